@@ -223,7 +223,7 @@ def test_a_signal_leaves_no_process(names, log):
     # A test run in the background inherits an ignored SIGINT.
     code = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "from tooltax.cli.app import main; main()"
+        "from tooltax.__main__ import main; main()"
     )
     command = [sys.executable, "-c", code, "snapshot", "-o", os.devnull, "--", *server]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

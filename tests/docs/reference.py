@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import typer
-
 from tooltax.cli.app import COMMANDS, app
 
 PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
@@ -26,11 +24,10 @@ command waits for an answer. Caches and logs live in the platform's folders, or 
 
 
 def commands():
-    group = typer.main.get_command(app)
-    root = group.context_class(group, info_name="tooltax", terminal_width=96)
+    root = app.context_class(app, info_name="tooltax", terminal_width=96, **app.context_settings)
     for name in (name for section in COMMANDS.values() for name in section):
-        command = group.get_command(root, name)
-        yield name, command, command.context_class(command, root, name, **command.context_settings)
+        command = app.get_command(root, name)
+        yield name, command, command.context_class(command, root, name)
 
 
 def page():

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.servers.provider import Call, Provider
-from tooltax.cli.app import main
+from tooltax.__main__ import main
 
 DOCS = Path(__file__).parents[2] / "docs"
 

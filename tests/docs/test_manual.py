@@ -59,7 +59,17 @@ def anchors(page):
 def test_no_help_loads_a_heavy_library():
     script = "import sys; from tests.docs import reference; reference.page(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
-    heavy = {"mcp", "numpy", "onnxruntime", "ctok", "genai_prices", "openai", "anthropic", "jinja2"}
+    heavy = {
+        "mcp",
+        "numpy",
+        "onnxruntime",
+        "ctok",
+        "genai_prices",
+        "openai",
+        "anthropic",
+        "jinja2",
+        "pydantic",
+    }
     assert not heavy.intersection(loaded)
 
 
@@ -69,8 +79,8 @@ def test_no_help_loads_a_heavy_library():
 )
 def test_the_shell_completes_names(typed, offered):
     shell = {"COMP_WORDS": f"tooltax {typed}", "COMP_CWORD": str(len(typed.split()))}
-    done = run_tooltax(env=os.environ | shell | {"_TOOLTAX_COMPLETE": "complete_bash"})
-    assert done.stdout.split() == [offered]
+    done = run_tooltax(env=os.environ | shell | {"_TOOLTAX_COMPLETE": "bash_complete"})
+    assert done.stdout.split() == [f"plain,{offered}"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

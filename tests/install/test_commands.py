@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from tests.install.support import MODEL, config, entry, install, prepared
 from tests.support import TOOLTAX, definition, run_tooltax, save_list
@@ -119,7 +119,7 @@ def test_a_server_that_fails_only_behind_the_gateway_stops_the_install(home, mon
     raw = entry()
     raw["args"][-1] = "--tools=${env:LIST}"
     config(WINDSURF, {"mcpServers": {"db": raw, "web": entry()}})
-    misled = "import os; os.environ['LIST'] = 'gone'; from tooltax.cli.app import main; main()"
+    misled = "import os; os.environ['LIST'] = 'gone'; from tooltax.__main__ import main; main()"
     command = [sys.executable, "-c", misled]
     monkeypatch.setattr("tooltax.install.installing.own_command", lambda config: command)
     policy = config("~/policy.toml", "")

@@ -5,30 +5,30 @@ import os
 import subprocess
 import sys
 
+import click
 import pytest
-import typer
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from tests.clients.support import servers, write
 from tests.support import TOOLTAX, definition, run_tooltax
-from tooltax.cli.sources import SourceOptions, takes_sources
+from tooltax.cli.sources import SourceOptions, TakesSources
 
 
 def invoke(command, *arguments, after_dashes=()):
-    app = typer.Typer()
-    app.command()(takes_sources(command))
-    return CliRunner().invoke(app, arguments, obj=after_dashes)
+    return CliRunner().invoke(click.command(cls=TakesSources)(command), arguments, obj=after_dashes)
 
 
 def test_the_parameter_becomes_the_argument_and_options():
     seen = []
 
-    def command(query: str, sources: SourceOptions, context: typer.Context, limit: int = 5):
-        seen.extend([query, sources, context.obj, limit])
+    @click.argument("query")
+    @click.option("--limit", default=5)
+    def command(query, sources, limit):
+        seen.extend([query, sources, limit])
 
     words = ["q", "a", "--client", "zed", "b", "--header", "A: 1", "--timeout", "2", "--limit", "3"]
     assert invoke(command, *words, after_dashes=("run",)).exit_code == 0
-    assert seen == ["q", SourceOptions(("a", "b"), ("zed",), ("A: 1",), ("run",), 2), ("run",), 3]
+    assert seen == ["q", SourceOptions(("a", "b"), ("zed",), ("A: 1",), ("run",), 2), 3]
 
 
 @pytest.mark.parametrize("timeout", ["0", "-1", "nan", "inf"])
@@ -40,7 +40,8 @@ def test_a_senseless_timeout_is_refused(timeout):
 
 
 def test_an_output_never_replaces_a_source(tmp_path):
-    def command(sources: SourceOptions, output: str = ""):
+    @click.option("--output")
+    def command(sources, output):
         pass
 
     path = write(tmp_path / "t.json", [])

@@ -1,14 +1,10 @@
-"""The entry point: finds the command, and turns errors into exit statuses."""
+"""Finds the command, and turns errors into exit statuses."""
 
-import gc
-import sys
 from importlib import import_module
-from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer.core import TyperCommand, TyperGroup
+import click
 
 from tooltax.cli.streams import leave, steady_streams
 from tooltax.errors import TooltaxError, did_you_mean
@@ -40,96 +36,76 @@ COMMANDS = {
         "example": "Run a bundled example server.",
     },
 }
-_SETTINGS: dict[str, Any] = {
-    "rich_markup_mode": None,
-    "pretty_exceptions_enable": False,
-    "context_settings": {"help_option_names": ["-h", "--help"]},
-}
 
 
-class _Command(TyperCommand):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        try:
-            return super().parse_args(ctx, list(args))
-        except typer.TyperException as error:
-            # In `tooltax audit npx -y server`, the unknown option is meant for npx.
-            option = getattr(error, "option_name", None)
-            if option in args and any(param.name == "source_clients" for param in self.params):
-                self._suggest_separator(ctx, args[: args.index(option)], option)
-            raise
-
-    def _suggest_separator(self, ctx: Any, before: list[str], option: str) -> None:
-        from shutil import which
-
-        own = {flag for param in self.params for flag in param.opts}
-        for previous, word in pairwise(["", *before]):
-            if previous not in own and which(word):
-                ctx.fail(
-                    f"No such option: {option}. A server's command goes after --, as in: "
-                    f"{ctx.command_path} -- {word} ..."
-                )
-
-
-class _LazyGroup(TyperGroup):
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+class _LazyGroup(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         known = self.list_commands(ctx)
         if args[0] not in known and (hint := did_you_mean(args[0], known)):
             ctx.fail(f"No such command {args[0]!r}.{hint}")
         return super().resolve_command(ctx, args)
 
-    def list_commands(self, ctx: Any) -> list[str]:
+    def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for section in COMMANDS.values() for name in section]
 
-    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+    def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
         if cmd_name not in self.list_commands(ctx):
             return None
-        single = typer.Typer(add_completion=False, **_SETTINGS)
-        module = import_module(f"tooltax.cli.commands.{cmd_name}")
-        single.command(cmd_name, cls=_Command)(module.command)
-        return typer.main.get_command(single)
+        return import_module(f"tooltax.cli.commands.{cmd_name}").command
 
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in COMMANDS.items():
             with formatter.section(title):
                 formatter.write_dl([(f"{name:9}", text) for name, text in section.items()])
 
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"tooltax {version('tooltax')}")
-        raise typer.Exit
-
-
-app = typer.Typer(cls=_LazyGroup, no_args_is_help=True, **_SETTINGS)
+    def invoke(self, ctx: click.Context) -> Any:
+        # Click would answer both with 1, which means a failed gate.
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # The reader left early, as `head` does.
+            leave(141)
+        except (KeyboardInterrupt, click.Abort):
+            leave(130)
 
 
-@app.callback()
-def _root(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
+def _print_completion(ctx: click.Context, _param: click.Parameter, shell: str | None) -> None:
+    if shell and not ctx.resilient_parsing:
+        from click.shell_completion import shell_complete
+
+        ctx.exit(shell_complete(app, {}, "tooltax", "_TOOLTAX_COMPLETE", f"{shell}_source"))
+
+
+@click.group(
+    cls=_LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(
+    package_name="tooltax", message="tooltax %(version)s", help="Show the version."
+)
+@click.option(
+    "--completion",
+    type=click.Choice(["bash", "zsh", "fish", "powershell"]),
+    metavar="SHELL",
+    callback=_print_completion,
+    expose_value=False,
+    help="Print the completion script for bash, zsh, fish or powershell.",
+)
+def app() -> None:
     """Measure what MCP tools cost in every model request, cut it, and prove the cut.
 
     \b
-    Example:
+    Examples:
       tooltax audit example:orders example:shards example:home
+      eval "$(tooltax --completion bash)"
     """
 
 
-def main() -> None:
+def run(arguments: list[str]) -> None:
     steady_streams()
-    gc.set_threshold(100_000)  # Scanning definitions for cycles took a third of a large run.
-    arguments = sys.argv[1:]
     # The parser would drop the `--` that sets a server's command apart from other sources.
     cut = arguments.index("--") if "--" in arguments else len(arguments)
     try:
         app(arguments[:cut], prog_name="tooltax", obj=tuple(arguments[cut + 1 :]))
-    except BrokenPipeError:  # The reader left early, as `head` does.
-        leave(141)
     except TooltaxError as error:
         leave(2, str(error))
     except OSError as error:

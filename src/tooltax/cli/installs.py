@@ -1,25 +1,19 @@
 """What `install` and `uninstall` share."""
 
-from typing import Annotated, Literal
+import click
 
-import typer
-
-from tooltax.cli.options import client_names
+from tooltax.cli.options import complete_client
 from tooltax.errors import TooltaxError
 
-Client = Annotated[
-    str,
-    typer.Argument(
-        metavar="CLIENT",
-        autocompletion=client_names,
-        help="Such as claude-code, codex, cursor or gemini.",
-    ),
-]
-Scope = Annotated[
-    Literal["user", "local", "project"] | None,
-    typer.Option("--scope", help="Which config. A file that git tracks changes only with this."),
-]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the change, and do not make it.")]
+client = click.argument(
+    "client", shell_complete=complete_client, help="Such as claude-code, codex, cursor or gemini."
+)
+scope = click.option(
+    "--scope",
+    type=click.Choice(["user", "local", "project"]),
+    help="Which config. A file that git tracks changes only with this.",
+)
+dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and do not make it.")
 
 
 def agreed(question: str, *, yes: bool, dry_run: bool, default: bool) -> bool:

@@ -1,57 +1,28 @@
 """Options that mean the same in every command."""
 
+import math
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Any, TypeVar
 
-import typer
+import click
 
 from tooltax.providers.models import DEFAULT_MODEL
 
-Output = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Write the result to this file."),
-]
-Model = Annotated[
-    str | None,
-    typer.Option(
-        "--model", metavar="MODEL", help=f"The model to count and price for [{DEFAULT_MODEL}]."
-    ),
-]
-Calls = Annotated[
-    int, typer.Option("--calls", min=1, max=10**6, metavar="N", help="Model calls in one task.")
-]
-PolicyFile = Annotated[
-    Path | None, typer.Option("--policy", metavar="FILE", help="A policy file (tooltax.toml).")
-]
-Access = Annotated[
-    Literal["read-only", "read-write"] | None,
-    typer.Option("--access", help="Which tools may be called. Overrides the policy."),
-]
-Mode = Annotated[
-    Literal["progressive", "static"] | None,
-    typer.Option("--mode", help="Search for tools, or list them all. Overrides the policy."),
-]
-ServerName = Annotated[
-    str | None,
-    typer.Option("--server", metavar="NAME", help="Which server, if the source has several."),
-]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead without asking.")]
-Price = Annotated[
-    str | None,
-    typer.Option(
-        "--price",
-        metavar="IN[,OUT[,READ[,WRITE]]]",
-        help="Dollars per million input, output, cache-read and cache-write tokens, for a model "
-        "without a known price.",
-    ),
-]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Whoever opens the file says what is wrong with it.
+PATH = click.Path(path_type=Path, readable=False)
 
 
-def client_names() -> list[str]:
-    """For the shell's completion."""
-    from tooltax.clients import CLIENTS
+class Number(click.FloatRange):
+    """Click lets "nan" through any range."""
 
-    return list(CLIENTS)
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail("must be a number.", param, ctx)
+        return number
 
 
 def share(text: str) -> float:
@@ -60,5 +31,56 @@ def share(text: str) -> float:
     except ValueError:
         number = -1
     if not 0 <= number <= 100:
-        raise typer.BadParameter("must be a share, such as 90% or 0.9.")
+        raise click.BadParameter("must be a share, such as 90% or 0.9.")
     return number / 100 if number > 1 or text.endswith("%") else number
+
+
+def completer(names: Callable[[], Iterable[str]]) -> Callable[[Any, Any, str], list[str]]:
+    return lambda _context, _param, typed: [name for name in names() if name.startswith(typed)]
+
+
+@completer
+def complete_client() -> Iterable[str]:
+    from tooltax.clients import CLIENTS
+
+    return CLIENTS
+
+
+def form(*forms: str, help: str = "The result's form.") -> Callable[[Function], Function]:
+    return click.option("--format", "form", type=click.Choice(forms), default=forms[0], help=help)
+
+
+output = click.option(
+    "--output", "-o", type=PATH, metavar="FILE", help="Write the result to this file."
+)
+model = click.option(
+    "--model", metavar="MODEL", help=f"The model to count and price for [{DEFAULT_MODEL}]."
+)
+calls = click.option(
+    "--calls",
+    type=click.IntRange(1, 10**6),
+    default=20,
+    metavar="N",
+    help="Model calls in one task.",
+)
+policy_file = click.option(
+    "--policy", "policy_file", type=PATH, metavar="FILE", help="A policy file (tooltax.toml)."
+)
+access = click.option(
+    "--access",
+    type=click.Choice(["read-only", "read-write"]),
+    help="Which tools may be called. Overrides the policy.",
+)
+mode = click.option(
+    "--mode",
+    type=click.Choice(["progressive", "static"]),
+    help="Search for tools, or list them all. Overrides the policy.",
+)
+server = click.option("--server", metavar="NAME", help="Which server, if the source has several.")
+yes = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
+price = click.option(
+    "--price",
+    metavar="IN[,OUT[,READ[,WRITE]]]",
+    help="Dollars per million input, output, cache-read and cache-write tokens, for a model "
+    "without a known price.",
+)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NoReturn
 
-import typer
+import click
 
 from tooltax.files.text import printable
 from tooltax.files.writing import write_atomically
@@ -38,13 +38,13 @@ def can_ask() -> bool:
 
 def ask(question: str, *, default: bool = False) -> bool:
     """Without a terminal nobody is asked, and the answer is no."""
-    return can_ask() and typer.confirm(printable(question), default=default, err=True)
+    return can_ask() and click.confirm(printable(question), default=default, err=True)
 
 
 def fail_gate(reasons: Iterable[str]) -> NoReturn:
     for reason in reasons:
         notice(f"gate failed: {reason}")
-    raise typer.Exit(1)
+    sys.exit(1)
 
 
 def _write(text: str) -> None:

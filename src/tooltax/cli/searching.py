@@ -1,9 +1,9 @@
 """What `search` and `recall` share."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from tooltax.cli.output import notice
 from tooltax.cli.sources import SourceOptions
@@ -14,15 +14,11 @@ if TYPE_CHECKING:
     from tooltax.catalog import Catalog
     from tooltax.search import Index
 
-EncoderName = Annotated[
-    str | None,
-    typer.Option(
-        "--encoder",
-        metavar="NAME|DIR",
-        help="A sentence encoder on Hugging Face or in a folder, or none. Overrides "
-        "TOOLTAX_ENCODER.",
-    ),
-]
+encoder_option = click.option(
+    "--encoder",
+    metavar="NAME|DIR",
+    help="A sentence encoder on Hugging Face or in a folder, or none. Overrides TOOLTAX_ENCODER.",
+)
 
 
 def read_tools(sources: SourceOptions) -> "Catalog":

@@ -1,26 +1,24 @@
 """The SOURCE... argument and its options, the same in every command."""
 
-import functools
-import inspect
 import os
 import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-import typer
+import click
 
-from tooltax.cli.options import client_names
+from tooltax.cli.options import Number, complete_client
 from tooltax.errors import TooltaxError
 
 if TYPE_CHECKING:
     from tooltax.catalog import Server
     from tooltax.sources import Inventory, ProjectFile, Reading
 
-_LONGEST_TIMEOUT = 86_400
 # By parameter: its flag, and the input that it is meant to replace.
 _OUTPUTS = {"output": ("-o", None), "write_baseline": ("--write-baseline", "baseline")}
 
@@ -81,70 +79,73 @@ class SourceOptions:
         return reading
 
 
-def takes_sources(command: Callable[..., None]) -> Callable[..., None]:
-    """Replaces the parameter `sources: SourceOptions` by SOURCE... and the options of sources."""
-    own = inspect.signature(command, eval_str=True).parameters.values()
-    # Typer hands the context to one parameter only.
-    own_context = next((each.name for each in own if each.annotation is typer.Context), None)
-    context, argument, *options = inspect.signature(_gather).parameters.values()
-    parameters = [argument if each.name == "sources" else each for each in own]
-    parameters += options if own_context else [*options, context]
+class TakesSources(click.Command):
+    """A command with SOURCE... and its options, which it gets as `sources: SourceOptions`."""
 
-    @functools.wraps(command)
-    def wrapper(**values: Any) -> None:
-        gathered = {each.name: values.pop(each.name) for each in (argument, *options)}
-        current = values[own_context] if own_context else values.pop(context.name)
-        sources = _gather(current, **gathered)
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self.params += _PARAMETERS
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, list(args))
+        except click.NoSuchOption as error:
+            # In `tooltax audit npx -y server`, the unknown option is meant for npx.
+            option = error.option_name
+            if option in args and (program := self._program_in(args[: args.index(option)])):
+                ctx.fail(
+                    f"No such option: {option}. A server's command goes after --, as in: "
+                    f"{ctx.command_path} -- {program} ..."
+                )
+            raise
+
+    def invoke(self, ctx: click.Context) -> Any:
+        values = ctx.params
+        given = {each.name: values.pop(each.name) for each in _PARAMETERS}
+        sources = SourceOptions(command=tuple(ctx.obj or ()), **given)
         if not values.get("check"):
             _spare_inputs(sources, values)
-        command(sources=sources, **values)
+        values["sources"] = sources
+        return super().invoke(ctx)
 
-    keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
-    wrapper.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {each.name: each.annotation for each in keywords}
-    return wrapper
+    def _program_in(self, words: list[str]) -> str | None:
+        from shutil import which
+
+        own = {flag for param in self.params for flag in param.opts}
+        free = (word for previous, word in pairwise(["", *words]) if previous not in own)
+        return next(filter(which, free), None)
 
 
-def _gather(
-    source_context: typer.Context,
-    sources: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="SOURCE",
-            show_default=False,
-            help="A saved list, a folder, a client's config, a URL, example:NAME, - for standard "
-            "input, or a server's command after --.",
-        ),
-    ] = None,
-    source_clients: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--client",
-            metavar="NAME",
-            autocompletion=client_names,
-            help="An installed client, such as cursor. Repeatable.",
-        ),
-    ] = None,
-    source_headers: Annotated[
-        list[str] | None,
-        typer.Option("--header", metavar="'NAME: VALUE'", help="A header for a URL. Repeatable."),
-    ] = None,
-    source_timeout: Annotated[
-        float,
-        typer.Option("--timeout", metavar="SECONDS", help="Time for a server to list its tools."),
-    ] = SourceOptions.timeout,
-) -> SourceOptions:
-    if not 0 < source_timeout <= _LONGEST_TIMEOUT:
-        raise typer.BadParameter(
-            f"must be above 0 and at most {_LONGEST_TIMEOUT:,}.", param_hint="--timeout"
-        )
-    return SourceOptions(
-        tuple(sources or ()),
-        tuple(source_clients or ()),
-        tuple(source_headers or ()),
-        tuple(source_context.obj or ()),
-        source_timeout,
-    )
+_PARAMETERS = [
+    click.Argument(
+        ["sources"],
+        nargs=-1,
+        type=click.Path(readable=False),  # So that the shell completes file names.
+        metavar="[SOURCE]...",
+        help="A saved list, a folder, a client's config, a URL, example:NAME, - for standard "
+        "input, or a server's command after --.",
+    ),
+    click.Option(
+        ["--client", "clients"],
+        multiple=True,
+        metavar="NAME",
+        shell_complete=complete_client,
+        help="An installed client, such as cursor. Repeatable.",
+    ),
+    click.Option(
+        ["--header", "headers"],
+        multiple=True,
+        metavar="'NAME: VALUE'",
+        help="A header for a URL. Repeatable.",
+    ),
+    click.Option(
+        ["--timeout"],
+        type=Number(0, 86_400, min_open=True),
+        default=SourceOptions.timeout,
+        metavar="SECONDS",
+        help="Time for a server to list its tools.",
+    ),
+]
 
 
 def _spare_inputs(options: SourceOptions, values: dict[str, Any]) -> None:
@@ -153,7 +154,7 @@ def _spare_inputs(options: SourceOptions, values: dict[str, Any]) -> None:
         if not (output := values.get(name)) or not Path(output).is_file():
             continue
         others = [value for key, value in values.items() if key not in (name, renewed)]
-        items = [item for each in others for item in (each if isinstance(each, list) else [each])]
+        items = [item for each in others for item in (each if isinstance(each, tuple) else [each])]
         inputs = [*map(Path, options.sources), *(item for item in items if isinstance(item, Path))]
         if any(os.path.exists(path) and path.samefile(output) for path in inputs):  # noqa: PTH110
             raise TooltaxError(

@@ -1,83 +1,130 @@
 """What `sweep` and `compare` share: the options of an experiment, running it, and its files."""
 
-import math
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import typer
+import click
 
+from tooltax.cli import options
+from tooltax.cli.options import Function
 from tooltax.cli.output import emit, notice
 from tooltax.files.writing import write_atomically
 
 if TYPE_CHECKING:
     from tooltax.report.trials.document import Part
-    from tooltax.trials.settings import Observer
+    from tooltax.trials.settings import Observer, Settings
 
 T = TypeVar("T")
 
 
-def _finite(value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise typer.BadParameter("must be a number.")
-    return value
+def experiment_options(folder: str) -> Callable[[Function], Function]:
+    """The options that make an `Experiment`."""
+    each: list[Callable[[Function], Function]] = [
+        click.option(
+            "--output",
+            "-o",
+            type=options.PATH,
+            default=folder,
+            metavar="DIR",
+            help="For records and reports. What is there is resumed.",
+        ),
+        click.option("--model", metavar="MODEL", help="The model. Overrides LLM_MODEL."),
+        click.option(
+            "--api",
+            type=click.Choice(["openai-chat", "openai-responses", "anthropic"]),
+            help="By default the model's own; openai-chat for a base URL.",
+        ),
+        click.option("--base-url", metavar="URL", help="The endpoint. Overrides LLM_BASE_URL."),
+        options.price,
+        click.option(
+            "--max-cost",
+            type=options.Number(min=0),
+            metavar="DOLLARS",
+            help="Stop at this cost [5].",
+        ),
+        click.option("--dry-run", is_flag=True, help="Show the estimated cost, and stop."),
+        click.option(
+            "--concurrency",
+            type=click.IntRange(1, 256),
+            metavar="N",
+            help="Runs at a time [8; 1 on Ollama's and LM Studio's ports].",
+        ),
+        click.option(
+            "--max-tokens",
+            type=click.IntRange(min=16),
+            default=4096,
+            metavar="N",
+            help="The longest answer, in tokens.",
+        ),
+        click.option(
+            "--temperature",
+            type=options.Number(0, 2),
+            default=0,
+            metavar="T",
+            help="For models that take it.",
+        ),
+        click.option(
+            "--seed",
+            type=click.IntRange(min=0),
+            default=0,
+            metavar="N",
+            help="Seeds every random draw.",
+        ),
+        options.form(
+            "text",
+            "json",
+            "markdown",
+            "html",
+            help="The form of what is printed. The folder gets every form.",
+        ),
+    ]
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(each), command)
 
 
-Folder = Annotated[
-    Path,
-    typer.Option(
-        "--output", "-o", metavar="DIR", help="For records and reports. What is there is resumed."
-    ),
-]
-TestedModel = Annotated[
-    str | None, typer.Option("--model", metavar="MODEL", help="The model. Overrides LLM_MODEL.")
-]
-ApiName = Annotated[
-    Literal["openai-chat", "openai-responses", "anthropic"] | None,
-    typer.Option("--api", help="By default the model's own; openai-chat for a base URL."),
-]
-BaseUrl = Annotated[
-    str | None,
-    typer.Option("--base-url", metavar="URL", help="The endpoint. Overrides LLM_BASE_URL."),
-]
-Seed = Annotated[int, typer.Option("--seed", min=0, metavar="N", help="Seeds every random draw.")]
-MaxTokens = Annotated[
-    int, typer.Option("--max-tokens", min=16, metavar="N", help="The longest answer, in tokens.")
-]
-Temperature = Annotated[
-    float,
-    typer.Option(
-        "--temperature",
-        min=0,
-        max=2,
-        metavar="T",
-        callback=_finite,
-        help="For models that take it.",
-    ),
-]
-Concurrency = Annotated[
-    int | None,
-    typer.Option(
-        "--concurrency",
-        min=1,
-        max=256,
-        metavar="N",
-        help="Runs at a time [8; 1 on Ollama's and LM Studio's ports].",
-    ),
-]
-MaxCost = Annotated[
-    float | None,
-    typer.Option(
-        "--max-cost", min=0, metavar="DOLLARS", callback=_finite, help="Stop at this cost [5]."
-    ),
-]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the estimated cost, and stop.")]
-Form = Annotated[
-    Literal["text", "json", "markdown", "html"],
-    typer.Option("--format", help="The form of what is printed. The folder gets every form."),
-]
+@dataclass(frozen=True)
+class Experiment:
+    output: Path
+    model: str | None
+    api: str | None
+    base_url: str | None
+    price: str | None
+    max_cost: float | None
+    dry_run: bool
+    concurrency: int | None
+    max_tokens: int
+    temperature: float
+    seed: int
+    form: str
+
+    def settings(self) -> "Settings":
+        from tooltax.providers import Api, resolve_endpoint
+        from tooltax.trials.settings import Settings
+
+        endpoint = resolve_endpoint(self.model, Api(self.api) if self.api else None, self.base_url)
+        return Settings(
+            endpoint,
+            self.output,
+            self.seed,
+            self.max_tokens,
+            self.temperature,
+            self.concurrency,
+            self.price,
+            self.max_cost,
+            self.dry_run,
+        )
+
+    def model_flags(self) -> list[str]:
+        """For a suggested command, which must not go to another model than this one did."""
+        from tooltax.sources.request import without_secrets
+
+        url = self.base_url and without_secrets(self.base_url)
+        given = {"--model": self.model, "--api": self.api, "--base-url": url, "--price": self.price}
+        return [word for flag, value in given.items() if value for word in (flag, value)]
 
 
 def conduct(experiment: "Callable[[Observer], Coroutine[Any, Any, T]]", folder: Path) -> T:
@@ -90,21 +137,10 @@ def conduct(experiment: "Callable[[Observer], Coroutine[Any, Any, T]]", folder: 
             result = asyncio.run(experiment(Observer(notice, progress)))
     except KeyboardInterrupt:
         notice(f"Stopped. The runs so far are in {folder}: run the same command to go on.")
-        raise typer.Exit(130) from None
+        raise
     if result is None:
         notice("Nothing was sent. Next: run this without --dry-run.")
     return result
-
-
-def model_flags(
-    model: str | None, api: str | None, base_url: str | None, price: str | None
-) -> list[str]:
-    """For a suggested command, which must not go to another model than this one did."""
-    from tooltax.sources.request import without_secrets
-
-    url = base_url and without_secrets(base_url)
-    given = {"--model": model, "--api": api, "--base-url": url, "--price": price}
-    return [word for flag, value in given.items() if value for word in (flag, value)]
 
 
 def publish(

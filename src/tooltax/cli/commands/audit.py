@@ -1,12 +1,12 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-import typer
+import click
 
-from tooltax.cli.options import Calls, Model, Output, PolicyFile, Price
+from tooltax.cli import options
 from tooltax.cli.output import emit, fail_gate, notice
-from tooltax.cli.sources import SourceOptions, takes_sources
+from tooltax.cli.sources import SourceOptions, TakesSources
 from tooltax.errors import TooltaxError, did_you_mean
 
 if TYPE_CHECKING:
@@ -18,54 +18,80 @@ if TYPE_CHECKING:
 Format = Literal["text", "json", "markdown", "csv", "html", "sarif"]
 
 
-@takes_sources
+@click.command("audit", cls=TakesSources)
+@click.option(
+    "--server", multiple=True, metavar="NAME", help="Audit only this server, in full. Repeatable."
+)
+@click.option("--tools", is_flag=True, help="Show every tool.")
+@click.option("--findings", is_flag=True, help="Show every finding.")
+@options.model
+@options.calls
+@click.option(
+    "--cold-starts",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="N",
+    help="Calls of a task that find the cache expired.",
+)
+@options.price
+@click.option("--live", is_flag=True, help="Ask the model's provider for the counts. Needs a key.")
+@options.policy_file
+@click.option("--unused", is_flag=True, help="Show the tools that the local histories never call.")
+@click.option(
+    "--usage",
+    multiple=True,
+    type=options.PATH,
+    metavar="PATH",
+    help="The same, from this usage log or history. Repeatable.",
+)
+@click.option(
+    "--for",
+    "targets",
+    multiple=True,
+    metavar="NAME",
+    help="Report errors for this client or provider.",
+)
+@click.option("--check-stability", is_flag=True, help="Start live servers twice and compare.")
+@click.option(
+    "--fail-on",
+    type=click.Choice(["error", "warning", "note"]),
+    help="Exit with 1 on a finding this severe.",
+)
+@click.option(
+    "--max-tokens",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Exit with 1 above this many tokens.",
+)
+@click.option(
+    "--baseline", type=options.PATH, metavar="FILE", help="Accept the findings in this file."
+)
+@click.option(
+    "--write-baseline", type=options.PATH, metavar="FILE", help="Save today's findings as accepted."
+)
+@options.form("text", "json", "markdown", "csv", "html", "sarif")
+@options.output
 def command(
     sources: SourceOptions,
-    server: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Audit only this server, in full. Repeatable."),
-    ] = None,
-    tools: Annotated[bool, typer.Option("--tools", help="Show every tool.")] = False,
-    findings: Annotated[bool, typer.Option("--findings", help="Show every finding.")] = False,
-    model: Model = None,
-    calls: Calls = 20,
-    cold_starts: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Calls of a task that find the cache expired.")
-    ] = 1,
-    price: Price = None,
-    live: Annotated[
-        bool, typer.Option("--live", help="Ask the model's provider for the counts. Needs a key.")
-    ] = False,
-    policy: PolicyFile = None,
-    unused: Annotated[
-        bool, typer.Option("--unused", help="Show the tools that the local histories never call.")
-    ] = False,
-    usage: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="PATH", help="The same, from this usage log or history. Repeatable."),
-    ] = None,
-    targets: Annotated[
-        list[str] | None,
-        typer.Option("--for", metavar="NAME", help="Report errors for this client or provider."),
-    ] = None,
-    check_stability: Annotated[
-        bool, typer.Option("--check-stability", help="Start live servers twice and compare.")
-    ] = False,
-    fail_on: Annotated[
-        Literal["error", "warning", "note"] | None,
-        typer.Option(help="Exit with 1 on a finding this severe."),
-    ] = None,
-    max_tokens: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="Exit with 1 above this many tokens.")
-    ] = None,
-    baseline: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Accept the findings in this file.")
-    ] = None,
-    write_baseline: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save today's findings as accepted.")
-    ] = None,
-    form: Annotated[Format, typer.Option("--format", help="The result's form.")] = "text",
-    output: Output = None,
+    server: tuple[str, ...],
+    tools: bool,
+    findings: bool,
+    model: str | None,
+    calls: int,
+    cold_starts: int,
+    price: str | None,
+    live: bool,
+    policy_file: Path | None,
+    unused: bool,
+    usage: tuple[Path, ...],
+    targets: tuple[str, ...],
+    check_stability: bool,
+    fail_on: Literal["error", "warning", "note"] | None,
+    max_tokens: int | None,
+    baseline: Path | None,
+    write_baseline: Path | None,
+    form: Format,
+    output: Path | None,
 ) -> None:
     """Show what the tools cost in tokens and money, their shape, and what will break.
 
@@ -87,7 +113,7 @@ def command(
     from tooltax.report.audit.text import Detail
     from tooltax.surface import Policy
 
-    rules, refusers = Policy.load(policy), parse_targets(targets or ())
+    rules, refusers = Policy.load(policy_file), parse_targets(targets)
     accepted = Baseline.load(baseline) if baseline else None
     model = model or rules.audit.model
     endpoint = resolve_endpoint(model) if live else None
@@ -100,7 +126,7 @@ def command(
     reading = sources.read(inventory, quiet=form == "text" and output is None)
     if endpoint and (caution := meter.ask_provider(reading.catalog, endpoint)):
         notice(caution)
-    figures = measure(reading, meter, rules if policy else None)
+    figures = measure(reading, meter, rules if policy_file else None)
     context = Context(
         reading.catalog,
         meter.counter,
@@ -116,18 +142,20 @@ def command(
         accepted = Baseline.of(found.findings)
         accepted.save(write_baseline)
         notice(f"Wrote {write_baseline}. Commit it, and pass it as --baseline.")
-    audit = Audit(figures, accepted.apply(found) if accepted else found, context.sources, policy)
+    audit = Audit(
+        figures, accepted.apply(found) if accepted else found, context.sources, policy_file
+    )
     if unused or usage:
         from tooltax.audit.unused import find_unused
 
-        idle = find_unused(reading.catalog, reading.setups, meter, usage or ())
+        idle = find_unused(reading.catalog, reading.setups, meter, usage)
         audit = replace(audit, unused=idle)
     emit(_report(audit, form, Detail(tools or bool(server), findings or bool(server))), output)
     if reasons := audit.failed_gates(fail_on, max_tokens):
         fail_gate(reasons)
 
 
-def _only(inventory: "Inventory", names: list[str] | None) -> "Inventory":
+def _only(inventory: "Inventory", names: tuple[str, ...]) -> "Inventory":
     """The others are not even launched."""
     if not names:
         return inventory

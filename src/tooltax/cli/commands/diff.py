@@ -1,11 +1,12 @@
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
-import typer
+import click
 
-from tooltax.cli.options import Calls, Model, Output, Price
+from tooltax.cli import options
 from tooltax.cli.output import emit, fail_gate, notice
-from tooltax.cli.sources import SourceOptions, takes_sources
+from tooltax.cli.sources import SourceOptions, TakesSources
 from tooltax.errors import TooltaxError
 from tooltax.files.folders import expanded
 
@@ -13,28 +14,29 @@ if TYPE_CHECKING:
     from tooltax.catalog import Catalog
 
 
-@takes_sources
+@click.command("diff", cls=TakesSources)
+@click.option("--base", metavar="REF", help="Take OLD as it was at this git revision.")
+@click.option("--max-growth", metavar="10%|TOKENS", help="Exit with 1 if the tools grew by more.")
+@click.option(
+    "--fail-on", type=click.Choice(["breaking"]), help="Exit with 1 on a breaking change."
+)
+@click.option("--all", "everything", is_flag=True, help="Show every change in full.")
+@options.model
+@options.calls
+@options.price
+@options.form("text", "json", "markdown")
+@options.output
 def command(
     sources: SourceOptions,
-    base: Annotated[
-        str | None,
-        typer.Option(metavar="REF", help="Take OLD as it was at this git revision."),
-    ] = None,
-    max_growth: Annotated[
-        str | None,
-        typer.Option(metavar="10%|TOKENS", help="Exit with 1 if the tools grew by more."),
-    ] = None,
-    fail_on: Annotated[
-        Literal["breaking"] | None, typer.Option(help="Exit with 1 on a breaking change.")
-    ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Show every change in full.")] = False,
-    model: Model = None,
-    calls: Calls = 20,
-    price: Price = None,
-    form: Annotated[
-        Literal["text", "json", "markdown"], typer.Option("--format", help="The result's form.")
-    ] = "text",
-    output: Output = None,
+    base: str | None,
+    max_growth: str | None,
+    fail_on: Literal["breaking"] | None,
+    everything: bool,
+    model: str | None,
+    calls: int,
+    price: str | None,
+    form: Literal["text", "json", "markdown"],
+    output: Path | None,
 ) -> None:
     """Compare two sources, OLD and NEW: tokens, money and breaking changes.
 

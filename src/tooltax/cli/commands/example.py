@@ -1,26 +1,19 @@
-from typing import Annotated
-
-import typer
+import click
 
 from tooltax import examples
+from tooltax.cli import options
 from tooltax.cli.output import can_ask, notice
 from tooltax.files.address import listen, mcp_url, parse_address
 
 
-def command(
-    name: Annotated[
-        str,
-        typer.Argument(
-            metavar="NAME",
-            autocompletion=lambda: examples.NAMES,
-            help=f"{', '.join(examples.NAMES)}.",
-        ),
-    ],
-    http: Annotated[
-        str | None,
-        typer.Option(metavar="HOST:PORT", help="Serve Streamable HTTP at /mcp instead of stdio."),
-    ] = None,
-) -> None:
+@click.command("example")
+@click.argument(
+    "name",
+    shell_complete=options.completer(lambda: examples.NAMES),
+    help=f"{', '.join(examples.NAMES)}.",
+)
+@click.option("--http", metavar="HOST:PORT", help="Serve Streamable HTTP at /mcp instead of stdio.")
+def command(name: str, http: str | None) -> None:
     """Run a bundled example server.
 
     \b

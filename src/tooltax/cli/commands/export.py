@@ -1,32 +1,37 @@
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
-import typer
+import click
 
-from tooltax.cli.options import Access, Mode, Output, PolicyFile
+from tooltax.cli import options
 from tooltax.cli.output import emit, notice
-from tooltax.cli.sources import SourceOptions, takes_sources
+from tooltax.cli.sources import SourceOptions, TakesSources
+
+if TYPE_CHECKING:
+    from tooltax.surface.policy import Access, Mode
 
 
-@takes_sources
+@click.command("export", cls=TakesSources)
+@click.option(
+    "--api",
+    type=click.Choice(["anthropic", "openai-responses", "openai-chat", "mcp"]),
+    metavar="API",
+    help="anthropic, openai-responses, openai-chat, or mcp for what `serve` lists "
+    "[the model's own].",
+)
+@click.option("--model", metavar="MODEL", help="Decides whether tools can be deferred.")
+@options.policy_file
+@options.access
+@options.mode
+@options.output
 def command(
     sources: SourceOptions,
-    api: Annotated[
-        Literal["anthropic", "openai-responses", "openai-chat", "mcp"] | None,
-        typer.Option(
-            "--api",
-            metavar="API",
-            help="anthropic, openai-responses, openai-chat, or mcp for what `serve` lists "
-            "[the model's own].",
-        ),
-    ] = None,
-    model: Annotated[
-        str | None,
-        typer.Option("--model", metavar="MODEL", help="Decides whether tools can be deferred."),
-    ] = None,
-    policy: PolicyFile = None,
-    access: Access = None,
-    mode: Mode = None,
-    output: Output = None,
+    api: Literal["anthropic", "openai-responses", "openai-chat", "mcp"] | None,
+    model: str | None,
+    policy_file: Path | None,
+    access: "Access | None",
+    mode: "Mode | None",
+    output: Path | None,
 ) -> None:
     """Print the tools of a first request, for a host in any language.
 
@@ -41,7 +46,7 @@ def command(
     from tooltax.report.formats import to_json
     from tooltax.surface import Policy
 
-    rules = Policy.load(policy).with_flags(access=access, mode=mode)
+    rules = Policy.load(policy_file).with_flags(access=access, mode=mode)
     exported = export(sources.read().catalog, rules, api, model)
     emit(to_json({"tools": exported.tools}), output)
     for line in exported.notices:

@@ -1,30 +1,39 @@
-"""`tooltax install`"""
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from typing import Annotated
+import click
 
-import typer
+from tooltax.cli import installs, options
+from tooltax.cli.installs import agreed
 
-from tooltax.cli.installs import Client, DryRun, Scope, agreed
-from tooltax.cli.options import Access, Model, PolicyFile, Yes
+if TYPE_CHECKING:
+    from tooltax.clients.profile import Scope
+    from tooltax.surface.policy import Access
 
 
+@click.command("install")
+@installs.client
+@installs.scope
+@options.policy_file
+@options.access
+@options.model
+@click.option(
+    "--timeout",
+    type=options.Number(1, 86_400),
+    metavar="SECONDS",
+    help="Time for a server to start: 30, or the longest that one has now.",
+)
+@options.yes
+@installs.dry_run
 def command(
-    client: Client,
-    scope: Scope = None,
-    policy_file: PolicyFile = None,
-    access: Access = None,
-    model: Model = None,
-    timeout: Annotated[
-        float | None,
-        typer.Option(
-            metavar="SECONDS",
-            min=1,
-            max=86_400,
-            help="Time for a server to start: 30, or the longest that one has now.",
-        ),
-    ] = None,
-    yes: Yes = False,
-    dry_run: DryRun = False,
+    client: str,
+    scope: "Scope | None",
+    policy_file: Path | None,
+    access: "Access | None",
+    model: str | None,
+    timeout: float | None,
+    yes: bool,
+    dry_run: bool,
 ) -> None:
     """Put the gateway in front of a client's servers.
 

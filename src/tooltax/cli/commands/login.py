@@ -1,22 +1,21 @@
-from typing import Annotated
+import click
 
-import typer
-
-from tooltax.cli.options import ServerName
-from tooltax.cli.sources import SourceOptions, takes_sources
+from tooltax.cli import options
+from tooltax.cli.sources import SourceOptions, TakesSources
 
 
-@takes_sources
+@click.command("login", cls=TakesSources)
+@options.server
+@click.option(
+    "--scope",
+    "scopes",
+    multiple=True,
+    metavar="SCOPE",
+    help="Ask for this permission too. Repeatable.",
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address to open.")
 def command(
-    sources: SourceOptions,
-    server: ServerName = None,
-    scopes: Annotated[
-        list[str] | None,
-        typer.Option("--scope", metavar="SCOPE", help="Ask for this permission too. Repeatable."),
-    ] = None,
-    no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Only print the address to open.")
-    ] = False,
+    sources: SourceOptions, server: str | None, scopes: tuple[str, ...], no_browser: bool
 ) -> None:
     """Sign in to a remote server with OAuth. Every command then uses and renews the tokens.
 
@@ -43,7 +42,7 @@ def command(
             # Some browsers return only when they are closed.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    if asyncio.run(login(spec, show, scopes=scopes or (), timeout=sources.timeout)):
+    if asyncio.run(login(spec, show, scopes=scopes, timeout=sources.timeout)):
         emit(f"Signed in to {name}.")
     else:
         emit(f"{name} needs no login.")

@@ -1,12 +1,12 @@
-from tooltax.cli.options import ServerName
-from tooltax.cli.sources import SourceOptions, takes_sources
+import click
+
+from tooltax.cli import options
+from tooltax.cli.sources import SourceOptions, TakesSources
 
 
-@takes_sources
-def command(
-    sources: SourceOptions,
-    server: ServerName = None,
-) -> None:
+@click.command("logout", cls=TakesSources)
+@options.server
+def command(sources: SourceOptions, server: str | None) -> None:
     """Forget a remote server's tokens, and ask their issuer to revoke them.
 
     \b

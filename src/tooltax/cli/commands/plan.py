@@ -1,53 +1,71 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-import typer
+import click
 
-from tooltax.cli.options import Access, Calls, Mode, Model, Price
+from tooltax.cli import options
 from tooltax.cli.output import emit, notice
-from tooltax.cli.sources import SourceOptions, takes_sources
+from tooltax.cli.sources import SourceOptions, TakesSources
 from tooltax.errors import TooltaxError
 
 if TYPE_CHECKING:
     from tooltax.planning import Bench
+    from tooltax.surface.policy import Access, Mode
 
 Format = Literal["text", "json"]
 
 
-@takes_sources
+@click.command("plan", cls=TakesSources)
+@click.option(
+    "--output", "-o", type=options.PATH, metavar="FILE", help="The policy to write [tooltax.toml]."
+)
+@click.option(
+    "--usage",
+    multiple=True,
+    type=options.PATH,
+    metavar="PATH",
+    help="A usage log or history, not those found. Repeatable.",
+)
+@click.option(
+    "--budget",
+    type=click.IntRange(min=0),
+    metavar="TOKENS",
+    help="The most that the model is shown.",
+)
+@options.access
+@options.mode
+@click.option(
+    "--granularity",
+    type=click.Choice(["primitive", "4", "2", "1"]),
+    help="Recut each server: a tool per operation, or this many tools.",
+)
+@click.option(
+    "--split",
+    type=click.Choice(["access", "domain"]),
+    help="Write one policy for each audience or domain.",
+)
+@click.option("--native", is_flag=True, help="Print the client's settings to drop unused tools.")
+@click.option("--dry-run", is_flag=True, help="Write nothing.")
+@options.model
+@options.calls
+@options.price
+@options.form("text", "json")
 def command(
     sources: SourceOptions,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="The policy to write [tooltax.toml]."),
-    ] = None,
-    usage: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="PATH", help="A usage log or history, not those found. Repeatable."),
-    ] = None,
-    budget: Annotated[
-        int | None,
-        typer.Option(min=0, metavar="TOKENS", help="The most that the model is shown."),
-    ] = None,
-    access: Access = None,
-    mode: Mode = None,
-    granularity: Annotated[
-        Literal["primitive", "4", "2", "1"] | None,
-        typer.Option(help="Recut each server: a tool per operation, or this many tools."),
-    ] = None,
-    split: Annotated[
-        Literal["access", "domain"] | None,
-        typer.Option(help="Write one policy for each audience or domain."),
-    ] = None,
-    native: Annotated[
-        bool, typer.Option("--native", help="Print the client's settings to drop unused tools.")
-    ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing.")] = False,
-    model: Model = None,
-    calls: Calls = 20,
-    price: Price = None,
-    form: Annotated[Format, typer.Option("--format", help="The result's form.")] = "text",
+    output: Path | None,
+    usage: tuple[Path, ...],
+    budget: int | None,
+    access: "Access | None",
+    mode: "Mode | None",
+    granularity: Literal["primitive", "4", "2", "1"] | None,
+    split: Literal["access", "domain"] | None,
+    native: bool,
+    dry_run: bool,
+    model: str | None,
+    calls: int,
+    price: str | None,
+    form: Format,
 ) -> None:
     """Write a policy that fits the tools and their usage, and show before and after.
 
@@ -98,7 +116,7 @@ def command(
             where = "behind" if native else "not behind"
             notice(f"Left out, as they are {where} the installed gateway: {', '.join(others)}.")
     catalog = setup.own(reading.catalog) if setup else reading.catalog
-    bench = Bench(catalog, meter, read_usage(catalog, [setup] if setup else [], usage or ()), setup)
+    bench = Bench(catalog, meter, read_usage(catalog, [setup] if setup else [], usage), setup)
     if native:
         _print_native(bench, form)
         return

@@ -1,48 +1,51 @@
-"""`tooltax recall`."""
-
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-import typer
+import click
 
-from tooltax.cli.options import Output, share
+from tooltax.cli import options, searching
 from tooltax.cli.output import emit, fail_gate, notice
-from tooltax.cli.searching import EncoderName, open_index, read_tools
-from tooltax.cli.sources import SourceOptions, takes_sources
+from tooltax.cli.searching import open_index, read_tools
+from tooltax.cli.sources import SourceOptions, TakesSources
 
 
-@takes_sources
+@click.command("recall", cls=TakesSources)
+@click.option(
+    "--queries",
+    "--questions",
+    type=options.PATH,
+    required=True,
+    metavar="FILE",
+    help='JSON lines: {"query": "…", "expected": ["tool"]}.',
+)
+@click.option(
+    "--ranker",
+    type=click.Choice(["hybrid", "keyword"]),
+    default="hybrid",
+    help="keyword is plain BM25, about what clients' own search is.",
+)
+@click.option(
+    "--learn", type=options.PATH, metavar="FILE", help="Other labelled requests, to learn first."
+)
+@click.option(
+    "--min-hit-at-5",
+    "least",
+    type=options.share,
+    metavar="SHARE",
+    help="Fail below this, such as 90%.",
+)
+@searching.encoder_option
+@options.form("text", "json", "markdown", "csv")
+@options.output
 def command(
     sources: SourceOptions,
-    queries: Annotated[
-        Path,
-        typer.Option(
-            "--queries",
-            "--questions",
-            metavar="FILE",
-            help='JSON lines: {"query": "…", "expected": ["tool"]}.',
-        ),
-    ],
-    ranker: Annotated[
-        Literal["hybrid", "keyword"],
-        typer.Option("--ranker", help="keyword is plain BM25, about what clients' own search is."),
-    ] = "hybrid",
-    learn: Annotated[
-        Path | None,
-        typer.Option("--learn", metavar="FILE", help="Other labelled requests, to learn first."),
-    ] = None,
-    least: Annotated[
-        float | None,
-        typer.Option(
-            "--min-hit-at-5", metavar="SHARE", parser=share, help="Fail below this, such as 90%."
-        ),
-    ] = None,
-    encoder: EncoderName = None,
-    form: Annotated[
-        Literal["text", "json", "markdown", "csv"],
-        typer.Option("--format", help="The result's form."),
-    ] = "text",
-    output: Output = None,
+    queries: Path,
+    ranker: Literal["hybrid", "keyword"],
+    learn: Path | None,
+    least: float | None,
+    encoder: str | None,
+    form: Literal["text", "json", "markdown", "csv"],
+    output: Path | None,
 ) -> None:
     """Score how well labelled requests find their tools. Needs no API key.
 
@@ -55,7 +58,7 @@ def command(
     from tooltax.search import PlainBm25
 
     if learn and ranker == "keyword":
-        raise typer.BadParameter("plain BM25 does not learn.", param_hint="--learn")
+        raise click.BadParameter("plain BM25 does not learn.", param_hint="--learn")
     catalog = read_tools(sources)
     labelled = read_queries(queries, catalog)
     examples = read_queries(learn, catalog) if learn else []

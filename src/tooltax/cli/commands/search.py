@@ -1,33 +1,38 @@
-"""`tooltax search`."""
-
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-import typer
+import click
 
-from tooltax.cli.options import Output
+from tooltax.cli import options, searching
 from tooltax.cli.output import emit, notice
-from tooltax.cli.searching import EncoderName, open_index, read_tools
-from tooltax.cli.sources import SourceOptions, takes_sources
+from tooltax.cli.searching import open_index, read_tools
+from tooltax.cli.sources import SourceOptions, TakesSources
 from tooltax.errors import TooltaxError
 
 
-@takes_sources
+@click.command("search", cls=TakesSources)
+@click.argument("query", help="A request, or tool names.")
+@click.option(
+    "--limit",
+    "-n",
+    type=click.IntRange(min=1),
+    default=5,
+    metavar="N",
+    help="How many tools to show.",
+)
+@click.option("--server", metavar="NAME", help="Search this server only.")
+@searching.encoder_option
+@options.form("text", "json", "csv")
+@options.output
 def command(
-    query: Annotated[str, typer.Argument(metavar="QUERY", help="A request, or tool names.")],
     sources: SourceOptions,
-    limit: Annotated[
-        int, typer.Option("--limit", "-n", min=1, metavar="N", help="How many tools to show.")
-    ] = 5,
-    server: Annotated[
-        str | None, typer.Option("--server", metavar="NAME", help="Search this server only.")
-    ] = None,
-    encoder: EncoderName = None,
-    form: Annotated[
-        Literal["text", "json", "csv"], typer.Option("--format", help="The result's form.")
-    ] = "text",
-    output: Output = None,
+    query: str,
+    limit: int,
+    server: str | None,
+    encoder: str | None,
+    form: Literal["text", "json", "csv"],
+    output: Path | None,
 ) -> None:
     """Find the tools that fit a request, as the gateway would.
 

@@ -1,45 +1,58 @@
-"""`tooltax serve`"""
-
 import gc
 import os
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from tooltax.cli.options import Access, Mode, PolicyFile
-from tooltax.cli.sources import SourceOptions, takes_sources
+from tooltax.cli import options
+from tooltax.cli.sources import SourceOptions, TakesSources
 from tooltax.errors import TooltaxError
 
+if TYPE_CHECKING:
+    from tooltax.surface.policy import Access, Mode
 
-@takes_sources
+
+@click.command("serve", cls=TakesSources)
+@options.policy_file
+@options.access
+@options.mode
+@click.option(
+    "--call-timeout",
+    type=options.Number(min=0.1),
+    default=3600,
+    metavar="SECONDS",
+    help="Time for one call.",
+)
+@click.option("--http", "address", metavar="HOST:PORT", help="Serve over HTTP, and not on stdio.")
+@click.option("--no-auth", is_flag=True, help="Let in HTTP callers without TOOLTAX_HTTP_TOKEN.")
+@click.option(
+    "--allow-host",
+    "hosts",
+    multiple=True,
+    metavar="NAME",
+    help="Accept this Host header. Repeatable.",
+)
+@click.option(
+    "--allow-origin",
+    "origins",
+    multiple=True,
+    metavar="URL",
+    help="Accept this Origin. Repeatable.",
+)
+@click.option("--stateless", is_flag=True, help="Keep no HTTP sessions, for replicas.")
 def command(
     sources: SourceOptions,
-    policy_file: PolicyFile = None,
-    access: Access = None,
-    mode: Mode = None,
-    call_timeout: Annotated[
-        float,
-        typer.Option("--call-timeout", min=0.1, metavar="SECONDS", help="Time for one call."),
-    ] = 3600,
-    address: Annotated[
-        str | None,
-        typer.Option("--http", metavar="HOST:PORT", help="Serve over HTTP, and not on stdio."),
-    ] = None,
-    no_auth: Annotated[
-        bool, typer.Option("--no-auth", help="Let in HTTP callers without TOOLTAX_HTTP_TOKEN.")
-    ] = False,
-    hosts: Annotated[
-        list[str] | None,
-        typer.Option("--allow-host", metavar="NAME", help="Accept this Host header. Repeatable."),
-    ] = None,
-    origins: Annotated[
-        list[str] | None,
-        typer.Option("--allow-origin", metavar="URL", help="Accept this Origin. Repeatable."),
-    ] = None,
-    stateless: Annotated[
-        bool, typer.Option("--stateless", help="Keep no HTTP sessions, for replicas.")
-    ] = False,
+    policy_file: Path | None,
+    access: "Access | None",
+    mode: "Mode | None",
+    call_timeout: float,
+    address: str | None,
+    no_auth: bool,
+    hosts: tuple[str, ...],
+    origins: tuple[str, ...],
+    stateless: bool,
 ) -> None:
     """Serve many MCP servers as one, behind a few hundred tokens.
 
@@ -71,8 +84,7 @@ def command(
     token = os.environ.pop(TOKEN_VARIABLE, "").strip()  # No server is to inherit it.
     http = None
     if address is not None:
-        allowed = tuple(hosts or ()), tuple(origins or ())
-        http = Http(*parse_address(address), None if no_auth else token, *allowed, stateless)
+        http = Http(*parse_address(address), None if no_auth else token, hosts, origins, stateless)
     policy = Policy.load(policy_file).with_flags(access=access, mode=mode)
     inventory = sources.inventory()
     for line in inventory.notices:

@@ -1,12 +1,12 @@
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from tooltax.cli.options import Output
+from tooltax.cli import options
 from tooltax.cli.output import emit, fail_gate, notice
-from tooltax.cli.sources import SourceOptions, takes_sources
+from tooltax.cli.sources import SourceOptions, TakesSources
 from tooltax.errors import TooltaxError
 from tooltax.files.text import plural
 
@@ -14,14 +14,10 @@ if TYPE_CHECKING:
     from tooltax.catalog import Catalog
 
 
-@takes_sources
-def command(
-    sources: SourceOptions,
-    output: Output = None,
-    check: Annotated[
-        bool, typer.Option("--check", help="Write nothing; exit with 1 if FILE is stale.")
-    ] = False,
-) -> None:
+@click.command("snapshot", cls=TakesSources)
+@options.output
+@click.option("--check", is_flag=True, help="Write nothing; exit with 1 if FILE is stale.")
+def command(sources: SourceOptions, output: Path | None, check: bool) -> None:
     """Save the tools in a file that changes only when they do.
 
     Commit the file. To accept a change, write it again.

@@ -1,27 +1,28 @@
-"""`tooltax status`"""
+from pathlib import Path
+from typing import Literal
 
-from typing import Annotated, Literal
+import click
 
-import typer
-
-from tooltax.cli.options import Model, Output, client_names
+from tooltax.cli import options
 
 
+@click.command("status")
+@click.argument(
+    "client",
+    required=False,
+    shell_complete=options.complete_client,
+    help="By default, all that have the gateway.",
+)
+@click.option("--check", is_flag=True, help="Start every server now.")
+@options.model
+@options.form("text", "json")
+@options.output
 def command(
-    client: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="CLIENT",
-            autocompletion=client_names,
-            help="By default, all that have the gateway.",
-        ),
-    ] = None,
-    check: Annotated[bool, typer.Option("--check", help="Start every server now.")] = False,
-    model: Model = None,
-    output_format: Annotated[
-        Literal["text", "json"], typer.Option("--format", help="The result's form.")
-    ] = "text",
-    output: Output = None,
+    client: str | None,
+    check: bool,
+    model: str | None,
+    form: Literal["text", "json"],
+    output: Path | None,
 ) -> None:
     """Show each installed server's state, its last error, and the saving.
 
@@ -38,5 +39,5 @@ def command(
     from tooltax.report.status import status_data, status_text
 
     clients = read_status(client, Meter(model), check=check)
-    as_json = output_format == "json"
+    as_json = form == "json"
     emit(to_json(status_data(clients)) if as_json else status_text(clients, client), output)

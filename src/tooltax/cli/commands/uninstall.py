@@ -1,10 +1,20 @@
-"""`tooltax uninstall`"""
+from typing import TYPE_CHECKING
 
-from tooltax.cli.installs import Client, DryRun, Scope, agreed
-from tooltax.cli.options import Yes
+import click
+
+from tooltax.cli import installs, options
+from tooltax.cli.installs import agreed
+
+if TYPE_CHECKING:
+    from tooltax.clients.profile import Scope
 
 
-def command(client: Client, scope: Scope = None, yes: Yes = False, dry_run: DryRun = False) -> None:
+@click.command("uninstall")
+@installs.client
+@installs.scope
+@options.yes
+@installs.dry_run
+def command(client: str, scope: "Scope | None", yes: bool, dry_run: bool) -> None:
     """Take the gateway out of a client again.
 
     The entries return with the values that they have now, and what you have added to the config
