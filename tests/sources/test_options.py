@@ -15,12 +15,13 @@ from tooltax.cli.sources import SourceOptions, TakesSources
 
 
 def invoke(command, *arguments, after_dashes=()):
-    return CliRunner().invoke(click.command(cls=TakesSources)(command), arguments, obj=after_dashes)
+    return CliRunner().invoke(command, arguments, obj=after_dashes)
 
 
 def test_the_parameter_becomes_the_argument_and_options():
     seen = []
 
+    @click.command(cls=TakesSources)
     @click.argument("query")
     @click.option("--limit", default=5)
     def command(query, sources, limit):
@@ -33,13 +34,15 @@ def test_the_parameter_becomes_the_argument_and_options():
 
 @pytest.mark.parametrize("timeout", ["0", "-1", "nan", "inf"])
 def test_a_senseless_timeout_is_refused(timeout):
-    def command(sources: SourceOptions):
+    @click.command(cls=TakesSources)
+    def command(sources):
         raise AssertionError
 
     assert invoke(command, "--timeout", timeout).exit_code == 2
 
 
 def test_an_output_never_replaces_a_source(tmp_path):
+    @click.command(cls=TakesSources)
     @click.option("--output")
     def command(sources, output):
         pass
