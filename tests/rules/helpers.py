@@ -1,9 +1,10 @@
 """Short ways to make tools and to ask what the rules say of them."""
 
 from tests.support import catalog_of, definition
-from tooltax.audit.rules import Context, parse_targets, review
+from tooltax.audit.rules import Context, review
 from tooltax.audit.rules.registry import run_rule
 from tooltax.audit.rules.scope import Survey
+from tooltax.audit.rules.targets import parse_targets
 from tooltax.catalog import Catalog
 from tooltax.cost import Prices, Rates
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.rules.helpers import audit, found, obj, prices, schema, severities, tool
 from tooltax import TooltaxError
-from tooltax.audit.rules import parse_targets
+from tooltax.audit.rules.targets import parse_targets
 from tooltax.catalog.schema import follow, pointer
 from tooltax.cost import TokenCounter
 from tooltax.sources import SourceRequest, resolve

@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from tooltax.audit.clients import ClientLoad
-from tooltax.audit.fronted import current_load
 from tooltax.audit.meter import Meter
-from tooltax.audit.served import Served, served_by
 from tooltax.audit.shape import ServerShape, ToolShape, server_shape, tool_shape
 from tooltax.catalog import Catalog, Server, Tool
 from tooltax.cost import Deferral, TaskCost, ToolTokens, characters
 from tooltax.sources import Reading
-from tooltax.surface import Policy
+
+# Loading these is a quarter of a repeat audit, and most have no client and no policy.
+if TYPE_CHECKING:
+    from tooltax.audit.clients import ClientLoad
+    from tooltax.audit.served import Served
+    from tooltax.surface import Policy
 
 # Anthropic's advice: below both, deferring is not worth a search.
 FEW_TOOLS = 10
@@ -54,14 +57,14 @@ class Measurement:
     meter: Meter = field(repr=False)
     reading: Reading = field(repr=False)
     servers: tuple[ServerMeasure, ...]
-    clients: tuple[ClientLoad, ...]
+    clients: "tuple[ClientLoad, ...]"
     """The heaviest first. They are never summed."""
     request: Catalog
     """What one request carries when all is loaded: with several clients, the heaviest one's."""
     tokens: int
     deferral: Deferral
     cost: TaskCost | None
-    served: Served | None
+    served: "Served | None"
 
     @property
     def partial(self) -> bool:
@@ -84,22 +87,32 @@ class Measurement:
         return sorted(tools, key=lambda each: -each.tokens.total)
 
 
-def measure(reading: Reading, meter: Meter, policy: Policy | None = None) -> Measurement:
+def measure(reading: Reading, meter: Meter, policy: "Policy | None" = None) -> Measurement:
     """With a policy, also what the gateway would serve under it."""
     catalog = reading.catalog
     selectors = policy.audit.selectors if policy else ()
     servers = _measure_servers(catalog, meter, selectors)
-    loads = [current_load(setup, catalog, meter) for setup in reading.setups]
-    clients = tuple(sorted(loads, key=lambda load: -load.full_tokens))
+    clients = _heaviest_first(reading, meter) if reading.setups else ()
     request = _one_request(catalog, clients)
     tokens = meter.request(request.tools)
     if clients and clients[0].exposure.defers and len(clients[0].catalog) == len(request):
         deferral = clients[0].deferral
     else:
         deferral = meter.deferral(request.tools)
-    served = served_by(request, policy, meter) if policy else None
+    served = None
+    if policy:
+        from tooltax.audit.served import served_by
+
+        served = served_by(request, policy, meter)
     cost = meter.cost(tokens, deferral)
     return Measurement(meter, reading, servers, clients, request, tokens, deferral, cost, served)
+
+
+def _heaviest_first(reading: Reading, meter: Meter) -> "tuple[ClientLoad, ...]":
+    from tooltax.audit.fronted import current_load
+
+    loads = [current_load(setup, reading.catalog, meter) for setup in reading.setups]
+    return tuple(sorted(loads, key=lambda load: -load.full_tokens))
 
 
 def _measure_servers(
@@ -120,10 +133,10 @@ def _measure_servers(
     )
 
 
-def _one_request(catalog: Catalog, clients: Sequence[ClientLoad]) -> Catalog:
+def _one_request(catalog: Catalog, clients: "Sequence[ClientLoad]") -> Catalog:
     """The heaviest client's servers, and those that belong to no client."""
 
-    def names(loads: Iterable[ClientLoad]) -> set[str]:
+    def names(loads: "Iterable[ClientLoad]") -> set[str]:
         return {server.name for load in loads for server in load.catalog.servers}
 
     elsewhere = names(clients[1:]) - names(clients[:1])

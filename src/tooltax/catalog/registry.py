@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 from tooltax.catalog.canonical import digest
-from tooltax.catalog.tool import KEY_SEPARATOR, Tool, definition_fault, finite
+from tooltax.catalog.tool import KEY_SEPARATOR, Tool, finite, tool_fault
 from tooltax.errors import TooltaxError, did_you_mean, nearest
 from tooltax.files.text import first_few
 
@@ -48,13 +48,13 @@ class Server:
             )
         tools, faults, mended = [], [], []
         for position, definition in enumerate(definitions, start=1):
-            if fault := definition_fault(definition):
+            if fault := tool_fault(tool := Tool(name, definition)):
                 label = definition.get("name") if isinstance(definition, dict) else None
                 which = repr(label[:80]) if label and isinstance(label, str) else position
                 faults.append(f"tool {which} was left out: {fault}")
             else:
-                tools.append(tool := Tool(name, finite(definition)))
-                if tool.definition is not definition:
+                tools.append(finite(tool))
+                if tools[-1] is not tool:
                     mended.append(repr(tool.name[:80]))
         if mended:
             where = first_few(mended, _FAULTS_NAMED)

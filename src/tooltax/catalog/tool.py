@@ -8,15 +8,16 @@ from typing import Any
 
 from tooltax.catalog.canonical import canonical_definition, digest
 from tooltax.catalog.schema import Json
-from tooltax.files.text import compact_json
 
-__all__ = ["KEY_SEPARATOR", "MAX_NESTING", "Json", "Tool", "definition_fault", "finite"]
+__all__ = ["KEY_SEPARATOR", "MAX_NESTING", "Json", "Tool", "finite", "tool_fault"]
 
 KEY_SEPARATOR = "__"
 MAX_NESTING = 100
 MAX_CHARACTERS = 1_000_000
 
-_encode_finite = json.JSONEncoder(allow_nan=False, check_circular=False, default=str).encode
+_encode = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, separators=(",", ":"), default=str
+).encode
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,11 @@ class Tool:
         return not self.read_only_hint and self.annotations.get("destructiveHint") is not False
 
     @cached_property
+    def text(self) -> str:
+        """The definition as compact JSON: far quicker to search or compare than to walk."""
+        return _encode(self.definition)
+
+    @cached_property
     def canonical(self) -> Json:
         return canonical_definition(self.definition)
 
@@ -89,8 +95,9 @@ class Tool:
         return value if isinstance(value, dict) else {}
 
 
-def definition_fault(definition: Any) -> str | None:
-    """Why this cannot be a `Tool` at all. A merely invalid schema is the audit's to find."""
+def tool_fault(tool: Tool) -> str | None:
+    """Why this is no tool at all. A merely invalid schema is the audit's to find."""
+    definition: Any = tool.definition
     if not isinstance(definition, dict):
         return "it is not an object"
     if not isinstance(definition.get("name"), str) or not definition["name"]:
@@ -99,24 +106,24 @@ def definition_fault(definition: Any) -> str | None:
         return "its description is not text"
     if not isinstance(definition.get("inputSchema"), dict):
         return "its inputSchema is missing or not an object"
-    if _nested_too_deeply(definition):
+    if _nested_too_deeply(tool):
         return f"it is nested deeper than the limit of {MAX_NESTING} levels"
-    shown = [definition.get(field) for field in ("name", "description", "inputSchema")]
-    if len(compact_json(shown)) > MAX_CHARACTERS:
-        return f"it is longer than the limit of {MAX_CHARACTERS:,} characters"
+    if len(tool.text) > MAX_CHARACTERS:
+        shown = [definition.get(field) for field in ("name", "description", "inputSchema")]
+        if len(_encode(shown)) > MAX_CHARACTERS:
+            return f"it is longer than the limit of {MAX_CHARACTERS:,} characters"
     return None
 
 
-def finite(definition: Json) -> Json:
+def finite(tool: Tool) -> Tool:
     """Without NaN and Infinity, which Python writes and which spoil the whole list for a client.
 
-    A definition that has neither is returned as it is.
+    A tool that has neither is returned as it is.
     """
-    try:
-        _encode_finite(definition)
-    except ValueError:
-        return dict(_finite_part(definition))
-    return definition
+    if "NaN" not in tool.text and "Infinity" not in tool.text:
+        return tool
+    mended = Tool(tool.server, _finite_part(tool.definition))
+    return tool if mended.text == tool.text else mended
 
 
 def _finite_part(value: Any) -> Any:
@@ -128,8 +135,13 @@ def _finite_part(value: Any) -> Any:
     return list(map(_finite_part, filter(kept, value))) if isinstance(value, list) else value
 
 
-def _nested_too_deeply(definition: Json) -> bool:
-    level: list[Any] = [definition]
+def _nested_too_deeply(tool: Tool) -> bool:
+    try:
+        if tool.text.count("{") + tool.text.count("[") <= MAX_NESTING:
+            return False
+    except RecursionError:
+        return True
+    level: list[Any] = [tool.definition]
     for _ in range(MAX_NESTING):
         level = [
             child

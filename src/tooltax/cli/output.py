@@ -44,7 +44,7 @@ def ask(question: str, *, default: bool = False) -> bool:
 def fail_gate(reasons: Iterable[str]) -> NoReturn:
     for reason in reasons:
         notice(f"gate failed: {reason}")
-    sys.exit(1)
+    raise click.exceptions.Exit(1)
 
 
 def _write(text: str) -> None:

@@ -1,14 +1,18 @@
 """What the histories cover, and the tools that they never show being called."""
 
-from datetime import UTC, datetime, timedelta
-from typing import Any
+from __future__ import annotations
 
-from tooltax.audit.unused import Unused
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
 from tooltax.files.text import one_line, plural
 from tooltax.report.formats import dollars
 from tooltax.report.terminal import Screen
-from tooltax.usage.history import History
-from tooltax.usage.tally import Tally
+
+if TYPE_CHECKING:
+    from tooltax.audit.unused import Unused
+    from tooltax.usage.history import History
+    from tooltax.usage.tally import Tally
 
 _NAMES_LENGTH = 150
 _TOP_SERVERS = 10

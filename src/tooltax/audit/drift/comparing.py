@@ -94,14 +94,11 @@ def _counts(pairs: list[Pair], counter: TokenCounter, stored: bool) -> Iterator[
     def form(tool: Tool) -> Json:
         return stored_definition(tool) if stored else tool.definition
 
-    def counted(pair: Pair) -> list[Json | None]:
-        # What means the same is counted once, so that it cannot seem to grow.
-        tools = (pair.new if pair.alike else pair.old, pair.new)
-        return [None if tool is None else form(tool) for tool in tools]
-
-    sides = [counted(pair) for pair in pairs]
-    totals = iter(counter.tools(filter(None, (each for side in sides for each in side))))
-    return (Sizes(*(next(totals).total if each else 0 for each in side)) for side in sides)
+    # What means the same is counted once, so that it cannot seem to grow.
+    sides = [(pair.new if pair.alike else pair.old, pair.new) for pair in pairs]
+    tools = {id(tool): tool for side in sides for tool in side if tool}
+    counts = dict(zip(tools, counter.tools(map(form, tools.values())), strict=True))
+    return (Sizes(*(counts[id(tool)].total if tool else 0 for tool in side)) for side in sides)
 
 
 def _changes(server: str, pair: Pair, tokens: Sizes) -> Iterator[Change]:

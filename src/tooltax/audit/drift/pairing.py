@@ -13,7 +13,7 @@ from tooltax.catalog import Catalog, Server, Tool
 from tooltax.catalog.canonical import digest
 from tooltax.catalog.operations import selectors
 from tooltax.catalog.schema import parameters, required
-from tooltax.files.text import compact_json, first_sentence
+from tooltax.files.text import first_sentence
 
 _RENAME_THRESHOLD = 0.6
 
@@ -31,7 +31,7 @@ class Pair:
         old, new = self.old, self.new
         if not (old and new):
             return False
-        if compact_json(old.definition) == compact_json(new.definition):
+        if old.text == new.text:
             return True
         if old.canonical != new.canonical:
             return False

@@ -1,6 +1,5 @@
 """A catalog as a file that changes only when the tools do, on any machine."""
 
-import json
 import os
 import re
 from collections.abc import Iterable
@@ -66,7 +65,7 @@ def stored_definition(tool: Tool) -> Json:
 def is_stored(catalog: Catalog) -> bool:
     """Whether the definitions are as a snapshot holds them, and so no longer as they were sent."""
     return bool(catalog.tools) and all(
-        json.dumps(tool.definition) == json.dumps(stored_definition(tool)) for tool in catalog
+        tool.text == compact_json(stored_definition(tool)) for tool in catalog
     )
 
 
@@ -102,8 +101,7 @@ class _Cleaner:
 
     def tool(self, tool: Tool) -> Tool:
         """Few tools name a home folder, and looking at their text is far quicker than a walk."""
-        text = compact_json(tool.definition)
-        suspect = any(sign in text for sign in self._signs)
+        suspect = any(sign in tool.text for sign in self._signs)
         return Tool(tool.server, self(tool.definition)) if suspect else tool
 
     def __call__(self, value: Any, *, prose: bool = False) -> Any:

@@ -6,6 +6,5 @@ result.findings, result.recommendations, result.notes
 
 from tooltax.audit.rules.context import Context
 from tooltax.audit.rules.reviewing import review
-from tooltax.audit.rules.targets import parse_targets
 
-__all__ = ["Context", "parse_targets", "review"]
+__all__ = ["Context", "review"]

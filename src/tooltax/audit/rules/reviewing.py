@@ -4,9 +4,8 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import tooltax
@@ -77,14 +76,16 @@ def _digest(context: Context) -> str:
     counter = context.counter
     options = (context.prices, context.targets, context.settings)
     clients = [_client_facts(setup, context.catalog) for setup in context.setups]
-    inputs = [
-        _code_stamps(),
-        [install_stamp(library) for library in _LIBRARIES],
+    parts = [
+        repr((_code_stamps(), [install_stamp(library) for library in _LIBRARIES])),
         repr((counter.profile, counter.api, counter.method, options, clients, context.sources)),
-        _listing(context.catalog),
-        None if context.second_listing is None else _listing(context.second_listing),
+        *_listing(context.catalog),
+        *(() if context.second_listing is None else ("again", *_listing(context.second_listing))),
     ]
-    return hashlib.sha256(json.dumps(inputs, check_circular=False).encode()).hexdigest()
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.encode(errors="surrogatepass"))
+    return digest.hexdigest()
 
 
 def _client_facts(setup: "ClientSetup", catalog: Catalog) -> tuple[object, ...]:
@@ -102,15 +103,19 @@ def _client_facts(setup: "ClientSetup", catalog: Catalog) -> tuple[object, ...]:
     return setup.profile.id, servers, setup.deferral_setting, limits, behind
 
 
-def _listing(catalog: Catalog) -> list[object]:
+def _listing(catalog: Catalog) -> Iterator[str]:
     """Raw, not canonical: order and spelling decide token counts, pointers and stability."""
-    return [
-        (server.name, server.status, server.instructions, [t.definition for t in server.tools])
-        for server in catalog.servers
-    ]
+    for server in catalog.servers:
+        yield repr((server.name, server.status, server.instructions))
+        yield from (tool.text for tool in server.tools)
 
 
 def _code_stamps() -> list[tuple[str, int, int]]:
     """All of tooltax, since the rules stand on its tables of providers and clients too."""
-    files = Path(tooltax.__file__).parent.rglob("*.py")
-    return sorted((str(file), (stat := file.stat()).st_size, stat.st_mtime_ns) for file in files)
+    files = [
+        (path := f"{folder}/{name}", os.stat(path))  # noqa: PTH116
+        for folder, _, names in os.walk(tooltax.__path__[0])
+        for name in names
+        if name.endswith(".py")
+    ]
+    return sorted((path, stat.st_size, stat.st_mtime_ns) for path, stat in files)

@@ -108,14 +108,21 @@ def command(
     from tooltax.audit.measure import measure
     from tooltax.audit.meter import Meter
     from tooltax.audit.result import Audit
-    from tooltax.audit.rules import Context, parse_targets, review
+    from tooltax.audit.rules import Context, review
     from tooltax.providers import resolve_endpoint
     from tooltax.report.audit.text import Detail
-    from tooltax.surface import Policy
 
-    rules, refusers = Policy.load(policy_file), parse_targets(targets)
+    policy = None
+    if policy_file:
+        from tooltax.surface import Policy
+
+        policy = Policy.load(policy_file)
+        model = model or policy.audit.model
+    if targets:
+        from tooltax.audit.rules.targets import parse_targets
+
+        targets = parse_targets(targets)
     accepted = Baseline.load(baseline) if baseline else None
-    model = model or rules.audit.model
     endpoint = resolve_endpoint(model) if live else None
     meter = Meter(
         endpoint.model if endpoint else model, price=price, calls=calls, cold_starts=cold_starts
@@ -126,14 +133,14 @@ def command(
     reading = sources.read(inventory, quiet=form == "text" and output is None)
     if endpoint and (caution := meter.ask_provider(reading.catalog, endpoint)):
         notice(caution)
-    figures = measure(reading, meter, rules if policy_file else None)
+    figures = measure(reading, meter, policy)
     context = Context(
         reading.catalog,
         meter.counter,
         meter.prices,
         setups=reading.setups,
-        targets=refusers,
-        settings=rules.audit,
+        targets=targets,
+        settings=policy.audit if policy else None,
         second_listing=sources.read(inventory, quiet=True).catalog if check_stability else None,
         sources=sources.as_arguments,
     )

@@ -74,12 +74,15 @@ def _check_form(body: Json, api: Api) -> None:
 
 
 class _Bill:
-    """Goes to the tokenizer directly: a conversation has no place in a cache on disk."""
+    """Only the definitions' counts are cached: a conversation has no place on disk."""
 
     def __init__(self, counter: TokenCounter) -> None:
         self._profile = counter.profile
         self._style = counter.style
-        self._count = counter.tokenizer.count
+        self._counter = counter
+
+    def _count(self, text: str) -> int:
+        return self._counter.tokenizer.count(text)
 
     def total(self, prompt: Prompt) -> int:
         style = self._style
@@ -89,8 +92,7 @@ class _Bill:
             tokens += style.response_format + sum(map(self._count, prompt.formats))
         if prompt.tools or prompt.deferred or prompt.hosted_search:
             tokens += self._around_tools(prompt)
-        definitions = sum(self._count(style.render(tool).whole) for tool in prompt.tools)
-        return tokens + definitions + style.each_tool * len(prompt.tools)
+        return tokens + sum(count.total for count in self._counter.tools(prompt.tools))
 
     def _around_tools(self, prompt: Prompt) -> int:
         style, profile = self._style, self._profile

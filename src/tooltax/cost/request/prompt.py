@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tooltax.catalog.schema import Json
-from tooltax.catalog.tool import definition_fault
+from tooltax.catalog.tool import Tool, tool_fault
 from tooltax.errors import TooltaxError
 from tooltax.files.text import one_line
 from tooltax.providers import from_wire
@@ -61,7 +61,7 @@ class Prompt:
 def definitions(tool: Json) -> list[Json]:
     found = from_wire(tool)
     for definition in found:
-        if fault := definition_fault(definition):
+        if fault := tool_fault(Tool("", definition)):
             raise bad_body(f"a tool cannot be read: {fault}")
     return found
 

@@ -1,15 +1,20 @@
 """An audit for programs and spreadsheets. Fields may be added, and never change their meaning."""
 
-from dataclasses import asdict
+from __future__ import annotations
 
-from tooltax.audit.clients import ClientLoad
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
 from tooltax.audit.measure import ServerMeasure, ToolMeasure
 from tooltax.audit.result import Audit
-from tooltax.audit.served import Served
 from tooltax.catalog import Json
 from tooltax.cost import TaskCost, ToolTokens
 from tooltax.report.formats import to_csv
 from tooltax.report.unused import unused_data
+
+if TYPE_CHECKING:
+    from tooltax.audit.clients import ClientLoad
+    from tooltax.audit.served import Served
 
 _CSV_COLUMNS = (
     *("server", "status", "tool", "tokens", "name_tokens", "description_tokens", "schema_tokens"),

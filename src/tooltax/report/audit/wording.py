@@ -1,15 +1,20 @@
 """The sentences that every human-readable form of an audit shares."""
 
+from __future__ import annotations
+
 import shlex
 from collections import Counter
+from typing import TYPE_CHECKING
 
-from tooltax.audit.clients import ClientLoad
 from tooltax.audit.findings import SEVERITIES, Finding, Review
 from tooltax.audit.measure import FEW_TOKENS, FEW_TOOLS, Measurement
 from tooltax.audit.result import Audit
-from tooltax.audit.served import Served
 from tooltax.files.text import first_few, plural
 from tooltax.report.formats import dollars, percent
+
+if TYPE_CHECKING:
+    from tooltax.audit.clients import ClientLoad
+    from tooltax.audit.served import Served
 
 CACHING_CAVEAT = "Caching frees no context and does not help the model pick a tool."
 
