@@ -14,8 +14,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.gateway import Session, write_config
-from benchmarks.http_session import HttpSession
+from benchmarks.sessions import SERVE_ON_HTTP, HttpSession, Session, write_config
 from benchmarks.support import (
     TOOLTAX,
     Timing,
@@ -103,7 +102,8 @@ def installing(work, home):
 
 
 def serving(work, kind, home):
-    with closing(kind([*TOOLTAX, "serve", work.config], home)) as session:
+    flags = SERVE_ON_HTTP if kind is HttpSession else []
+    with closing(kind([*TOOLTAX, "serve", work.config, *flags], home)) as session:
         seconds = session.first_list()[2]
         session.request("tools/call", {"name": "find_tools", "arguments": {"query": "list issues"}})
         return Timing(seconds, session.megabytes())

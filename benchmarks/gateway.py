@@ -1,27 +1,26 @@
-"""The gateway beside other proxies, over stdio, with the real catalogs on test servers.
+"""The gateway beside other proxies, with the real catalogs on test servers.
 
-    python -m benchmarks.gateway --data DIR [--compressor PATH/bin/mcp-compressor]
+    python -m benchmarks.gateway --data DIR [--compressor PROGRAM] [--ratel FOLDER]
+
+PROGRAM comes with `pip install mcp-compressor`. FOLDER is where `npm install @ratel-ai/mcp-server`
+was run.
 
 Each catalog is served by a scripted server that answers at once, and one more server has the tool
-that is called. Times are medians, as a legacy-era client sees them. Needs Linux or macOS.
+that is called. Times are medians. The first table is a legacy-era client's over stdio; the second
+has only two small servers. Needs Linux or macOS.
 """
 
 import itertools
 import json
-import os
-import select
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
+from benchmarks.sessions import SERVE_ON_HTTP, HttpSession, Session, write_config
 from benchmarks.support import TOOLTAX, argument_parser, print_table
 from tests.servers import scripted_command
 from tests.support import definition, save_list
@@ -63,109 +62,46 @@ class Proxy(NamedTuple):
     call: Callable
     """From the echo tool's arguments to the params of `tools/call`."""
     search: str | None = None
+    http: list | None = None
+    """What follows the config to make it serve HTTP."""
 
 
-def proxies(compressor):
+def proxies(options):
     def through(tool, name, name_field="name", arguments_field="arguments"):
         return lambda given: {"name": tool, "arguments": {name_field: name, arguments_field: given}}
 
     serve = [*TOOLTAX, "serve", "--access", "read-write"]
-    yield Proxy("tooltax", serve, through("call_read_tool", "bench__echo"), "find_tools")
-    yield Proxy("FastMCP", [*PEERS, "fastmcp"], through("call_tool", "bench_echo"), "search_tools")
-    if compressor:
+    call = through("call_read_tool", "bench__echo")
+    yield Proxy("tooltax", serve, call, "find_tools", SERVE_ON_HTTP)
+    call = through("call_tool", "bench_echo")
+    yield Proxy("FastMCP", [*PEERS, "fastmcp"], call, "search_tools", ["{port}"])
+    if options.compressor:
         call = through("bench_invoke_tool", "echo", "tool_name", "tool_input")
-        yield Proxy("mcp-compressor", [compressor, "--config"], call)
-    yield Proxy(
-        "bare SDK", [*PEERS, "sdk"], lambda given: {"name": "bench__echo", "arguments": given}
-    )
+        http = ["--transport", "streamable-http", "--port", "{port}"]
+        yield Proxy("mcp-compressor", [options.compressor, "--config"], call, http=http)
+    if options.ratel:
+        command = ["node", Path(__file__).with_name("gateway_ratel.mjs"), options.ratel.resolve()]
+        call = through("invoke_tool", "bench__echo", "toolId", "args")
+        yield Proxy("Ratel", command, call, "search_tools")
+    yield Proxy("bare SDK", [*PEERS, "sdk"], direct("bench__echo"), http=["{port}"])
 
 
-class Session:
-    """A client that does as little as it can."""
-
-    def __init__(self, command, home):
-        self.started = time.perf_counter()
-        self.process = subprocess.Popen(
-            [str(word) for word in command],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"TOOLTAX_HOME": str(home), "FASTMCP_CHECK_FOR_UPDATES": "off"},
-        )
-        self.numbers = itertools.count(1)
-
-    def first_list(self, patience=60):
-        """The list with the instructions, and the seconds from the launch."""
-        about = {"capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
-        greeting = self.request("initialize", {"protocolVersion": "2025-11-25"} | about, patience)
-        self.send({"method": "notifications/initialized"})
-        tools = self.request("tools/list", {}, patience)["tools"]
-        return tools, greeting.get("instructions") or "", time.perf_counter() - self.started
-
-    def send(self, message):
-        line = json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n"
-        os.write(self.process.stdin.fileno(), line)
-
-    def request(self, method, params, patience=None):
-        self.send({"id": next(self.numbers), "method": method, "params": params})
-        if patience and not select.select([self.process.stdout], [], [], patience)[0]:
-            raise TimeoutError
-        return self.result()
-
-    def result(self):
-        while "method" in (message := json.loads(self.process.stdout.readline())):
-            pass
-        if "error" in message or message["result"].get("isError"):
-            raise RuntimeError(str(message)[:300])
-        return message["result"]
-
-    def timed(self, calls, seconds):
-        """The median milliseconds of calls made in turn, and their results."""
-        times, results, end = [], [], time.perf_counter() + seconds
-        for params in calls:
-            start = time.perf_counter()
-            results.append(self.request("tools/call", params))
-            times.append((time.perf_counter() - start) * 1000)
-            if start > end:
-                break
-        return statistics.median(times), results
-
-    def calls_per_second(self, params, *, seconds=float("inf"), calls=float("inf"), in_flight=32):
-        start, sent, answered = time.perf_counter(), 0, 0
-        while True:
-            while (
-                sent - answered < in_flight
-                and sent < calls
-                and time.perf_counter() - start < seconds
-            ):
-                self.send({"id": next(self.numbers), "method": "tools/call", "params": params})
-                sent += 1
-            if answered == sent:
-                return sent / (time.perf_counter() - start)
-            self.result()
-            answered += 1
-
-    def megabytes(self):
-        return psutil.Process(self.process.pid).memory_info().rss / 1e6
-
-    def wait_until_idle(self):
-        process = psutil.Process(self.process.pid)
-        for _ in range(60):
-            if sum(process.cpu_percent(0.5) for _ in range(3)) < 10:
-                return
-
-    def close(self):
-        process = psutil.Process(self.process.pid)
-        for own in (*process.children(recursive=True), process):
-            with suppress(psutil.NoSuchProcess):
-                own.kill()
-        self.process.wait()
+def direct(name):
+    return lambda given: {"name": name, "arguments": given}
 
 
-def write_config(path, commands):
-    entries = {name: {"command": words[0], "args": words[1:]} for name, words in commands.items()}
-    path.write_text(json.dumps({"mcpServers": entries}))
-    return path
+RELAY = Proxy("byte relay", [*PEERS, "relay"], direct("echo"), http=["{port}"])
+
+
+def call_ms(session, params, seconds):
+    session.timed(itertools.repeat(params, 200), seconds / 3)
+    return session.timed(itertools.repeat(params, 5000), seconds)[0]
+
+
+def large_ms(session, proxy):
+    median, results = session.timed([proxy.call(HELLO | {"size": 10**7})] * 3, 1)
+    assert len(compact_json(results[0])) > 10**7
+    return median
 
 
 def list_tokens(tools, instructions):
@@ -185,21 +121,32 @@ def measure(proxy, config, home, direct_ms, seconds):
             search_ms, replies = session.timed(searches, 2 * seconds)
             sizes = (len(compact_json(reply).encode()) for reply in replies)
             search = f"{search_ms:.1f} ms, {statistics.median(sizes) / 1000:.1f} kB"
-        session.timed(itertools.repeat(proxy.call(HELLO), 200), seconds / 2)
-        call_ms, _ = session.timed(itertools.repeat(proxy.call(HELLO), 5000), seconds)
+        added = call_ms(session, proxy.call(HELLO), seconds) - direct_ms
         rate = session.calls_per_second(proxy.call(HELLO), seconds=seconds)
         memory = session.megabytes()
-        large_ms, (large,) = session.timed([proxy.call(HELLO | {"size": 10**7})], 0)
-        assert len(compact_json(large)) > 10**7
+        large = large_ms(session, proxy)
     return [
         *(f"{list_tokens(tools, instructions):,}", f"{first_list:.2f} s", search),
-        *(
-            f"{call_ms - direct_ms:.2f} ms",
-            f"{rate:,.0f}",
-            f"{large_ms:,.0f} ms",
-            f"{memory:.0f} MB",
-        ),
+        *(f"{added:.2f} ms", f"{rate:,.0f}", f"{large:,.0f} ms", f"{memory:.0f} MB"),
     ]
+
+
+def each_way(proxy, config, home, direct_ms, seconds):
+    """What a call gains, and the time of a 10 MB result, for each transport and era."""
+    for (kind, more), modern in itertools.product(
+        [(Session, []), (HttpSession, proxy.http)], [False, True]
+    ):
+        if more is None:
+            yield "not run"
+            continue
+        with closing(kind([*proxy.command, config, *more], home, modern=modern)) as session:
+            try:
+                session.first_list()
+            except (RuntimeError, ValueError):
+                yield "refused"
+                continue
+            added = call_ms(session, proxy.call(HELLO), seconds) - direct_ms
+            yield f"{added:.2f} / {large_ms(session, proxy):,.0f}"
 
 
 def first_list_despite(proxy, config, home):
@@ -229,7 +176,8 @@ def own_figures(proxy, config, hanging, home, calls):
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--compressor", type=Path, help="the mcp-compressor program")
-    parser.add_argument("--seconds", type=float, default=3, help="for each timing")
+    parser.add_argument("--ratel", type=Path, help="the folder with Ratel's node_modules")
+    parser.add_argument("--seconds", type=float, default=1.5, help="for each timing")
     parser.add_argument("--calls", type=int, default=100_000, help="for the check of memory")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
@@ -244,9 +192,8 @@ def main():
 
         with closing(Session(servers["bench"], home)) as session:
             session.first_list()
-            call = {"name": "echo", "arguments": HELLO}
-            direct_ms, _ = session.timed(itertools.repeat(call, 5000), options.seconds)
-        everyone = list(proxies(options.compressor))
+            direct_ms = call_ms(session, direct("echo")(HELLO), options.seconds)
+        everyone = list(proxies(options))
         rows = [
             [
                 proxy.name,
@@ -257,6 +204,14 @@ def main():
         ]
         header = ["Proxy", "List, tokens", "First list", "A search", "Added to a call"]
         print_table([*header, "Calls/s", "10 MB", "Memory", "List if one hangs"], rows)
+        # Before a single server, FastMCP would name the tools otherwise.
+        pair = write_config(home / "two.json", dict.fromkeys(["bench", "other"], servers["bench"]))
+        rows = [
+            [proxy.name, *each_way(proxy, pair, home, direct_ms, options.seconds)]
+            for proxy in [*everyone, RELAY]
+        ]
+        ways = ["stdio, legacy", "stdio, modern", "HTTP, legacy", "HTTP, modern"]
+        print_table(["Added to a call / 10 MB, in ms", *ways], rows)
         figures = own_figures(everyone[0], config, all_hang, home, options.calls)
         print_table(["tooltax", ""], figures)
 
