@@ -2,12 +2,14 @@
 
     python -m benchmarks --data DIR [--peers VENV/bin] [--sizes 10,820]
 
-The peers are the programs of `pip install agent-friend mcp-compat`.
+The peers are the programs of `pip install agent-friend mcp-compat mcp-checkup mcp-tax mcpvitals`.
+Two of them download a tokenizer, unless TIKTOKEN_CACHE_DIR holds it.
 benchmarks/gateway.py and benchmarks/search.py put proxies and rankers beside ours.
 """
 
 import json
 import os
+import shlex
 import socket
 import sys
 import tempfile
@@ -16,6 +18,7 @@ from pathlib import Path
 
 from benchmarks.sessions import SERVE_ON_HTTP, HttpSession, Session, write_config
 from benchmarks.support import (
+    PATIENCE,
     TOOLTAX,
     Timing,
     argument_parser,
@@ -36,6 +39,7 @@ tooltax.count_request(body, api="anthropic")""",
     "load and Surface": "tooltax.Surface(catalog).tools",
     "load and Index": "tooltax.Index(catalog).search('open a pull request')",
 }
+PARSE = "import json, sys; json.load(open(sys.argv[1]))"
 PREAMBLE = "import sys, tooltax; catalog = tooltax.load(sys.argv[1])"
 
 
@@ -72,9 +76,13 @@ def commands(work, peers):
 
     saved, trial = work.saved, ["--dry-run", "-o", work.folder / "trial"]
     return {
+        "Floor: Python parses the list": [sys.executable, "-c", PARSE, saved],
         **own("audit", saved),
         **peer("agent-friend", "grade", saved),
         **own("audit -- SERVER", "--", *work.server),
+        **peer("mcp-checkup", "weigh", shlex.join(work.server)),
+        **peer("mcpvitals", "check", shlex.join(work.server)),
+        **peer("mcp-tax", "audit"),
         **own("snapshot", saved),
         **own("diff", saved, work.changed),
         **peer("mcp-compat", saved, work.changed),
@@ -110,6 +118,7 @@ def serving(work, kind, home):
 
 
 def measure(work, peers, runs):
+    os.environ["MCP_TAX_CLAUDE_JSON"] = str(work.config)
     timings = {name: first_and_repeat(words, runs) for name, words in commands(work, peers).items()}
     timings |= installing(work, work.folder / "installed")
     for name, kind in (("stdio", Session), ("HTTP", HttpSession)):
@@ -119,6 +128,8 @@ def measure(work, peers, runs):
 
 
 def cell(first, again):
+    if first.seconds >= PATIENCE:
+        return f"over {PATIENCE} s"
     peak = max(first.peak_mb, again.peak_mb)
     return f"{first.seconds:.2f} / {again.seconds:.2f} s, {peak:.0f} MB"
 

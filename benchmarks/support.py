@@ -12,13 +12,16 @@ from typing import NamedTuple
 from tooltax.report.formats import markdown_table
 
 TOOLTAX = [sys.executable, "-m", "tooltax"]
+PATIENCE = 60
 
 # In a small process of its own: a child's peak memory starts from that of its parent.
-_STOPWATCH = """
-import os, sys, time
+_STOPWATCH = f"""
+import os, signal, sys, time
 silence = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
 start = time.perf_counter()
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=silence)
+signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
+signal.alarm({PATIENCE})
 _, status, usage = os.wait4(child, 0)
 print(time.perf_counter() - start, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
 """
@@ -50,7 +53,8 @@ def time_command(command, home=None, runs=3):
 def first_and_repeat(command, runs=3):
     """One run with empty caches, and the median of `runs` more."""
     with tempfile.TemporaryDirectory() as home:
-        return _time_once(command, home), time_command(command, home, runs)
+        first = _time_once(command, home)
+        return first, time_command(command, home, runs) if first.seconds < PATIENCE else first
 
 
 def print_table(header, rows):
@@ -62,6 +66,6 @@ def _time_once(command, home):
     words = [sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)]
     environment = os.environ | {"TOOLTAX_HOME": str(home)}
     seconds, peak, status = subprocess.check_output(words, env=environment, text=True).split()
-    if int(status):
+    if int(status) and float(seconds) < PATIENCE:
         raise subprocess.CalledProcessError(int(status), command)
     return Timing(float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10))
