@@ -137,6 +137,41 @@ def test_a_changed_tool_costs_only_its_own_texts(catalog, model, monkeypatch):
     assert all("Reworded" in text for text in encoded)
 
 
+def test_a_lazy_index_encodes_less_and_ranks_the_same(catalog, model, monkeypatch):
+    monkeypatch.setattr("tooltax.search.index._READ_IN_FULL", 3)
+    encoded, encode = [], Encoder.encode
+    monkeypatch.setattr(Encoder, "encode", lambda self, t: encoded.append(t) or encode(self, t))
+    lazy = Index(catalog, semantic="lazy")
+    assert len(encoded) == len(catalog)
+    assert lazy.search("will it rain")[0].tool.name == "forecast"
+    assert "Get the weather for a city." in encoded
+    assert len(encoded) <= len(catalog) + 1 + 2 * 3
+
+    def answers(index, order):
+        index.learn([("ship it", "create_pull_request")])
+        queries = ["will it rain", "report a bug, then mail me", "ship this", "get_issue"][::order]
+        return {query: index.search(query, 20) for query in queries}
+
+    assert answers(lazy, 1) == answers(Index(catalog), -1)
+
+
+def test_warming_a_lazy_index_encodes_the_rest(catalog, model, monkeypatch):
+    monkeypatch.setattr("tooltax.search.index._READ_IN_FULL", 3)
+    lazy = Index(catalog, semantic="lazy")
+    assert not Index(catalog, semantic="cached").semantic
+    lazy.warm()
+    assert Index(catalog, semantic="cached").semantic
+
+
+def test_a_model_that_breaks_before_the_details_are_read_leaves_keywords(folder):
+    Index(SMALL, semantic="lazy", encoder=folder)
+    index = Index(SMALL, semantic="lazy", encoder=folder)
+    (folder / "model.onnx").write_bytes(b"junk")
+    index.warm()
+    assert index.search("weather")[0].tool.name == "forecast"
+    assert "is damaged" in index.notice
+
+
 @pytest.mark.parametrize("name", ["vectors", "encoders"])
 def test_a_damaged_cache_is_rebuilt(model, name):
     before = Index(SMALL).search("will it rain")

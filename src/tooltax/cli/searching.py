@@ -1,6 +1,7 @@
 """What `search` and `recall` share."""
 
 import sys
+from threading import Timer
 from typing import TYPE_CHECKING
 
 import click
@@ -13,6 +14,8 @@ from tooltax.files.text import plural
 if TYPE_CHECKING:
     from tooltax.catalog import Catalog
     from tooltax.search import Index
+
+_SECONDS_IN_SILENCE = 1.0
 
 encoder_option = click.option(
     "--encoder",
@@ -32,8 +35,10 @@ def open_index(catalog: "Catalog", encoder: str | None) -> "Index":
     """Tells someone who is waiting why a first run takes longer."""
     from tooltax.search import Index
 
+    telling = Timer(_SECONDS_IN_SILENCE, notice, [f"Indexing {plural(len(catalog), 'tool')}…"])
     if sys.stderr.isatty():
-        if (cached := Index(catalog, semantic="cached", encoder=encoder)).semantic:
-            return cached
-        notice(f"Indexing {plural(len(catalog), 'tool')}…")
-    return Index(catalog, encoder=encoder)
+        telling.start()
+    try:
+        return Index(catalog, semantic="lazy", encoder=encoder)
+    finally:
+        telling.cancel()

@@ -11,14 +11,6 @@ _MAX_CHARACTERS = 8_000
 _CHOICES_ENCODED = 12
 
 
-class Views(NamedTuple):
-    """The texts to encode. Several short ones find more than one that holds everything."""
-
-    description: str
-    headline: str
-    with_parameters: str
-
-
 class _Parameter(NamedTuple):
     name: str
     description: str
@@ -64,11 +56,18 @@ class Document(NamedTuple):
         values = (value for parameter in self.parameters for value in parameter.choices)
         return " ".join(values)[:_MAX_CHARACTERS]
 
-    def views(self) -> Views:
-        headline = f"{self.server} {self.name}: {first_sentence(self.description)}".strip()
+    @property
+    def headline(self) -> str:
+        return f"{self.server} {self.name}: {first_sentence(self.description)}".strip()
+
+    @property
+    def summary(self) -> str:
+        return self.description.strip() or self.name
+
+    def details(self) -> tuple[str, str]:
+        """Encoded beside the headline. Several views find more than one that holds everything."""
         outlines = "; ".join(parameter.outline() for parameter in self.parameters)
-        description = self.description.strip() or self.name
-        return Views(description, headline, f"{headline} {outlines}".strip())
+        return self.summary, f"{self.headline} {outlines}".strip()
 
 
 def searchable(catalog: Catalog) -> tuple[Tool, ...]:

@@ -29,8 +29,9 @@ class Encoder:
     saves on a CPU.
     """
 
-    def __init__(self, files: ModelFiles) -> None:
+    def __init__(self, files: ModelFiles, *, only_cached: bool = False) -> None:
         self.latin_only = files.name == DEFAULT_ENCODER
+        self._only_cached = only_cached
         self._files = files
         self._fingerprint = files.fingerprint()
         self._loading = Lock()
@@ -43,14 +44,14 @@ class Encoder:
                 self._network = _Network(self._files)
         return self._network.encode(text)
 
-    def encode_cached(self, texts: Sequence[str], *, compute: bool = True) -> Floats:
+    def encode_cached(self, texts: Sequence[str]) -> Floats:
         """One row for each of at least one text."""
         cache = Cache("vectors")
         keys = [self._key(text) for text in texts]
         stored = cache.get_many(set(keys))
         distinct = dict(zip(keys, texts, strict=True))
         missing = [(key, text) for key, text in distinct.items() if key not in stored]
-        if missing and not compute:
+        if missing and self._only_cached:
             raise EncoderUnavailable("the tools have not all been encoded yet")
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
             for start in range(0, len(missing), _TEXTS_PER_WRITE):

@@ -1,6 +1,7 @@
 """The index: names first, then keywords and meaning together."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import accumulate, zip_longest
 from pathlib import Path
 from threading import Lock
@@ -13,7 +14,7 @@ from tooltax.search.documents import Document, searchable
 from tooltax.search.encoder import Floats
 from tooltax.search.hit import CONFIDENT, Hit, confidence_of
 from tooltax.search.keywords import Keywords
-from tooltax.search.meaning import Meaning, Semantic, encode_views, keyword_notice
+from tooltax.search.meaning import Meaning, Semantic, keyword_notice, open_encoder
 from tooltax.search.model import EncoderUnavailable
 from tooltax.search.names import Names
 from tooltax.search.query import in_plain_words
@@ -27,6 +28,7 @@ _KEYWORDS_ALONE = 2.5
 # A request of several steps has several chances to match a tool by accident.
 _STEP_DISCOUNT = 0.15
 _UNLEARNT_PLACE = 3
+_READ_IN_FULL = 32
 
 
 class Index:
@@ -35,6 +37,8 @@ class Index:
     `semantic=False` ranks by names and keywords alone: it builds at once and loads no model.
     `semantic="cached"` is as quick, and uses meaning if the model and every vector are on disk;
     if `.semantic` then is false, build the full index in the background and swap it in.
+    `semantic="lazy"` suits a few searches: it ranks as the default does, but encodes only a line
+    of each tool at first, and the rest of a tool when a query comes near it.
     `encoder` is a Hugging Face name, a folder or "none" (default: `TOOLTAX_ENCODER`, else
     MiniLM). Where it cannot be had, the index ranks by keywords and `.notice` says why.
     """
@@ -58,11 +62,11 @@ class Index:
         self._names = Names(self._tools, self._keywords.knows)
         self._learning = Lock()
         self._meaning: Meaning | None = None
-        views = [document.views() for document in documents] if semantic else []
-        try:
-            self._meaning = Meaning(*encode_views(views, semantic, encoder, download))
-        except EncoderUnavailable as error:
-            self._drop_meaning(error)
+        with self._or_keywords():
+            loaded = open_encoder(bool(documents) and semantic, encoder, download)
+            self._meaning = Meaning(loaded, documents)
+        if semantic != "lazy":
+            self._read_all()
 
     @property
     def semantic(self) -> bool:
@@ -70,7 +74,8 @@ class Index:
         return self._meaning is not None
 
     def warm(self) -> None:
-        """Load the model now, which the first search would otherwise do."""
+        """Do now what searches would otherwise do: load the model, and encode what is left."""
+        self._read_all()
         self.search("warm up")
 
     def search(
@@ -116,14 +121,16 @@ class Index:
                 unknown.append(name)
             elif query.strip():
                 examples.append((in_plain_words(_shortened(query)), self._rows[matches[0].key]))
-        with self._learning:
+        with self._learning, self._or_keywords():
             self._keywords.learn(examples)
-            try:
-                if meaning := self._meaning:
-                    meaning.learn(examples)
-            except EncoderUnavailable as error:
-                self._drop_meaning(error)
+            if meaning := self._meaning:
+                meaning.learn(examples)
         return unknown
+
+    def _read_all(self) -> None:
+        with self._or_keywords():
+            if meaning := self._meaning:
+                meaning.read(self._rows.values())
 
     def _allowed(self, server: str | None, keys: Collection[str] | None) -> Mask:
         allowed = np.ones(len(self._tools), bool)
@@ -179,20 +186,25 @@ class Index:
         trust = meaning.trust(query) if meaning else 0
         boost = _KEYWORDS_ALONE - (_KEYWORDS_ALONE - 1) * trust
         scores, learnt = scores * boost, learnt * boost
-        if meaning and trust:
-            try:
-                likeness, shift = meaning.scores(query)
-            except EncoderUnavailable as error:
-                self._drop_meaning(error)
-                return self._scores(query, allowed)
-            scores, learnt = scores + trust * likeness, learnt + trust * shift
-        else:
-            allowed = allowed & (scores + learnt > 0)
-        scores = np.where(allowed, scores, -np.inf)
-        return scores, scores + learnt
+        if not (meaning and trust):
+            scores = np.where(allowed & (scores + learnt > 0), scores, -np.inf)
+            return scores, scores + learnt
+        by_words = np.where(allowed, scores, -np.inf)
+        with self._or_keywords():
+            likeness, shift = meaning.scores(
+                query, lambda headlines: _best(by_words + trust * headlines, _READ_IN_FULL)
+            )
+            scores = by_words + trust * likeness
+            return scores, scores + learnt + trust * shift
+        return self._scores(query, allowed)
 
-    def _drop_meaning(self, error: EncoderUnavailable) -> None:
-        self._meaning, self.notice = None, keyword_notice(error)
+    @contextmanager
+    def _or_keywords(self) -> Iterator[None]:
+        """If the encoder fails within, the index goes on without it."""
+        try:
+            yield
+        except EncoderUnavailable as error:
+            self._meaning, self.notice = None, keyword_notice(error)
 
 
 def _best(scores: Floats, limit: int) -> list[int]:

@@ -1,64 +1,87 @@
 """Scoring tools by what a query means."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from tooltax.search.documents import Document
 from tooltax.search.encoder import Encoder, Floats, unit
 from tooltax.search.model import EncoderUnavailable, locate
 from tooltax.search.words import latin_share
 
-Semantic = bool | Literal["cached"]
+Semantic = bool | Literal["cached", "lazy"]
 
 _PULL = 0.6
 
 
 class Meaning:
-    def __init__(self, encoder: Encoder, vectors: Floats) -> None:
-        """`vectors` is by tool and view."""
+    """Every tool is scored by its headline, and the likeliest by their details too.
+
+    The details hold most of the tokens, so they are encoded when first needed.
+    """
+
+    def __init__(self, encoder: Encoder, documents: Sequence[Document]) -> None:
         self._encoder = encoder
-        self._vectors = vectors
-        self._sum_lengths = np.maximum(np.linalg.norm(vectors.sum(axis=1), axis=1), 1e-9)
+        self._headlines = encoder.encode_cached([each.headline for each in documents])
+        tools, width = self._headlines.shape
+        self._details = np.zeros((tools, 2, width), np.float16)  # As they are cached.
+        self._unread = dict(enumerate(documents))
         self._pulled: dict[int, Floats] = {}
-        self._shifts: tuple[list[int], Floats] = [], vectors[:0, 0]
+        self._shifts: tuple[list[int], Floats] = [], self._headlines[:0]
 
     def trust(self, query: str) -> float:
         """To the default encoder all Russian looks alike, and so does all Chinese."""
         return min(2 * latin_share(query), 1) if self._encoder.latin_only else 1
 
-    def scores(self, query: str) -> tuple[Floats, Floats]:
-        """Each tool's likeness to the query, and what learning adds to it."""
+    def scores(self, query: str, likeliest: Callable[[Floats], list[int]]) -> tuple[Floats, Floats]:
+        """Each tool's likeness to the query, and what learning adds to it.
+
+        `likeliest` picks rows, given the likeness of the headlines.
+        """
         vector = self._encoder.encode(query)
         # Not `@`: BLAS would wake its threads, which then spin, for a product this small.
-        cosines = np.einsum("tvd,d->vt", self._vectors, vector)
-        whole = cosines.sum(axis=0) / self._sum_lengths
+        likeness = np.einsum("td,d->t", self._headlines, vector)
+        rows = likeliest(likeness)
+        views = self._views_of(rows)
+        whole = np.einsum("td,d->t", unit(views.sum(axis=1)), vector)
+        likeness[rows] = (whole + np.einsum("tvd,d->tv", views, vector).max(axis=1)) / 2
         rows, shifts = self._shifts
-        learnt = np.zeros_like(whole)
+        learnt = np.zeros_like(likeness)
         learnt[rows] = np.einsum("td,d->t", shifts, vector)
-        return (whole + cosines.max(axis=0)) / 2, learnt
+        return likeness, learnt
 
-    def learn(self, examples: Iterable[tuple[str, int]]) -> None:
+    def learn(self, examples: Sequence[tuple[str, int]]) -> None:
         """One writer at a time. Readers need no lock, as the shifts are replaced whole."""
+        rows = list(dict.fromkeys([*self._pulled, *(row for _, row in examples)]))
+        wholes = unit(self._views_of(rows).sum(axis=1))
+        self._pulled = dict(zip(rows, wholes, strict=True)) | self._pulled
         for query, row in examples:
-            before = self._pulled.get(row, unit(self._vectors[row].sum(axis=0)))
-            self._pulled[row] = before + _PULL * self.trust(query) * self._encoder.encode(query)
-        if rows := list(self._pulled):
-            pulled = unit(np.array([self._pulled[row] for row in rows]))
-            self._shifts = rows, pulled - unit(self._vectors[rows].sum(axis=1))
+            pull = _PULL * self.trust(query) * self._encoder.encode(query)
+            self._pulled[row] = self._pulled[row] + pull
+        if rows:
+            self._shifts = rows, unit(np.array([self._pulled[row] for row in rows])) - wholes
+
+    def read(self, rows: Iterable[int]) -> None:
+        """Encode the details of these tools. No lock: two threads would write the same values."""
+        if unread := {row: each for row in rows if (each := self._unread.get(row))}:
+            texts = [text for each in unread.values() for text in each.details()]
+            vectors = self._encoder.encode_cached(texts)
+            self._details[list(unread)] = vectors.reshape(len(unread), 2, -1)
+            for row in unread:
+                self._unread.pop(row, None)
+
+    def _views_of(self, rows: list[int]) -> Floats:
+        self.read(rows)
+        return np.concatenate([self._headlines[rows, None], self._details[rows]], axis=1)
 
 
-def encode_views(
-    views: Sequence[Sequence[str]], semantic: Semantic, encoder: str | Path | None, download: bool
-) -> tuple[Encoder, Floats]:
-    """The encoder, and its vectors by tool and view."""
-    if not semantic or not views:
+def open_encoder(semantic: Semantic, encoder: str | Path | None, download: bool) -> Encoder:
+    if not semantic:
         raise EncoderUnavailable
-    loaded = Encoder(locate(encoder, download=download and semantic is True))
-    texts = [text for of_tool in views for text in of_tool]
-    vectors = loaded.encode_cached(texts, compute=semantic is True)
-    return loaded, vectors.reshape(len(views), -1, vectors.shape[1])
+    computes = semantic != "cached"
+    return Encoder(locate(encoder, download=download and computes), only_cached=not computes)
 
 
 def keyword_notice(error: EncoderUnavailable) -> str | None:

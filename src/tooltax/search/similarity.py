@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tooltax.catalog import Catalog, Tool
-from tooltax.search.documents import Document, Views, searchable
+from tooltax.search.documents import Document, searchable
 from tooltax.search.encoder import Floats, unit
-from tooltax.search.meaning import Semantic, encode_views, keyword_notice
+from tooltax.search.meaning import Semantic, keyword_notice, open_encoder
 from tooltax.search.model import EncoderUnavailable
 from tooltax.search.words import terms
 
@@ -40,13 +40,16 @@ class ToolSpace:
         self.tools = searchable(catalog)
         self._rows = {tool.key: row for row, tool in enumerate(self.tools)}
         # No view names the server: the same tool on two servers is the same.
-        views = [Document.of(tool).views() for tool in self.tools]
+        documents = [Document.of(tool) for tool in self.tools]
         self.notice: str | None = None
         try:
-            _, vectors = encode_views(views, semantic, encoder=None, download=True)
+            encoder = open_encoder(bool(documents) and semantic, encoder=None, download=True)
+            texts = [text for each in documents for text in (each.headline, *each.details())]
+            vectors = encoder.encode_cached(texts)
+            vectors = vectors.reshape(len(documents), -1, vectors.shape[1])
             self.vectors, self.semantic = unit(vectors.mean(axis=1)), True
         except EncoderUnavailable as error:
-            self.vectors, self.semantic = _keyword_vectors(views), False
+            self.vectors, self.semantic = _keyword_vectors(documents), False
             self.notice = keyword_notice(error)
 
     def neighbours(self, tool: Tool, limit: int = 5) -> list[Tool]:
@@ -81,10 +84,10 @@ class ToolSpace:
         return sorted(pairs, key=lambda pair: -pair.similarity)
 
 
-def _keyword_vectors(views: Sequence[Views]) -> Floats:
+def _keyword_vectors(documents: Sequence[Document]) -> Floats:
     """TF-IDF, with each term as the signs of its hash's bits: a fixed width for any vocabulary."""
     # The parameters that `create_label` and `update_label` share would drown their verbs.
-    bags = [Counter(terms(f"{view.headline} {view.description}")) for view in views]
+    bags = [Counter(terms(f"{each.headline} {each.summary}")) for each in documents]
     holders = Counter(term for bag in bags for term in bag)
     vectors = np.zeros((len(bags), _HASH_BITS), np.float32)
     for vector, bag in zip(vectors, bags, strict=True):
