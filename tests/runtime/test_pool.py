@@ -7,7 +7,7 @@ import pytest
 
 from tests.servers import logged, scripted, survivors
 from tests.support import definition, save_list
-from tooltax.catalog import Command, ServerSpec, ToolFilter
+from tooltax.catalog import Command, Server, ServerSpec, ToolFilter
 from tooltax.connect import ConnectionLost
 from tooltax.runtime import Caller, CatalogCache, Pool, Toolbox, catalog_cache, pool, upstream
 from tooltax.sources import SourceRequest, resolve
@@ -297,3 +297,16 @@ async def test_a_server_listed_before_the_client_spoke_is_told_what_it_can_do(lo
         assert "isError" not in await toolbox.call("echo")
         assert toolbox.backend.upstreams["test"].link.client == {"sampling": {}}
     assert len(logged(log, "pid")) == 2
+
+
+def test_lists_differ_only_in_what_they_mean():
+    a, b = definition("a", x="string"), definition("b")
+    respelt = dict(reversed(a.items()))
+
+    def differ(old, new):
+        return upstream._differ(*(Server.from_definitions("s", each) for each in (old, new)))
+
+    assert not differ([a, b], [b, respelt])
+    assert not differ([a, a], [a, respelt])
+    assert differ([a, b], [a, b | {"description": "Changed."}])
+    assert differ([a, a, b], [a, b, b])

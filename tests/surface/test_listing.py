@@ -19,7 +19,7 @@ from tests.surface.support import (
     shown,
     surface_of,
 )
-from tooltax.catalog import Catalog, Server
+from tooltax.catalog import Catalog, Server, Tool
 from tooltax.files.text import compact_json
 from tooltax.providers import Api, violations
 from tooltax.surface import META_TOOLS, Policy, Search, Surface, Target
@@ -217,3 +217,24 @@ def test_a_long_list_of_servers_is_given_whole_only_once():
     surface = surface_of(**{f"server-{number:02}": TRACKER for number in range(20)})
     assert "server-19" in surface.tools[0]["description"]
     assert "server-06 and more servers" in surface.instructions
+
+
+@pytest.mark.parametrize(
+    "text",
+    [STATIC, WRITE + "eager = ['get_issue']", "mode = 'static'", STATIC + "deny = ['get_issue']"],
+)
+def test_a_surface_under_another_policy_is_as_a_new_one(text):
+    catalog, policy = catalog_of(tracker=TRACKER), Policy.parse(text)
+    old = Surface(catalog, Policy.parse(WRITE))
+    assert len(old.reachable) == len(TRACKER)
+    changed, new = old.with_policy(policy), Surface(catalog, policy)
+    assert (changed.tools, changed.reachable) == (new.tools, new.reachable)
+
+
+def test_deciding_on_every_tool_compares_each_once(monkeypatch):
+    catalog = catalog_of(big=[definition(f"tool_{number}") for number in range(50)])
+    compared = []
+    monkeypatch.setattr(Tool, "__eq__", lambda self, other: compared.append(1) or self is other)
+    surface = Surface(catalog, Policy.parse(WRITE))
+    assert all(surface.decide(tool).allowed for tool in catalog)
+    assert len(compared) <= len(catalog)

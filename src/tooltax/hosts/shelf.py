@@ -1,7 +1,6 @@
 """Every tool that may be called, under a name and with a schema that the provider takes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from tooltax.catalog import Json, Tool
@@ -32,10 +31,7 @@ class Shelf:
     def surface(self, mode: Mode) -> Surface:
         """The toolbox's surface as it would be in this mode."""
         own = self._toolbox.surface
-        if own.policy.mode == mode:
-            return own
-        policy = replace(own.policy, mode=mode)
-        return Surface(own.catalog, policy, own.target, filters=self._toolbox.backend.filters)
+        return own if own.policy.mode == mode else own.with_policy(own.policy.with_flags(mode=mode))
 
     def is_small(self) -> bool:
         """Whether all the tools together cost no more than a search and what it loads."""

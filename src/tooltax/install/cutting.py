@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import tomlkit
@@ -49,11 +49,14 @@ class Cutter:
         if not names:
             return Cut((), {})
         guards = [Guards(self.survey, self.catalog.server(name), self.gateway) for name in names]
-        text = self._guarded(names, guards, self._planned(names, self._given[0]))
+        surface_for = cache(partial(self._surface, names))
+        text = self._planned(names, self._given[0])
+        text = _guarded(text, guards, surface_for(text))
         if self._is_planned and self._policy(text).by_name:
             # With so many tools listed anyway, a search may no longer pay.
-            text = self._guarded(names, guards, self._planned(names, text))
-        surface = self._surface(names, text)
+            text = self._planned(names, text)
+            text = _guarded(text, guards, surface_for(text))
+        surface = surface_for(text)
         obstacles = {each.server.name: why for each in guards if (why := each.obstacle(surface))}
         if obstacles:
             rest = self.cut([name for name in names if name not in obstacles])
@@ -66,17 +69,6 @@ class Cutter:
             return client_load(self.survey.setup, self._admitted, self.meter)
         surfaces = {self.gateway.name: cut.surface}
         return fronted_load(self.survey.setup, self._admitted, surfaces, self.meter)
-
-    def _guarded(self, names: Sequence[str], guards: Sequence[Guards], text: str) -> str:
-        surface = self._surface(names, text)
-        lists = {
-            "deny": [entry for each in guards for entry in each.deny],
-            "confirm": [entry for each in guards for entry in each.confirm(surface)],
-            "by_name": [entry for each in guards for entry in each.by_name(surface)],
-        }
-        for key, entries in lists.items():
-            text = _with_entries(text, key, entries)
-        return text
 
     def _policy(self, text: str) -> Policy:
         return Policy.parse(text, self._given[1])
@@ -128,6 +120,17 @@ class Cutter:
     @cached_property
     def _usage(self) -> Tally:
         return read_usage(self._admitted, [self.survey.setup])
+
+
+def _guarded(text: str, guards: Sequence[Guards], surface: Surface) -> str:
+    lists = {
+        "deny": [entry for each in guards for entry in each.deny],
+        "confirm": [entry for each in guards for entry in each.confirm(surface)],
+        "by_name": [entry for each in guards for entry in each.by_name(surface)],
+    }
+    for key, entries in lists.items():
+        text = _with_entries(text, key, entries)
+    return text
 
 
 def _with_entries(text: str, key: str, entries: list[str]) -> str:

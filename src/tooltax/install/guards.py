@@ -63,9 +63,10 @@ class Guards:
             return f"{path} restricts its tools. Move those rules to a policy for --policy."
         if self.can_confirm:
             return None
+        asked = set(self._asked)
         for tool in self._tools:
             decision = surface.decide(tool)
-            if decision.verdict == "confirm" or (decision.allowed and tool in self._asked):
+            if decision.verdict == "confirm" or (decision.allowed and tool in asked):
                 return (
                     f"A rule asks before each call of {tool.name}, and {title} cannot put the "
                     "gateway's question to you. Allow or deny that tool instead."

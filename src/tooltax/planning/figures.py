@@ -58,8 +58,14 @@ class Bench:
 
     def surface(self, policy: Policy) -> Surface:
         # A surface keeps what it has worked out, and a policy cannot be hashed.
-        fresh = surface_of(self.setup or ClientSetup(UNKNOWN_CLIENT), self.catalog, policy)
-        return self._surfaces.setdefault(repr(policy), fresh)
+        if (key := repr(policy)) not in self._surfaces:
+            bare = policy.without_tiers()
+            self._surfaces[key] = (
+                surface_of(self.setup or ClientSetup(UNKNOWN_CLIENT), self.catalog, policy)
+                if repr(bare) == key
+                else self.surface(bare).with_policy(policy)
+            )
+        return self._surfaces[key]
 
     @cached_property
     def defers(self) -> bool:

@@ -44,9 +44,6 @@ class Plan:
     policy: Policy
     text: str
     """The policy as commented TOML."""
-    before: Figures
-    """Under `installed`, if there is one; else with no gateway."""
-    after: Figures
     reason: str
     """One sentence on why this mode."""
     bench: Bench = field(repr=False)
@@ -55,6 +52,16 @@ class Plan:
     edits: Edits = field(repr=False)
     guesses: tuple[Guess, ...] = field(repr=False)
     installed: Policy | None = field(repr=False)
+
+    @cached_property
+    def before(self) -> Figures:
+        """Under `installed`, if there is one; else with no gateway."""
+        bench = self.bench
+        return bench.served(bench.surface(self.installed)) if self.installed else bench.direct()
+
+    @cached_property
+    def after(self) -> Figures:
+        return self.bench.served(self.surface)
 
     @cached_property
     def _direct_tokens(self) -> int:
@@ -134,8 +141,6 @@ def make_plan(
     return Plan(
         policy,
         policy_text(policy, edits, tiers.calls_by_key(bench, surface), proposed),
-        bench.served(bench.surface(installed)) if installed else bench.direct(),
-        bench.served(surface),
         reason,
         bench,
         surface,

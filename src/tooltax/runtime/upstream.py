@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
@@ -156,7 +157,7 @@ class Upstream:
         for notice in server.notices:
             if old is None or notice not in old.server.notices:
                 _logger.warning("%s: %s", server.name, notice)
-        changed = old is None or _meaning(old.server) != _meaning(server)
+        changed = old is None or _differ(old.server, server)
         offers = declared_offers(connection, old.offers if old else {})
         self.listing = Listing(
             # What merely differs in form keeps its old bytes, for the sake of prompt caches.
@@ -264,5 +265,11 @@ class Upstream:
             await asyncio.to_thread(save, self.spec, value)
 
 
-def _meaning(server: Server) -> tuple[str, list[str]]:
-    return server.instructions, sorted(tool.digest for tool in server.tools)
+def _differ(old: Server, new: Server) -> bool:
+    """In meaning. A digest is slow, so only tools whose text has changed get one."""
+    before, after = (Counter(tool.text for tool in each.tools) for each in (old, new))
+    digests = [
+        sorted(tool.digest for tool in each.tools if before[tool.text] != after[tool.text])
+        for each in (old, new)
+    ]
+    return old.instructions != new.instructions or digests[0] != digests[1]

@@ -118,6 +118,10 @@ class Policy(_Table):
 
         return parse_policy(text, origin)
 
+    def without_tiers(self) -> Self:
+        """With the defaults for what only says how much of a tool is shown."""
+        return replace(self, mode="progressive", eager=(), listed=(), always_load=False)
+
     def with_flags(self, *, access: Access | None = None, mode: Mode | None = None) -> Self:
         """The policy under `--access` and `--mode`. No flag lifts a `deny`."""
         return replace(self, access=access or self.access, mode=mode or self.mode)

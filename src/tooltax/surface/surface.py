@@ -61,6 +61,13 @@ class Surface:
         new._views.update((name, view) for name, view in self._views.items() if name != server.name)
         return new
 
+    def with_policy(self, policy: Policy) -> Self:
+        """The surface under another policy. If only the tiers differ, the work on tools is kept."""
+        new = type(self)(self.catalog, policy, self.target, filters=self._filters)
+        if repr(policy.without_tiers()) == repr(self.policy.without_tiers()):  # To `==`, 1 is True.
+            new._views.update(self._views)
+        return new
+
     @property
     def tools(self) -> list[Json]:
         """The definitions for `tools/list`, in a stable order. Do not change them."""
@@ -112,7 +119,7 @@ class Surface:
     def decide(self, tool: Tool, arguments: Json | None = None) -> Decision:
         """The access decision on this native definition: for one call, or else at its best."""
         view = self._views[tool.server]
-        if tool not in view.server.tools:
+        if not view.lists(tool):
             others = (one for one in view.server.tools if one.name != tool.name)
             view = self._view(replace(view.server, tools=(tool, *others)))
         guard = view.guard

@@ -58,6 +58,10 @@ class ServerView:
     def notices(self) -> list[str]:
         return self._cut.notices
 
+    def lists(self, tool: Tool) -> bool:
+        """Whether the server lists this very definition."""
+        return self._tools.get(tool.name) == tool or tool in self.server.tools
+
     def find(self, name: str) -> Offer | None:
         return self.offers.get(name) or self.natives.get(name)
 
