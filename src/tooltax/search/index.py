@@ -28,7 +28,8 @@ _KEYWORDS_ALONE = 2.5
 # A request of several steps has several chances to match a tool by accident.
 _STEP_DISCOUNT = 0.15
 _UNLEARNT_PLACE = 3
-_READ_IN_FULL = 32
+# With 32, tools whose first sentences say nothing were missed more often.
+_READ_IN_FULL = 64
 
 
 class Index:
