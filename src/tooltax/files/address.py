@@ -19,12 +19,15 @@ def parse_address(text: str) -> tuple[str, int]:
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (while")[0]
         raise TooltaxError(
             f"Cannot listen on {host}:{port}: {cause}. Check the host, or choose another port."
         ) from error
+    # Connections inherit this. Without it, a reply's body waits 40 ms for its head's ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def mcp_url(listener: socket.socket) -> str:
