@@ -1,4 +1,4 @@
-"""Reading a server's standard output, where not every line is a message."""
+"""Messages as lines. On a server's standard output, not every line is one."""
 
 import re
 
@@ -10,6 +10,7 @@ from mcp_types import (
     JSONRPCResponse,
     jsonrpc_message_adapter,
 )
+from pydantic_core import from_json
 
 from tooltax.errors import TooltaxError
 from tooltax.files.reading import parse_json
@@ -20,10 +21,19 @@ _OUTCOME = re.compile(r'"(?:result|error)"\s*:')
 _EDGE = 80
 
 
+def to_line(message: JSONRPCMessage) -> bytes:
+    return (message.model_dump_json(by_alias=True, exclude_unset=True) + "\n").encode()
+
+
+def from_line(line: bytes) -> JSONRPCMessage:
+    """Raises `ValueError`. On a long list, `validate_json` takes 7 times the time and memory."""
+    return jsonrpc_message_adapter.validate_python(from_json(line), by_name=False)
+
+
 def read_line(line: bytes) -> tuple[JSONRPCMessage | None, str]:
     """The message on the line, if any, and the junk beside it."""
     try:
-        return jsonrpc_message_adapter.validate_json(line, by_name=False), ""
+        return from_line(line), ""
     except ValueError:
         text = line.decode("utf-8-sig", errors="replace").strip()
     # Output that lacks a newline ends up in front of the next message.

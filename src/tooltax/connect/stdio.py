@@ -18,7 +18,7 @@ from mcp.shared.message import SessionMessage
 from tooltax.catalog import Command
 from tooltax.connect.failures import ConnectError, ConnectionLost
 from tooltax.connect.limits import MAX_MESSAGE_BYTES
-from tooltax.connect.lines import read_line
+from tooltax.connect.lines import read_line, to_line
 from tooltax.connect.process import running, wait_for_exit
 from tooltax.connect.transport import Transport
 from tooltax.files.redaction import Redactor
@@ -102,9 +102,9 @@ class Stdio(Transport):
 
     async def send(self, item: SessionMessage) -> None:
         assert self._process.stdin
-        line = item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
+        line = to_line(item.message)
         try:
-            await self._process.stdin.send(line.encode())
+            await self._process.stdin.send(line)
         except _PIPE_ERRORS:
             await self._settle()
             raise anyio.BrokenResourceError from None

@@ -12,9 +12,10 @@ from typing import Any, Self
 from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
-from mcp_types import INVALID_REQUEST, ErrorData, JSONRPCError, jsonrpc_message_adapter
+from mcp_types import INVALID_REQUEST, ErrorData, JSONRPCError
 
 from tooltax.connect.limits import MAX_MESSAGE_BYTES
+from tooltax.connect.lines import from_line, to_line
 from tooltax.gateway.server import Gateway
 
 
@@ -95,14 +96,13 @@ class _Pipes:
                 raise StopAsyncIteration
             line = line.removeprefix(codecs.BOM_UTF8)
             try:
-                return SessionMessage(jsonrpc_message_adapter.validate_json(line, by_name=False))
+                return SessionMessage(from_line(line))
             except ValueError:
                 await self._refuse(line)
 
     async def send(self, item: SessionMessage) -> None:
         if not self._writer.is_closing():
-            line = item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
-            self._writer.write(line.encode())
+            self._writer.write(to_line(item.message))
         if self._writer.transport.get_write_buffer_size():
             with suppress(ConnectionError):
                 await self._writer.drain()
