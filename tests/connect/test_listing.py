@@ -8,11 +8,13 @@ from dataclasses import replace
 
 import anyio
 import pytest
+from mcp.client.stdio import get_default_environment
 
 from tests.servers import logged, scripted, scripted_command, survivors
 from tests.support import definition, save_list
 from tooltax.catalog import Command, ServerSpec, ToolFilter
 from tooltax.connect import handshake, list_servers, listing, paging, stdio
+from tooltax.connect.process import basic_environment, head_start
 
 pytestmark = pytest.mark.anyio
 TOOLS = [definition(f"tool_{number}", "Does a thing.", path="string") for number in range(7)]
@@ -215,6 +217,35 @@ async def test_cancelling_leaves_no_process(log):
         tasks.cancel_scope.cancel()
     assert not survivors(log)
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="There the SDK starts the process.")
+def test_a_server_is_started_once_and_before_the_sdk_is_loaded(log):
+    code = """
+import sys
+def note(event, details):
+    if event == "subprocess.Popen" and details[0] == sys.executable:
+        print("mcp" in sys.modules)
+sys.addaudithook(note)
+from tooltax.__main__ import main; main()"""
+    command = [sys.executable, "-c", code, "snapshot", "-o", os.devnull]
+    output = subprocess.check_output([*command, "--", *scripted_command(log=log)], text=True)
+    assert output.split() == ["False"]
+    assert not survivors(log)
+
+
+async def test_a_head_start_that_is_not_taken_over_is_ended(log):
+    async with head_start([scripted(log=log).launch]):
+        while not logged(log, "pid"):
+            await anyio.sleep(0.01)
+    assert not survivors(log)
+
+
+def test_every_server_gets_the_variables_that_the_sdk_would_give_it(monkeypatch):
+    for name in ("LOGNAME", "SHELL", "USER", "OTHER"):
+        monkeypatch.setenv(name, "value")
+    monkeypatch.setenv("TERM", "() { :; }")
+    assert basic_environment() == get_default_environment()
 
 
 @pytest.mark.parametrize("names", [["SIGINT"], ["SIGINT", "SIGINT"], ["SIGTERM"]])

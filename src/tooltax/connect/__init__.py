@@ -29,7 +29,7 @@ __all__ = [
     "redactor_for",
 ]
 
-# These load the SDK, which takes half a second.
+# These need the SDK, which takes half a second to load.
 _LOADED_ON_USE = {
     "Connection": "connection",
     "connect": "connection",

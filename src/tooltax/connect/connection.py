@@ -102,7 +102,7 @@ class Connection:
             notices[-1] += f". {SERVERS_FAULT}{self._channel.transport.evidence()}"
         return replace(
             server,
-            tools=tuple(Tool(t.server, self.redactor.scrub(t.definition)) for t in server.tools),
+            tools=tuple(map(self._scrubbed, server.tools)),
             notices=tuple(notices),
         )
 
@@ -121,6 +121,11 @@ class Connection:
         if pages.count > 1:
             raise silence(transport, f"was still paging after {pages.count:,} pages of tools")
         raise silence(transport, "did not list its tools in time")
+
+    def _scrubbed(self, tool: Tool) -> Tool:
+        """The very tool, with what it has worked out, unless it holds a credential."""
+        definition = self.redactor.scrub(tool.definition)
+        return tool if definition is tool.definition else Tool(tool.server, definition)
 
     def _is_admitted(self, definition: Any) -> bool:
         name = definition.get("name") if isinstance(definition, dict) else None

@@ -7,9 +7,9 @@ from contextlib import nullcontext
 import anyio
 
 from tooltax.catalog import Command, Server, ServerSpec
-from tooltax.connect.connection import connect
 from tooltax.connect.failures import ConnectError
 from tooltax.connect.limits import DEFAULT_TIMEOUT
+from tooltax.connect.process import head_start
 
 # A server that has not listed by then is more likely waiting than computing.
 _SECONDS_IN_A_SLOT = 3.0
@@ -29,6 +29,7 @@ async def list_servers(
     specs = list(specs)
     servers: dict[int, Server] = {}
     slots = anyio.Semaphore(2 * _cores())
+    commands = [spec.launch for spec in specs if isinstance(spec.launch, Command)]
 
     async def list_one(position: int, listed: anyio.Event) -> None:
         def report(server: Server) -> None:
@@ -37,7 +38,13 @@ async def list_servers(
             if on_done:
                 on_done(server)
 
-        await _list(specs[position], timeout, report)
+        # A success is reported before the server's shutdown, which need not hold up the next.
+        spec, deadline = specs[position], anyio.current_time() + timeout
+        try:
+            async with connect(spec, timeout=timeout) as connection:
+                report(await connection.list_tools(deadline - anyio.current_time()))
+        except ConnectError as error:
+            report(Server(spec.name, status="failed", error=str(error)))
 
     async def admit(position: int) -> None:
         listed = anyio.Event()
@@ -46,20 +53,13 @@ async def list_servers(
             with anyio.move_on_after(_SECONDS_IN_A_SLOT):
                 await listed.wait()
 
-    async with anyio.create_task_group() as tasks:
-        for position in range(len(specs)):
-            tasks.start_soon(admit, position)
+    async with head_start(commands[: slots.value]):
+        from tooltax.connect.connection import connect  # The SDK loads while those servers do.
+
+        async with anyio.create_task_group() as tasks:
+            for position in range(len(specs)):
+                tasks.start_soon(admit, position)
     return [servers[position] for position in range(len(specs))]
-
-
-async def _list(spec: ServerSpec, timeout: float, report: Callable[[Server], None]) -> None:
-    """A success is reported before the server's shutdown, which need not hold up the next."""
-    deadline = anyio.current_time() + timeout
-    try:
-        async with connect(spec, timeout=timeout) as connection:
-            report(await connection.list_tools(deadline - anyio.current_time()))
-    except ConnectError as error:
-        report(Server(spec.name, status="failed", error=str(error)))
 
 
 def _cores() -> int:

@@ -17,7 +17,6 @@ from tooltax.connect.failures import (
 )
 from tooltax.connect.handshake import Greeting, greet_legacy_first, greet_modern_first
 from tooltax.connect.hooks import Hooks
-from tooltax.connect.remote import Http
 from tooltax.connect.stdio import Stdio
 from tooltax.connect.transport import Transport
 from tooltax.files.cache import Cache
@@ -64,6 +63,8 @@ class Opener:
         return channel, greeting
 
     async def _reach(self, remote: Remote) -> tuple[Channel, Greeting]:
+        from tooltax.connect.remote import Http  # It loads the SDK's OAuth client.
+
         sse = Http(remote, self._redactor, sse=True)
         if remote.transport == "sse":
             return await self._try(sse, greet_legacy_first)
