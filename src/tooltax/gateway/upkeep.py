@@ -11,6 +11,7 @@ from tooltax.gateway.news import News
 from tooltax.runtime import Pool, Toolbox
 
 _SECONDS_FOR_A_BURST = 0.2
+_SECONDS_FOR_A_WAITING_CLIENT = 0.25
 _SECONDS_FOR_A_CLIENT = 2.0
 
 _logger = logging.getLogger(__name__)
@@ -34,15 +35,15 @@ class Upkeep:
             asyncio.get_running_loop().call_later(delay, self._begun.set)
 
     async def run(self) -> None:
+        await self._begins_within(_SECONDS_FOR_A_WAITING_CLIENT)  # Notices look at every tool.
         self.say_notices()
         if self._owes_a_count and not len(self._toolbox.surface.switched_off):
             _logger.warning(
                 "Access is read-only, unless you pass --access read-write. "
                 "What that hides is told once the servers have listed their tools."
             )
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._begun.wait(), _SECONDS_FOR_A_CLIENT)
-        if not self._begun.is_set():  # It may have been started by hand, to see what it says.
+        if not await self._begins_within(_SECONDS_FOR_A_CLIENT):
+            # It may have been started by hand, to see what it says.
             await self.count_hidden_tools(None)
         await self._begun.wait()
         self._pool.refresh()
@@ -56,6 +57,11 @@ class Upkeep:
                 self._news.tell(ToolsListChanged())
             await self._changed.wait()
             await asyncio.sleep(_SECONDS_FOR_A_BURST)
+
+    async def _begins_within(self, seconds: float) -> bool:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._begun.wait(), seconds)
+        return self._begun.is_set()
 
     async def count_hidden_tools(self, seconds: float | None) -> None:
         """Tell what read-only access hides, also on servers of which the cache knows nothing."""

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tooltax.catalog import Command, Json, Server, ServerSpec
+from tooltax.catalog import Command, Json, Server, ServerSpec, Tool
 from tooltax.catalog.canonical import digest
 from tooltax.files.cache import Cache
 
@@ -76,7 +76,12 @@ class CatalogCache:
         """None unless it was listed with these very settings and credentials."""
         if not (stored := self._get(self._listing_key(spec))):
             return None
-        server = Server.from_definitions(spec.name, stored.pop("tools"), **stored.pop("about"))
+        # They were checked when they were listed.
+        tools = tuple(Tool(spec.name, definition) for definition in stored.pop("tools"))
+        about = stored.pop("about")
+        server = Server(
+            spec.name, tools, instructions=about["instructions"], notices=tuple(about["notices"])
+        )
         return Listing(server, **stored)
 
     def state(self, spec: ServerSpec) -> ServerState:
