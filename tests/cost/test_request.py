@@ -144,7 +144,80 @@ def test_a_deferred_tool_costs_nothing_until_it_is_referred_to():
     stock = to_wire(STOCK, Api.ANTHROPIC)
     assert count(stock | {"description": LONG}, []) == count(stock, [])
     loaded = count(stock, [{"type": "tool_reference", "tool_name": "stock"}]) - count(stock, [])
-    assert loaded == TokenCounter().tools([STOCK])[0].total
+    assert loaded == TokenCounter().tools([STOCK])[0].total + 9
+
+
+def test_claude_bills_a_tool_that_a_message_adds_by_name_or_in_full():
+    stock = to_wire(STOCK, Api.ANTHROPIC)
+
+    def count(*added):
+        blocks = [{"type": "tool_addition", "tool": tool} for tool in added]
+        messages = [*HELLO, {"role": "system", "content": blocks}]
+        body = {"tools": [stock | {"defer_loading": True}], "messages": messages}
+        return count_request(body, "anthropic")
+
+    named = count({"type": "tool_reference", "name": "stock"})
+    assert named == count({"type": "tool_definition", "definition": stock})
+    assert named.tokens - count().tokens == TokenCounter().tools([STOCK])[0].total + 37
+    assert named.uncounted == () != count({"type": "mcp_toolset_reference"}).uncounted
+
+
+def function(name, description, parameter):
+    tool = definition(name, description, required=[parameter], **{parameter: "string"})
+    return to_wire(tool, Api.OPENAI_RESPONSES)
+
+
+def said(*texts):
+    return [
+        {"role": role, "content": text}
+        for role, text in zip(("user", "assistant", "user"), texts, strict=False)
+    ]
+
+
+# The bills in the next two tests are from recordings of pydantic/pydantic-ai:
+# test_supported_model_calls_additional_tool, test_openai_hosted_tool_search_stateless_continuation.
+def test_additional_tools_cost_what_was_billed():
+    tool = function("lookup_refund_policy", "Look up the refund policy for an order.", "order_id")
+    items = said(
+        "Call lookup_refund_policy with order_id order-123. Do not answer directly.",
+        "I will load the refund capability.",
+    )
+    items.append({"type": "additional_tools", "role": "developer", "tools": [tool]})
+    count = count_request({"input": items}, "openai-responses", "gpt-5.6")
+    assert (count.tokens, count.uncounted) == (160, ())
+
+
+def test_openais_search_is_billed_only_while_something_is_left_to_find():
+    rate = function("get_exchange_rate", "Look up an exchange rate.", "pair")
+    first, *rest = said(
+        'Use hosted tool search to load get_exchange_rate. Do not call it yet. Reply only with "loaded".',  # noqa: E501
+        "loaded",
+        'Call get_exchange_rate with pair="USD/EUR". Do not search again.',
+    )
+    call = {"type": "tool_search_call", "arguments": {"queries": ["get_exchange_rate"]}}
+    items = [first, call, {"type": "tool_search_output", "tools": [rate]}, *rest]
+
+    def count(*deferred):
+        tools = [{"type": "tool_search"}, *(tool | {"defer_loading": True} for tool in deferred)]
+        return count_request({"input": items, "tools": tools}, "openai-responses", "gpt-5.4")
+
+    assert (count(rate).tokens, count(rate).uncounted) == (pytest.approx(220, abs=4), ())
+    more = count(rate, function("stock", "How many are left.", "item"))
+    assert more.tokens > 220 + 360
+    assert "hosted tool search" in more.uncounted[0]
+
+
+def test_a_clients_search_on_openai_lists_nothing_and_repeats_a_found_description():
+    wordy = function("stock", LONG, "item") | {"defer_loading": True}
+    search = {"type": "tool_search", "execution": "client", "description": "Finds tools."}
+
+    def count(declared=(), found=()):
+        items = [*HELLO, {"type": "tool_search_output", "tools": found}]
+        body = {"input": items, "tools": [search, *declared]}
+        return count_request(body, "openai-responses").tokens
+
+    assert count(declared=[wordy]) == count()
+    assert 700 < count(found=[wordy]) - count() < 740
 
 
 def test_openai_shows_a_deferred_function_but_not_one_in_a_namespace():

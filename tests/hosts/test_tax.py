@@ -41,6 +41,22 @@ def test_a_prefetched_tool_is_taxed_from_then_on(prefetch):
     assert chat.tax.tool_tokens < chat.tax.static_tokens / 2
 
 
+@pytest.mark.parametrize(("model", "frame"), [("claude-sonnet-5-5", 37), ("gpt-5.6", 98)])
+def test_the_tax_holds_the_text_around_loaded_tools(model, frame):
+    shards = [definition(f"shard_{number}", "Search one shard.") for number in range(50)]
+    with Host(*echoes(), *echoes(shards), model=model) as host:
+        bare, chat = host.conversation(), host.conversation()
+        chat.ask(QUESTIONS["get_weather"])
+        added = chat.messages[-1]
+        names = [block["tool"]["name"] for block in added.get("content", ())]
+        loaded = added.get("tools") or [one for one in host.tools if one["name"] in names]
+        for each in (bare, chat):
+            each.receive({"content": [], "output": []})
+
+    own = sum(count.total for count in TokenCounter(model).tools(from_wire(loaded)))
+    assert chat.tax.tool_tokens - bare.tax.tool_tokens == own + frame
+
+
 @pytest.mark.parametrize("setup", ONE_PER_API)
 def test_a_drop_in_cache_reads_names_what_changed(provider, clients, caplog, setup):
     options = SETUPS[setup] | ({"model": "claude-opus-5"} if "claude" in setup else {})

@@ -34,6 +34,10 @@ class Style:
     """On top, when there is no system prompt for the tools to join."""
     deferring: int = 0
     """Once, when some tools are deferred."""
+    found: int = 0
+    """Around the definitions in the result of a search."""
+    added: int = 0
+    """Around the definitions that a message adds with no search."""
     named_choice: int | None = None
     """Beside the name of a tool that must be called; None where that name is not billed."""
     single_call: int = 0
@@ -55,6 +59,8 @@ _CLAUDE = Style(
     request=3,
     message=3,
     system=1,
+    found=9,
+    added=37,
     named_choice=2,
     thinking=29,
     response_format=126,
@@ -88,7 +94,7 @@ _O_SERIES = replace(
     call=6,
     result=3,
 )
-_GPT_5 = replace(_O_SERIES, tools=16, single_call=78)
+_GPT_5 = replace(_O_SERIES, tools=16, single_call=78, found=94, added=94)
 _GPT_5_4 = replace(_GPT_5, call=9, parallel=6)
 _GEMINI = Style(
     "declarations",
@@ -105,7 +111,7 @@ _STYLES: dict[Layout, Style] = {
         _CLAUDE, render=partial(rendering.as_claude_function, escaped=True), request=4
     ),
     "claude-4.7": replace(_CLAUDE, request=8),
-    "claude-4.8": replace(_CLAUDE, deferring=93),
+    "claude-4.8": replace(_CLAUDE, deferring=93, call=20),
     "gpt-4": _GPT_4,
     "o-series": _O_SERIES,
     "gpt-5": _GPT_5,

@@ -44,7 +44,11 @@ class Shown:
 
     def exposure(self, messages: list[Json]) -> Exposure:
         texts = [each.text for each in self._kept(messages)]
-        return Exposure(self.definitions(self._brought_in(messages)), texts)
+        loaded = self.definitions(self._brought_in(messages))
+        if self._desk.settings.way == "growing":
+            return Exposure(loaded, texts)
+        loading = [one for one in messages if any(self._desk.dialect.loaded([one]))]
+        return Exposure(loaded, texts, loading)
 
     def definitions(self, names: Iterable[str]) -> list[Json]:
         shelf = self._desk.shelf

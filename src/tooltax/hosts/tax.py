@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tooltax.catalog import Json
-from tooltax.cost import TokenCounter, prices_of
+from tooltax.cost import TokenCounter, count_request, prices_of
 from tooltax.files.text import plural
 from tooltax.hosts.desk import Desk
-from tooltax.providers import Usage
+from tooltax.providers import Api, Usage
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,8 @@ class Exposure:
 
     loaded: Sequence[Json]
     signatures: Sequence[str]
+    loading: Sequence[Json] = ()
+    """The messages that brought `loaded` in, unless those are in `tools`."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,7 @@ def tax_of(desk: Desk, paid: Sequence[tuple[Exposure, Usage | None]]) -> Tax:
         prefix = (prefix or counter.overhead) + desk.settings.profile.search_tool
     tokens, dollars = 0, 0.0
     for exposure, usage in paid:
-        own = prefix + sum(count.total for count in counter.tools(exposure.loaded))
-        own += sum(counter.texts(exposure.signatures))
+        own = prefix + _loaded_tokens(exposure, counter) + sum(counter.texts(exposure.signatures))
         own = min(own, usage.input) if usage else own
         tokens += own
         if prices and usage:
@@ -57,6 +58,16 @@ def tax_of(desk: Desk, paid: Sequence[tuple[Exposure, Usage | None]]) -> Tax:
     static = counter.total(map(desk.shelf.definition, desk.shelf.tools.values()))
     total = sum((usage for _, usage in paid if usage), Usage())
     return Tax(len(paid), total, tokens, static * len(paid), dollars if prices else None)
+
+
+def _loaded_tokens(exposure: Exposure, counter: TokenCounter) -> int:
+    """With the text that the provider puts around them."""
+    style, loading = counter.style, list(exposure.loading)
+    if loading and counter.api == Api.OPENAI_RESPONSES:  # These items hold nothing but tools.
+        count = count_request({"input": loading}, counter.api, counter.profile.id)
+        return count.tokens - style.request
+    frames = (style.added if one.get("role") == "system" else style.found for one in loading)
+    return sum(frames) + sum(count.total for count in counter.tools(exposure.loaded))
 
 
 def _share(usage: Usage, tokens: int) -> Usage:

@@ -57,10 +57,31 @@ def _read_content(content: object, message: Message, prompt: Prompt) -> None:
                 prompt.add_answer(message, block.get("tool_use_id"))
                 _read_content(block.get("content"), message, prompt)
             case "tool_search_tool_result":
-                prompt.add_answer(message, block.get("tool_use_id"))
-                _read_content(section(block, "content").get("tool_references"), message, prompt)
-            case "tool_reference" if str(block.get("tool_name")) in prompt.deferred:
-                prompt.tools.append(prompt.deferred[str(block["tool_name"])])
+                # The model reads it as a turn of its own, between two of the assistant's.
+                result = prompt.add("user")
+                prompt.add_answer(result, block.get("tool_use_id"))
+                _read_content(section(block, "content").get("tool_references"), result, prompt)
+                message = prompt.add("assistant")
+            case "tool_reference":
+                _load(block.get("tool_name"), message, prompt)
+            case "tool_addition":
+                _read_addition(section(block, "tool"), message, prompt)
             case kind:
                 # Thinking is among these: what is billed is not the summary that is sent back.
                 prompt.skip(f"{kind} block")
+
+
+def _read_addition(tool: Json, message: Message, prompt: Prompt) -> None:
+    if tool.get("type") == "tool_reference":
+        _load(tool.get("name"), message, prompt)
+    elif (inline := section(tool, "definition")) and not is_hosted(inline):
+        message.loads += definitions(inline)
+    else:
+        prompt.skip("a hosted tool that a message adds")
+
+
+def _load(name: object, message: Message, prompt: Prompt) -> None:
+    if definition := prompt.deferred.get(str(name)):
+        message.loads.append(definition)
+    else:
+        prompt.skip("a reference to a tool that is not deferred")

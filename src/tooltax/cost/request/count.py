@@ -57,6 +57,8 @@ def count_request(body: Any, api: Api | str, model: str | None = None) -> Reques
     except RecursionError:
         raise bad_body("it is nested too deeply") from None
     method = counter.method if named else f"{counter.method}, assuming {counter.profile.id}"
+    if prompt.hosted_search:
+        prompt.skip("what a hosted tool search adds within this request")
     uncounted = tuple(dict.fromkeys(prompt.uncounted))
     return RequestCount(tokens, method, counter.is_estimate or not named, uncounted)
 
@@ -92,7 +94,8 @@ class _Bill:
             tokens += style.response_format + sum(map(self._count, prompt.formats))
         if prompt.tools or prompt.deferred or prompt.hosted_search:
             tokens += self._around_tools(prompt)
-        return tokens + sum(count.total for count in self._counter.tools(prompt.tools))
+        shown = [*prompt.tools, *(tool for message in prompt.messages for tool in message.loads)]
+        return tokens + sum(count.total for count in self._counter.tools(shown))
 
     def _around_tools(self, prompt: Prompt) -> int:
         style, profile = self._style, self._profile
@@ -101,6 +104,8 @@ class _Bill:
             tokens += style.tools_without_system
         if prompt.chosen_tool and style.named_choice is not None:
             tokens += style.named_choice + self._count(prompt.chosen_tool)
+        if prompt.client_search and len(prompt.tools) > 1:
+            tokens += style.tools
         if prompt.hosted_search:
             return tokens + profile.search_tool
         return tokens + (style.deferring if prompt.deferred else 0)
@@ -118,6 +123,8 @@ class _Bill:
         tokens += sum(style.result + self._count(name) for name in message.answers)
         if message.role == "assistant" and any(message.texts):
             tokens += style.reply
+        if message.loads:
+            tokens += style.found if message.answers else style.added
         if len(message.calls) > 1:
             tokens += style.parallel + style.parallel_each * len(message.calls)
         return tokens

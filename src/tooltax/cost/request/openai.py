@@ -15,7 +15,7 @@ _NOT_SHOWN = ("required", "additionalProperties")
 
 
 def read_chat(body: Json) -> Prompt:
-    prompt = _read_settings(body, section(section(body, "response_format"), "json_schema"))
+    prompt = Prompt()
     for entry in objects(body.get("messages"), "messages"):
         message = prompt.add(entry.get("role"))
         _read_content(entry.get("content"), message, prompt)
@@ -26,11 +26,12 @@ def read_chat(body: Json) -> Prompt:
         older = [{"function": entry["function_call"]}] if entry.get("function_call") else []
         for call in objects(entry.get("tool_calls"), "tool_calls") + older:
             _read_call(call.get("id"), section(call, "function") or section(call, "custom"), prompt)
+    _read_settings(body, section(section(body, "response_format"), "json_schema"), prompt)
     return prompt
 
 
 def read_responses(body: Json) -> Prompt:
-    prompt = _read_settings(body, section(section(body, "text"), "format"))
+    prompt = Prompt()
     if body.get("instructions"):
         prompt.add("system").texts.append(text(body["instructions"], "instructions"))
     items = body.get("input")
@@ -38,6 +39,7 @@ def read_responses(body: Json) -> Prompt:
         items = [{"role": "user", "content": items}]
     for item in objects(items, "input"):
         _read_item(item, prompt)
+    _read_settings(body, section(section(body, "text"), "format"), prompt)
     return prompt
 
 
@@ -53,8 +55,9 @@ def _read_item(item: Json, prompt: Prompt) -> None:
             message = prompt.add("tool")
             prompt.add_answer(message, item.get("call_id"))
             _read_content(item.get("output"), message, prompt)
-            for tool in objects(item.get("tools"), "tools"):
-                prompt.tools += definitions(tool)
+            _read_loaded(item, message, prompt)
+        case "additional_tools":
+            _read_loaded(item, prompt.add("system"), prompt)
         case kind:
             prompt.skip(f"{kind} item")
 
@@ -72,10 +75,8 @@ def _read_content(content: object, message: Message, prompt: Prompt) -> None:
             prompt.skip(f"{part.get('type')} part")
 
 
-def _read_settings(body: Json, response_format: Json) -> Prompt:
-    prompt = Prompt()
-    for tool in objects(body.get("tools"), "tools"):
-        _read_tool(tool, prompt)
+def _read_settings(body: Json, response_format: Json, prompt: Prompt) -> None:
+    _read_tools(objects(body.get("tools"), "tools"), prompt)
     prompt.tools += definitions({"functions": objects(body.get("functions"), "functions")})
     choice = section(body, "tool_choice") or section(body, "function_call")
     prompt.chosen_tool = text(
@@ -87,33 +88,62 @@ def _read_settings(body: Json, response_format: Json) -> Prompt:
         labels = [str(response_format.get(key) or "") for key in ("name", "description")]
         prompt.formats += [*labels, compact_json(rewrite(schema, _as_shown))]
     prompt.uncounted += [what for key, what in _SERVER_SIDE.items() if body.get(key)]
-    return prompt
 
 
 def _as_shown(node: Json) -> Json:
     return {key: value for key, value in node.items() if key not in _NOT_SHOWN}
 
 
-def _read_tool(tool: Json, prompt: Prompt) -> None:
-    kind = tool.get("type")
-    if kind == "tool_search" and tool.get("execution") == "client":
-        prompt.tools += definitions(tool | {"type": "function", "name": "tool_search"})
-    elif kind == "tool_search":
-        prompt.hosted_search = True
-    elif kind == "namespace":
-        prompt.tools += _summary(tool)
-        for member in objects(tool.get("tools"), "a namespace's tools"):
-            if not member.get("defer_loading"):
-                prompt.tools += definitions(member)
-    elif is_hosted(tool):
-        prompt.skip(f"hosted tool {kind}")
-    else:
-        prompt.tools += _summary(tool) if tool.get("defer_loading") else definitions(tool)
-        if section(tool, "format").get("type") == "grammar":
-            prompt.skip("a custom tool's grammar")
+def _read_tools(tools: list[Json], prompt: Prompt) -> None:
+    """After the conversation, since a tool that it has loaded is no longer listed up front."""
+    loaded = {tool["name"] for message in prompt.messages for tool in message.loads}
+    for tool in tools:
+        if tool.get("type") == "tool_search" and tool.get("execution") == "client":
+            prompt.client_search = True
+            prompt.tools += definitions(tool | {"type": "function", "name": "tool_search"})
+    waiting = False
+    for tool in tools:
+        members = _members(tool)
+        shown = [member for member in members if not member.get("defer_loading")]
+        left = {str(member.get("name")) for member in members if member.get("defer_loading")}
+        # The hosted search lists what it can still find. A client's own search lists nothing.
+        listed = bool(left - loaded) and not prompt.client_search
+        waiting |= listed
+        if tool.get("type") == "tool_search":
+            continue
+        if listed or (shown and tool.get("type") == "namespace"):
+            prompt.tools += _summary(tool, prompt)
+        for member in shown:
+            prompt.tools += _definitions(member, prompt)
+    # With nothing left to find, its instructions are left out.
+    prompt.hosted_search = waiting and any(tool.get("type") == "tool_search" for tool in tools)
 
 
-def _summary(tool: Json) -> list[Json]:
+def _read_loaded(item: Json, message: Message, prompt: Prompt) -> None:
+    for tool in objects(item.get("tools"), "tools"):
+        # A function that a search loads gets a namespace of its own, with the same description.
+        if tool.get("type") == "namespace" or item["type"] == "tool_search_output":
+            message.loads += _summary(tool, prompt)
+        for member in _members(tool):
+            message.loads += _definitions(member, prompt)
+
+
+def _members(tool: Json) -> list[Json]:
+    is_group = tool.get("type") == "namespace"
+    return objects(tool.get("tools"), "a namespace's tools") if is_group else [tool]
+
+
+def _definitions(tool: Json, prompt: Prompt) -> list[Json]:
+    if is_hosted(tool):
+        prompt.skip(f"hosted tool {tool.get('type')}")
+    if section(tool, "format").get("type") == "grammar":
+        prompt.skip("a custom tool's grammar")
+    return definitions(tool)
+
+
+def _summary(tool: Json, prompt: Prompt) -> list[Json]:
+    if is_hosted(tool):
+        return _definitions(tool, prompt)
     return definitions(
         {"type": "function"} | {key: tool.get(key) for key in ("name", "description")}
     )

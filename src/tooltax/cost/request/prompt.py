@@ -25,15 +25,19 @@ class Message:
     calls: list[Call] = field(default_factory=list)
     answers: list[str] = field(default_factory=list)
     """For each tool result, the name of its tool. The results themselves are among `texts`."""
+    loads: list[Json] = field(default_factory=list)
+    """The definitions that it brings into the conversation."""
 
 
 @dataclass
 class Prompt:
     messages: list[Message] = field(default_factory=list)
     tools: list[Json] = field(default_factory=list)
-    """The definitions that the model sees, in MCP's form."""
+    """The definitions that the model sees from the start, in MCP's form."""
     deferred: dict[str, Json] = field(default_factory=dict)
     hosted_search: bool = False
+    client_search: bool = False
+    """Whether `tools` has OpenAI's `tool_search`, which stands apart from the functions."""
     forced: bool = False
     chosen_tool: str = ""
     single_call: bool = False
