@@ -191,6 +191,24 @@ def test_live_counts_come_from_the_provider(tmp_path, monkeypatch, server):  # n
     assert report["method"].startswith("live")
 
 
+def test_no_live_figure_is_set_against_an_offline_one(tmp_path, monkeypatch, server):  # noqa: F811
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    source = save_list(tmp_path / "a.json", tools(90))
+    (tmp_path / "p.toml").write_text('format = 1\ndeny = ["*_29"]\n')
+    offline, live = (audit(source, "--policy", "p.toml", *flag) for flag in ([], ["--live"]))
+
+    served = live["served"]
+    assert served["tokens"] == 300 + 40 * served["tools"]
+    assert served["saved_by_removal"] == pytest.approx(40, abs=1)
+    assert served["saved_by_deferral"] == pytest.approx(40 * (89 - served["tools"]), abs=1)
+    before, after = ({one["rule"]: one for one in report["findings"]} for report in (offline, live))
+    assert "3,900 tokens a request" in after["large-surface"]["message"]
+    assert after["large-surface"]["tokens_saved"] == 3900 - (300 + 360 + 5 * 40)
+    share = before["repeated-text"]["tokens_saved"] / offline["servers"][0]["tokens"]
+    assert after["repeated-text"]["tokens_saved"] == pytest.approx(share * 3600, abs=1)
+
+
 def test_usage_shows_what_was_never_called(tmp_path):
     listing = save_list(tmp_path / "a.json", tools(3))
     call = {

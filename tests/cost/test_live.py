@@ -112,3 +112,8 @@ def test_an_endpoint_that_is_down():
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(TooltaxError, match=r"Cannot reach 127\.0\.0\.1"):
             count_live(GROUPS, endpoint(unused.getsockname()[1]))
+
+
+def test_the_overhead_of_a_lone_tool_is_the_providers_too(server):
+    count = count_live({"mail": GROUPS["mail"]}, endpoint(server.server_port))
+    assert (count.total, count.overhead, count.groups) == (340, 300, {"mail": 40})

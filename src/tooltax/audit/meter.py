@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from tooltax.catalog import Catalog, Tool
 from tooltax.cost import (
     Deferral,
+    LiveCount,
     Task,
     TaskCost,
     TokenCounter,
@@ -30,28 +31,36 @@ class Meter:
         self.model = self.counter.profile
         self.method = self.counter.method
         self.is_estimate = self.counter.is_estimate
-        self.overhead = self.counter.overhead
         self.prices = prices_of(model, price)
         self.task = Task(calls, cold_starts, self.model.cache_minimum)
         self.context_window = self.prices.context_window if self.prices else None
+        self._endpoint: Endpoint | None = None
         # By identity, with the tool kept alive: two tools of a faulty server can share a key.
         self._counted: dict[int, tuple[Tool, ToolTokens]] = {}
 
+    @property
+    def overhead(self) -> int:
+        return self.counter.overhead
+
     def ask_provider(self, catalog: Catalog, endpoint: Endpoint) -> str | None:
-        """Takes this catalog's counts from the provider. Returns a caution about them, if any."""
-        groups = {each.name: [tool.definition for tool in each.tools] for each in catalog.servers}
-        live = count_live(groups, endpoint)
-        for server in catalog.servers:
-            shares = _shared_out(live.groups[server.name], self.tools(server.tools))
-            self._remember(server.tools, shares)
-        self.overhead = max(live.total - sum(live.groups.values()), 0)
+        """From now on the provider counts every definition, so that all figures can be compared.
+
+        Returns a caution about its counts of this catalog, if any.
+        """
+        live = self._count_live(catalog.tools, endpoint)
+        if catalog.tools:
+            self._endpoint = endpoint
+        self.counter.overhead = max(live.total - sum(live.groups.values()), 0)
         self.method = f"{live.method}; per tool, in the proportions of the offline count"
         self.is_estimate = False
         return live.caution
 
     def tools(self, tools: Sequence[Tool]) -> list[ToolTokens]:
         new = [tool for tool in tools if id(tool) not in self._counted]
-        self._remember(new, self.counter.tools(tool.definition for tool in new))
+        if new and self._endpoint:
+            self._count_live(new, self._endpoint, self.overhead)
+        else:
+            self._remember(new, self.counter.tools(tool.definition for tool in new))
         return [self._counted[id(tool)][1] for tool in tools]
 
     def total(self, tools: Sequence[Tool]) -> int:
@@ -72,6 +81,18 @@ class Meter:
     def cost(self, tokens: int, deferral: Deferral | None = None) -> TaskCost | None:
         """None for a model without a known price."""
         return task_cost(tokens, self.prices, self.task, deferral) if self.prices else None
+
+    def _count_live(
+        self, tools: Sequence[Tool], endpoint: Endpoint, overhead: int | None = None
+    ) -> LiveCount:
+        servers: dict[str, list[Tool]] = {}
+        for tool in tools:
+            servers.setdefault(tool.server, []).append(tool)
+        groups = {name: [tool.definition for tool in own] for name, own in servers.items()}
+        live = count_live(groups, endpoint, overhead)
+        for name, own in servers.items():
+            self._remember(own, _shared_out(live.groups[name], self.counter.tools(groups[name])))
+        return live
 
     def _remember(self, tools: Sequence[Tool], counts: Sequence[ToolTokens]) -> None:
         self._counted |= {id(tool): (tool, each) for tool, each in zip(tools, counts, strict=True)}

@@ -25,7 +25,7 @@ class Served:
 
 def served_by(catalog: Catalog, policy: Policy, meter: Meter) -> Served:
     surface = Surface(catalog, policy)
-    tokens = meter.counter.total(surface.tools)
+    tokens = meter.request([Tool("", definition) for definition in surface.tools])
     kept = {tool.key for tool in surface.natives()}
     removed = tuple(tool for tool in catalog if tool.key not in kept)
     saved_by_removal = meter.total(removed)

@@ -42,6 +42,8 @@ class TokenCounter:
         self.api = api or self.profile.api
         self.style = style_of(self.profile, self.api)
         self.tokenizer = tokenizer_for(self.profile)
+        self.overhead = self.profile.hidden_prompt + self.style.tools
+        """What a request pays once for having any tools, such as Claude's hidden prompt."""
         self._salt = f"{self.tokenizer.label} {self.tokenizer.stamp}"
         self._known: dict[str, bytes] = {}
 
@@ -56,11 +58,6 @@ class TokenCounter:
         if not self.profile.known:
             return f"estimate for an unknown model: {how}"
         return f"estimate: {how}" if self.is_estimate else how
-
-    @property
-    def overhead(self) -> int:
-        """What a request pays once for having any tools, such as Claude's hidden prompt."""
-        return self.profile.hidden_prompt + self.style.tools
 
     def tools(self, definitions: Iterable[Json]) -> list[ToolTokens]:
         """Each definition's own tokens, without the overhead."""

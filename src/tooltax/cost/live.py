@@ -28,34 +28,39 @@ class LiveCount:
     """A sentence to show when the figures are probably too low."""
 
 
-def count_live(groups: Mapping[str, Sequence[Json]], endpoint: Endpoint) -> LiveCount:
+def count_live(
+    groups: Mapping[str, Sequence[Json]], endpoint: Endpoint, overhead: int | None = None
+) -> LiveCount:
     """Count definitions in MCP's form, grouped as the caller likes, such as by server.
 
-    Takes one request a group and five more. They are free where the provider has a count
-    endpoint; Chat Completions bills each as input. What a provider would refuse is repaired first.
+    Takes one request a group and five more, or two more if an earlier count has given `overhead`.
+    They are free where the provider has a count endpoint; Chat Completions bills each as input.
+    What a provider would refuse is repaired first.
     """
     from concurrent.futures import ThreadPoolExecutor
 
     from tooltax.cost.probe import prompt_tokens
 
-    tools = _acceptable([tool for group in groups.values() for tool in group], endpoint.api)
+    given = [tool for group in groups.values() for tool in group]
+    # A lone tool is paired with its copy.
+    sent = _acceptable(given * 2 if len(given) == 1 else given, endpoint.api)
+    tools = sent[: len(given)]
     limit = TOOL_LIMITS.get(endpoint.api, len(tools) or 1)
     parts = _parts(groups, limit)
     fits = len(tools) <= limit
     # Two tools apart and together show what a request pays only once.
-    pair = [range(1), range(1, 2), range(2)] if len(tools) > 1 else []
+    pair = [range(1), range(1, 2), range(2)] if tools and overhead is None else []
     spans = [*pair, *(span for spans in parts.values() for span in spans)]
     spans = list(dict.fromkeys([*spans, *([range(len(tools))] if fits and tools else [])]))
 
     bare = prompt_tokens(endpoint, [])
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         answers = pool.map(
-            lambda span: prompt_tokens(endpoint, tools[span.start : span.stop]), spans
+            lambda span: prompt_tokens(endpoint, sent[span.start : span.stop]), spans
         )
         added = {span: answer - bare for span, answer in zip(spans, answers, strict=True)}
 
-    offline = TokenCounter(endpoint.model, endpoint.api)
-    once = added[pair[0]] + added[pair[1]] - added[pair[2]] if pair else offline.overhead
+    once = added[pair[0]] + added[pair[1]] - added[pair[2]] if pair else overhead or 0
     overhead = max(min([once, *added.values()]), 0) if tools else 0
     own = {name: sum(added[span] - overhead for span in spans) for name, spans in parts.items()}
     total = added.get(range(len(tools)), overhead + sum(own.values()))
@@ -66,7 +71,8 @@ def count_live(groups: Mapping[str, Sequence[Json]], endpoint: Endpoint) -> Live
         )
     how = "billed usage" if endpoint.api == Api.OPENAI_CHAT else "count endpoint"
     method = f"live: the {how} of {endpoint.host}, with and without the tools"
-    return LiveCount(total, overhead, own, method, _caution(total, offline.total(tools)))
+    expected = TokenCounter(endpoint.model, endpoint.api).total(tools)
+    return LiveCount(total, overhead, own, method, _caution(total, expected))
 
 
 def _acceptable(definitions: list[Json], api: Api) -> list[Json]:

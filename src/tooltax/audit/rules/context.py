@@ -17,6 +17,8 @@ class Context:
     counter: TokenCounter = field(default_factory=TokenCounter)
     prices: Prices | None = None
     """Also gives the context window. Without it, overflow is not checked."""
+    live_tokens: tuple[int, ...] | None = None
+    """Each tool's tokens by the provider's count, in the catalog's order."""
     setups: "tuple[ClientSetup, ...]" = ()
     """The clients among the sources. Each one's limits apply to its own servers."""
     targets: tuple[str, ...] = ()

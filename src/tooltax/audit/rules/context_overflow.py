@@ -20,7 +20,8 @@ def check(scope: Scope) -> Iterator[Finding]:
     for setup in scope.setups:
         tokens = counter.overhead + scope.tokens(setup.loaded)
         if tokens > window:
-            certain = not counter.is_estimate or tokens > window * _ESTIMATE_MARGIN
+            exact = bool(scope.context.live_tokens) or not counter.is_estimate
+            certain = exact or tokens > window * _ESTIMATE_MARGIN
             yield scope.finding(
                 "error" if certain else "warning",
                 setup.name,

@@ -39,8 +39,8 @@ def _check_server(scope: Scope, server: Server) -> Finding | None:
     moved = Counter(part for _, cut in cuts for gone in cut.values() for part in gone)
     if not moved:
         return None
-    saved = scope.saving([tool for tool, _ in cuts], [_without(*pair) for pair in cuts])
-    saved -= scope.context.counter.text(" ".join(moved))
+    before, after = [tool for tool, _ in cuts], [_without(*pair) for pair in cuts]
+    saved = scope.saving(before, after, beside=" ".join(moved))
     if saved < _WORTH_A_NOTE:
         return None
     worst = max(moved, key=lambda sentence: len(sentence) * moved[sentence])

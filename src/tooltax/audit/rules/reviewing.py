@@ -74,7 +74,8 @@ def _run_encoder_rule(context: Context) -> tuple[Review, bool]:
 
 def _digest(context: Context) -> str:
     counter = context.counter
-    options = (context.prices, context.targets, context.settings)
+    measured = (counter.overhead, context.live_tokens)
+    options = (context.prices, context.targets, context.settings, measured)
     clients = [_client_facts(setup, context.catalog) for setup in context.setups]
     parts = [
         repr((_code_stamps(), [install_stamp(library) for library in _LIBRARIES])),

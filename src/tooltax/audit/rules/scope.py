@@ -40,8 +40,12 @@ class Survey:
     @cached_property
     def _tokens(self) -> dict[int, int]:
         tools = self.context.catalog.tools
-        counts = self.context.counter.tools(tool.definition for tool in tools)
-        return {id(tool): count.total for tool, count in zip(tools, counts, strict=True)}
+        counts = self.context.live_tokens or self.counted(tools)
+        return dict(zip(map(id, tools), counts, strict=True))
+
+    def counted(self, tools: Iterable[Tool]) -> list[int]:
+        """Offline, and of any tools."""
+        return [count.total for count in self.context.counter.tools(t.definition for t in tools)]
 
 
 class Scope:
@@ -81,10 +85,15 @@ class Scope:
         """Of tools of the catalog, without the hidden prompt."""
         return self.survey.tokens(tools)
 
-    def saving(self, before: Sequence[Tool], after: Sequence[Tool]) -> int:
-        """The tokens saved by putting `after` in the place of these tools of the catalog."""
-        counts = self.context.counter.tools(tool.definition for tool in after)
-        return max(self.tokens(before) - sum(count.total for count in counts), 0)
+    def saving(self, before: Sequence[Tool], after: Sequence[Tool], beside: str = "") -> int:
+        """The tokens saved by putting `after`, and a text `beside` it, in the place of `before`."""
+        now = self.tokens(before)
+        # Only like is compared with like: of a live count, the share that is saved offline.
+        whole = sum(self.survey.counted(before)) if self.context.live_tokens else now
+        left = sum(self.survey.counted(after)) + (
+            self.context.counter.text(beside) if beside else 0
+        )
+        return round(now * max(whole - left, 0) / max(whole, 1))
 
     def share(self, server: str, tokens: int) -> float:
         """Of all of a server's tokens, also those of tools that the rule is off for."""

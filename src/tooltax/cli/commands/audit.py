@@ -138,6 +138,7 @@ def command(
         reading.catalog,
         meter.counter,
         meter.prices,
+        live_tokens=tuple(n.total for n in meter.tools(reading.catalog.tools)) if live else None,
         setups=reading.setups,
         targets=targets,
         settings=policy.audit if policy else None,
