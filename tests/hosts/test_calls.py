@@ -69,6 +69,25 @@ def test_a_call_that_was_cut_off_is_not_made(provider, clients, setup):
     assert "before this call was complete" in provider.requests[-1].results[-1]
 
 
+def test_a_response_that_failed_its_schema_is_discarded_with_all_its_calls():
+    calls = [{"type": "tool_use", "id": n, "name": "list_invoices", "input": {}} for n in "ab"]
+    with Host(*echoes()) as host:
+        chat = host.conversation()
+        chat.receive({"content": calls, "stop_reason": "schema_enforcement_failed"})
+
+    assert (chat.events, chat.messages, chat.cut_off, chat.pending) == ([], [], True, False)
+
+
+@pytest.mark.parametrize("status", ["failed", "cancelled", "in_progress"])
+def test_the_last_call_of_an_unfinished_response_is_not_made(status):
+    call = {"type": "function_call", "call_id": "1", "name": "list_invoices", "arguments": "{}"}
+    with Host(*echoes(), model="gpt-5.6") as host:
+        chat = host.conversation()
+        chat.receive({"output": [call], "status": status})
+
+    assert (outcomes(chat), chat.cut_off) == (["invalid"], True)
+
+
 def test_reads_run_side_by_side_and_writes_in_order(provider, clients):
     both, order = asyncio.Barrier(2), []
 

@@ -35,7 +35,8 @@ def first_request(api, tools):
     [
         ("claude-sonnet-5-5", "anthropic deferred native"),
         ("claude-opus-4-8", "anthropic deferred native"),
-        ("claude-opus-5-6", "anthropic deferred signatures"),
+        ("claude-opus-5-6", "anthropic deferred native"),
+        ("claude-opus-4-7", "anthropic deferred signatures"),
         ("claude-sonnet-5-9", "anthropic deferred signatures"),
         ("claude-sonnet-5", "anthropic deferred signatures"),
         ("claude-haiku-4-5-20251001", "anthropic deferred signatures"),

@@ -113,6 +113,9 @@ def closed(child, **more):
         ([closed({"allOf": [TEXT]})], "strict", "strict-keyword"),
         ([closed({"enum": list(range(1001))})], "strict", "strict-size"),
         ([closed({"type": "integer", "minimum": 1})], "strict", "strict-bounds"),
+        ([closed(TEXT | {"maxLength": 9})], "strict", "strict-bounds"),
+        ([closed({"type": "array", "items": TEXT, "minItems": 2})], "strict", "strict-bounds"),
+        ([closed(TEXT | {"dependentRequired": {}})], "strict", "strict-keyword"),
         ([closed({"$ref": "#"})], "strict", "strict-recursion"),
         ([closed(TEXT) | {"name": f"t{n}"} for n in range(21)], "strict", "strict-request-size"),
         ([holding({"const": 1})], "gemini-openapi", "gemini-subset"),
@@ -122,6 +125,10 @@ def closed(child, **more):
 def test_some_constraints_hold_only_on_request(definitions, mode, rule):
     assert found(definitions) == []
     assert [name for name, _ in found(definitions, opt_in=[mode])] == [rule]
+
+
+def test_anthropics_strict_mode_takes_an_array_that_may_not_be_empty():
+    assert found([closed({"type": "array", "items": TEXT, "minItems": 1})], opt_in=["strict"]) == []
 
 
 def test_every_row_has_its_own_id_and_a_source():

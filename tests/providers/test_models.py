@@ -87,3 +87,11 @@ def test_any_id_gets_a_profile(model):
 def test_the_one_recent_openai_model_without_tool_search_does_not_defer():
     assert model_profile("gpt-5.4-mini").defers
     assert not model_profile("gpt-5.4-nano-2026-03-17").defers
+
+
+@pytest.mark.parametrize(
+    ("model", "minimum"),
+    [("claude-sonnet-5-5", 512), ("claude-haiku-5-5", 512), ("claude-sonnet-5", 1024)],
+)
+def test_cache_minimums_are_those_that_anthropic_lists(model, minimum):
+    assert model_profile(model).cache_minimum == minimum

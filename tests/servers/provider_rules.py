@@ -12,7 +12,7 @@ import jsonschema_rs
 from tests.servers.provider_request import blocks, functions, references
 
 _CLAUDE_WITHOUT_DEFERRAL = r"claude-(3|(sonnet|opus)-4(-[01])?(-\d{8})?$)"
-_CLAUDE_WITH_ADDITION = r"claude-((fable|mythos)-5|opus-4-8$|opus-5$|\w+-5-5$)"
+_CLAUDE_WITH_ADDITION = r"claude-((fable|mythos)-5|opus-4-8$|opus-5$|\w+-5-[56]$)"
 _CLAUDE_WITH_BOUND_THINKING = r"claude-\w+-5-[1256]"
 _CLAUDE_WITHOUT_SAMPLING = r"claude-(opus-4-[78]|\w+-5)"
 _CLAUDE_WITHOUT_FORCING = r"claude-((opus|sonnet)-5-[56]|fable-5-[12])"

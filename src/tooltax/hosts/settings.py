@@ -13,11 +13,12 @@ Way = Literal["deferred", "provider", "meta", "growing", "static"]
 Prefetch = Literal["native", "signatures", "off"]
 CacheTtl = Literal["5m", "1h"]
 
-# Only models for which Anthropic documents `tool_addition`, as any other refuses the request:
+# Only models that are known to take `tool_addition`, as any other refuses the request:
 # https://platform.claude.com/docs/en/build-with-claude/mid-conversation-system-messages
 # https://platform.claude.com/docs/en/build-with-claude/preserved-thinking/change-tools-or-instructions
+# The 5.6 models are from pydantic-ai's list, in its providers/anthropic.py.
 _TAKES_TOOL_ADDITION = re.compile(
-    r"claude-(opus-(4-8|5|5-5)|(fable|mythos)-5(-[12])?|(sonnet|haiku)-5-5)"
+    r"claude-(opus-(4-8|5|5-[56])|(fable|mythos)-5(-[12])?|sonnet-5-[56]|haiku-5-5)"
 )
 _PARAMETER_COUNT = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)([bm])\b", re.IGNORECASE)
 _SMALL_BILLIONS = 8

@@ -73,6 +73,7 @@ class _Row(NamedTuple):
     """A pattern for unknown ids that borrow this row. The first row that matches wins."""
 
 
+# Claude's cache minimums: https://platform.claude.com/docs/en/build-with-claude/prompt-caching
 _CLAUDE_DOCS = "https://platform.claude.com/docs/en/about-claude/pricing"
 _OPENAI_DOCS = "https://developers.openai.com/api/docs/models"
 _GEMINI_DOCS = "https://ai.google.dev/gemini-api/docs/caching"
@@ -114,6 +115,7 @@ _ROWS = (
         _claude(_CLAUDE_3, 264, 355, 2048),
         r"claude-3.*haiku",
     ),
+    _Row("claude-3-opus", _claude(_CLAUDE_3, 530, 281, 1024)),
     _Row("claude-3-5-sonnet", _claude(_CLAUDE_3, 294, 261, 1024), r"claude-([123]|instant)\b"),
     _Row(
         "claude-sonnet-4 claude-opus-4 claude-opus-4-1 claude-3-7-sonnet",
@@ -130,7 +132,7 @@ _ROWS = (
     _Row("claude-sonnet-5", _claude(_CLAUDE_4_8, 354, 474, 1024)),
     _Row("claude-opus-5", _claude(_CLAUDE_4_8, 286, 406, 512)),
     _Row("claude-fable-5 claude-mythos-5", _claude(_CLAUDE_4_8, 290, 410, 512)),
-    _Row("claude-haiku-5-5", _claude(_CLAUDE_4_8, 286, 406, 1024)),
+    _Row("claude-haiku-5-5", _claude(_CLAUDE_4_8, 286, 406, 512)),
     _Row(
         "claude-opus-5-5 claude-opus-5-6 claude-fable-5-1 claude-fable-5-2"
         " claude-mythos-5-1 claude-mythos-5-2",
@@ -139,7 +141,7 @@ _ROWS = (
     ),
     _Row(
         "claude-sonnet-5-5 claude-sonnet-5-6",
-        _claude(_CLAUDE_4_8, 286, 406, 1024),
+        _claude(_CLAUDE_4_8, 286, 406, 512),
         r"claude|(sonnet|opus|haiku)\b",
     ),
     _Row(

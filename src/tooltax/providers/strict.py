@@ -24,6 +24,10 @@ GEMINI_KEYWORDS = frozenset(
         *("minLength", "maxLength", "pattern", "minimum", "maximum"),
     }
 )
+_BOUNDS = (
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "maxItems", "uniqueItems"),
+)
 _GEMINI_KEY = re.compile(r"[a-zA-Z_][a-zA-Z0-9_]{0,63}")
 
 
@@ -33,6 +37,12 @@ def keywords(*refused: str) -> Check:
             yield from (Fault((*path, key), key) for key in refused if key in node)
 
     return each_tool(check)
+
+
+def anthropic_bounds(tool: Subject) -> Iterator[Fault]:
+    for path, node in tool.in_use():
+        refused = _BOUNDS if node.get("minItems") in (None, 0, 1) else (*_BOUNDS, "minItems")
+        yield from (Fault((*path, key), key) for key in refused if key in node)
 
 
 def open_objects(tool: Subject) -> Iterator[Fault]:

@@ -60,6 +60,9 @@ class Messages(Dialect):
         return request | {"extra_headers": headers | {_BETA_HEADER: betas}}
 
     def read(self, response: Json) -> Reply:
+        if response.get("stop_reason") == "schema_enforcement_failed":
+            # Anthropic says to discard such a response, and to make none of its calls.
+            return Reply([], "", [], cut_off=True)
         blocks = [
             without(block, "parsed_output")
             for block in response["content"]

@@ -56,7 +56,7 @@ class Responses(Dialect):
             "".join(part.get("text") or part.get("refusal", "") for part in parts),
             list(_calls(items)),
             list(_hosted_searches(items)),
-            cut_off=response.get("status") == "incomplete",
+            cut_off=response.get("status") not in ("completed", None),
         )
 
     def answer(self, answers: list[Answer]) -> list[Json]:
