@@ -210,6 +210,33 @@ def test_a_union_with_a_branch_per_operation_is_cut_like_an_enum():
     assert native(surface, "x_c", {"id": 1}) == ("x", {"op": "c", "id": 1})
 
 
+@pytest.mark.parametrize("guards", ["", "deny = ['x:b']\n"])
+def test_a_part_of_a_union_takes_only_its_own_parameters(guards):
+    kinds = {
+        op: {"properties": {"op": {"const": op}, f"for_{op}": {}}, "required": ["op", f"for_{op}"]}
+        for op in "abcd"
+    }
+    schema = {"oneOf": [{"$ref": f"#/$defs/{op}"} for op in kinds], "$defs": kinds}
+    policy = STATIC + guards + "[split.x]\ngroups = { rest = ['c', 'd'] }"
+    surface = surface_of(policy, s=[{"name": "x", "inputSchema": schema}])
+    own = {"type": "object", "properties": {"for_a": {}}, "required": ["for_a"]}
+    assert shown(surface, "x_a")["inputSchema"] == own
+    assert shown(surface, "rest")["inputSchema"]["properties"].keys() == {"op", "for_c", "for_d"}
+    assert native(surface, "x_a", {"for_a": 1}) == ("x", {"op": "a", "for_a": 1})
+
+
+def test_a_part_keeps_what_the_selector_said_of_its_operation():
+    text = "One of:\n1. get - Reads it.\n2. get-all:\n  Reads all\n* `7`: Waits\nnot drop"
+    action = {"enum": ["get", "get-all", 7, "drop"], "description": text}
+    surface = surface_of(STATIC + "[split.x]", s=[definition("x", "", ["action"], action=action)])
+    assert [tool["description"].removeprefix("Does only action ") for tool in surface.tools] == [
+        "7: Waits.",
+        "drop.",
+        "get: Reads it.",
+        "get-all: Reads all.",
+    ]
+
+
 def test_a_long_merge_explains_its_actions_where_no_client_cuts():
     tools = [definition(f"t{n}", f"Does thing {n}. " * 10) for n in range(30)]
     surface = surface_of(STATIC + f"[merge.m]\ntools = {[t['name'] for t in tools]}", s=tools)

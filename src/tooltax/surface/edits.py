@@ -110,8 +110,8 @@ class Edited:
             if name in self._limits:
                 node = _tightened(node, self._limits[name], root)
             if name in self.operations:
-                values = [one for one in self.operations[name] if one in choices(node, root)]
-                node = narrowed(node, values)
+                offered = choices(node, root)
+                node = narrowed(node, [one for one in self.operations[name] if one in offered])
                 if "default" not in node and name not in required(root):
                     needed.append(name)
             nodes[name] = {k: v for k, v in node.items() if k != "default" or name not in needed}

@@ -99,11 +99,7 @@ class Guard:
             if (one.allowed if best.allowed else one.verdict == best.verdict)
         ]
         remaining = {
-            selector.parameter: [
-                value
-                for value in selector.values
-                if any(call[selector.parameter] == value for call, _ in kept)
-            ]
+            selector.parameter: _among(selector, [call for call, _ in kept])
             for selector in self._guarded_selectors(tool)
             if selector.values and len(kept) < len(cases)
         }
@@ -253,6 +249,11 @@ class Guard:
         }
         for values in product(*options.values()):
             yield dict(zip(options, values, strict=True))
+
+
+def _among(selector: Picker, calls: list[Json]) -> list[Any]:
+    picked = [call[selector.parameter] for call in calls]
+    return [value for value in selector.values if value in picked]
 
 
 def _denial(lists: Mapping[str, Match], arguments: Mapping[str, Any]) -> str:

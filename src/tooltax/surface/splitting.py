@@ -1,12 +1,12 @@
 """Splitting a dispatch tool by its enum."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from tooltax.catalog import Tool
+from tooltax.catalog import Json, Tool
 from tooltax.catalog.operations import Selector, selectors
-from tooltax.catalog.schema import choices
+from tooltax.catalog.schema import choices, effective, listed, properties
 from tooltax.surface.edits import Edited
 from tooltax.surface.guard import Guard
 from tooltax.surface.offers import Offer, Route
@@ -15,9 +15,15 @@ from tooltax.surface.schemas import (
     edit_parameters,
     flat,
     flat_parameters,
+    inlined,
     narrowed,
     required_parameters,
 )
+from tooltax.surface.trimming import without_unreachable_definitions
+
+_ITEM = re.compile(r"^\W*((?:\d+\W+)?)", re.M)
+_END_OF_A_WORD = re.compile(r"[^\w-]")
+_SAYING = re.compile(r"\W*(.+)")
 
 
 def split_selector(tool: Edited, split: Split, extra_names: Collection[str]) -> Selector | None:
@@ -35,22 +41,57 @@ def split_selector(tool: Edited, split: Split, extra_names: Collection[str]) -> 
 def split_offers(tool: Edited, split: Split, selector: Selector, guard: Guard) -> Iterator[Offer]:
     """The parts, without those whose operations are all denied."""
     name = selector.parameter
+    node = flat_parameters(tool.schema)[name]
+    sayings = _sayings(str(node.get("description") or ""), selector.operations)
+    union = _Union(tool, name)
     for part, operations in _parts(tool, split, selector).items():
         reach = guard.reach(tool.native, tool.within | {name: operations})
         if reach.best.verdict == "deny":
             continue
         shown = [one for one in operations if one in reach.operations.get(name, operations)]
         hidden = len(operations) == 1
-        node = narrowed(flat_parameters(tool.schema)[name], shown)
-        needed = [] if "default" in node else [name]
+        enum = narrowed(node, shown)
+        change = {name: None if hidden else enum}
+        needed = [] if "default" in enum else [name]
+        lead = "" if operations == [None] else _lead(name, shown, sayings if hidden else {})
+        own = tool.definition.get("description") or ""
         definition = tool.definition | {
             "name": part,
-            "description": _description(tool, name, shown, hidden=hidden),
-            "inputSchema": edit_parameters(tool.schema, {name: None if hidden else node}, needed),
+            "description": f"{lead}\n{own}".strip() if lead else own,
+            "inputSchema": edit_parameters(union.schema_of(shown), change, needed),
         }
         implied = {name: shown[0]} if hidden and operations != [None] else {}
         route = Route(tool, reach, implied=implied, within={name: operations})
         yield Offer(Tool(tool.native.server, definition), (route,))
+
+
+class _Union:
+    """A root with a branch for each operation says which parameters each one takes."""
+
+    def __init__(self, tool: Edited, selector: str) -> None:
+        root = tool.native.input_schema
+        self._tool, self._selector = tool, selector
+        self._keyword = "oneOf" if "oneOf" in root else "anyOf"
+        self._branches: dict[str, list[Json]] = {}
+        for branch in listed(root, self._keyword):
+            operations = choices(properties(effective(branch, root)).get(selector, {}), root)
+            if not operations:  # This branch may take any of them.
+                self._branches.clear()
+                break
+            for operation in operations:
+                self._branches.setdefault(repr(operation), []).append(branch)
+
+    def schema_of(self, operations: list[Any]) -> Json:
+        tool, root = self._tool, self._tool.native.input_schema
+        if not all(repr(one) in self._branches for one in operations):
+            return tool.schema
+        own = {id(branch): branch for one in operations for branch in self._branches[repr(one)]}
+        # Written out, since a reference may lead into a branch that is dropped.
+        branches = [inlined(branch, root, keep_definitions=True) for branch in own.values()]
+        schema = without_unreachable_definitions(root | {self._keyword: branches})
+        others = flat_parameters(schema).keys() - {self._selector}
+        guarded = {name: kept for name, kept in tool.operations.items() if name in others}
+        return Edited(tool.native.changed(inputSchema=schema), tool.override, guarded).schema
 
 
 def _parts(tool: Edited, split: Split, selector: Selector) -> dict[str, list[Any]]:
@@ -58,7 +99,7 @@ def _parts(tool: Edited, split: Split, selector: Selector) -> dict[str, list[Any
     group_of = {one.casefold(): group for group, own in split.groups.items() for one in own}
     parts: dict[str, list[Any]] = {}
     for operation in selector.operations:
-        if operation in tool.within.get(name, selector.operations):
+        if name not in tool.within or operation in tool.within[name]:
             single = f"{tool.name}_{re.sub(r'[^A-Za-z0-9_-]+', '_', str(operation))}"
             parts.setdefault(group_of.get(str(operation).casefold(), single), []).append(operation)
     # Where leaving the selector out is a call of its own, that one keeps the tool's name.
@@ -68,15 +109,20 @@ def _parts(tool: Edited, split: Split, selector: Selector) -> dict[str, list[Any
     return parts
 
 
-def _description(tool: Edited, selector: str, operations: list[Any], *, hidden: bool) -> str:
-    own = tool.definition.get("description") or ""
-    if operations == [None]:
-        return own
-    if not hidden:
-        return f"Does only {selector} {', '.join(map(str, operations))}.\n{own}".strip()
-    # What the selector's description says of this operation would go with the selector.
-    text = str(flat_parameters(tool.schema)[selector].get("description") or "")
-    mention = re.compile(rf"^\W*(?:\d+\W+)?{re.escape(str(operations[0]))}(?![\w-])\W*(.+)", re.M)
-    said = mention.search(text)
-    lead = f"Does only {selector} {operations[0]}" + (f": {said[1].rstrip('. ')}." if said else ".")
-    return f"{lead}\n{own}".strip()
+def _lead(selector: str, operations: list[Any], sayings: Mapping[str, str]) -> str:
+    names = ", ".join(map(str, operations))
+    return f"Does only {selector} {names}" + (f": {sayings[names]}." if names in sayings else ".")
+
+
+def _sayings(text: str, operations: Collection[Any]) -> dict[str, str]:
+    """What the selector's description says of each operation, which would go with the selector."""
+    names = set(map(str, operations))
+    longest = max(map(len, names))
+    found: dict[str, str] = {}
+    for item in _ITEM.finditer(text):
+        for start in (item.end(), item.start(1)):
+            for end in _END_OF_A_WORD.finditer(text, start, start + longest + 1):
+                name = text[start : end.start()]
+                if name in names and (said := _SAYING.match(text, end.start())):
+                    found.setdefault(name, said[1].rstrip(". "))
+    return found
