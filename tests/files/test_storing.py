@@ -1,12 +1,14 @@
 import os
 import stat
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tooltax.errors import TooltaxError
 from tooltax.files.cache import Cache
-from tooltax.files.writing import write_atomically
+from tooltax.files.writing import remove_drafts, write_atomically
 
 
 def mode(path):
@@ -38,6 +40,25 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
     with pytest.raises(TooltaxError, match="No space left"):
         write_atomically(path, "new")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a", "old")]
+
+
+def test_the_next_run_removes_the_draft_of_a_killed_one(tmp_path):
+    killed = (
+        "import os, pathlib, sys; from tooltax.files.writing import write_atomically\n"
+        "os.fsync = lambda _: os._exit(9); write_atomically(pathlib.Path(sys.argv[1]), 'secret')"
+    )
+    subprocess.run([sys.executable, "-c", killed, tmp_path / "a"])
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["secret"]
+    (tmp_path / ".tooltax-mine.tmp").touch()
+    write_atomically(tmp_path / "b", "new")
+    assert sorted(file.name for file in tmp_path.iterdir()) == [".tooltax-mine.tmp", "b"]
+
+
+def test_a_writer_whose_draft_is_removed_starts_again(tmp_path, monkeypatch):
+    others = [lambda: None, lambda: remove_drafts(tmp_path)]
+    monkeypatch.setattr(os, "fsync", lambda _: others.pop()())
+    write_atomically(tmp_path / "a", "new")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a", "new")]
 
 
 def test_writers_at_once_lose_nothing():

@@ -73,7 +73,7 @@ class TestAKillAtAnyStep:
             assert list(members("cursor", Machine.current())) == ["db", "web"]
             uninstall("cursor")
             assert path.read_bytes() == before
-            assert not list(home.rglob("config.before"))
+            assert not [*home.rglob("config.before"), *home.rglob("*.tmp")]
 
     def test_of_an_uninstall(self, path, home):
         before, installed = path.read_bytes(), install("cursor").content
@@ -82,7 +82,7 @@ class TestAKillAtAnyStep:
             assert list(members("cursor", Machine.current())) == ["db", "web"]
             uninstall("cursor")
             assert path.read_bytes() == before
-            assert not list(home.rglob("config.before"))
+            assert not [*home.rglob("config.before"), *home.rglob("*.tmp")]
 
     def test_of_an_install_that_takes_one_server_in_and_gives_one_back(self, path, home):
         first = install("cursor")

@@ -2,9 +2,17 @@
 
 import os
 import stat
+import sys
+import time
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from tooltax.errors import TooltaxError
+
+_DRAFT = ".tooltax-{}.tmp"
+# Windows replaces no file while another program, such as a virus scanner, has it open.
+_PAUSES = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()
 
 
 def write_atomically(path: Path, content: str | bytes, *, private: bool = False) -> None:
@@ -13,25 +21,57 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = False)
     try:
         if path.exists() and not path.is_file():
             path.write_bytes(data)  # A device or pipe, such as /dev/stdout, is not replaced.
-        else:
-            _replace(Path(os.path.realpath(path)), data, private)
+            return
+        target = Path(os.path.realpath(path))
+        _remove_drafts_once(target.parent)
+        while not _replace(target, data, private):
+            pass
     except OSError as error:
         raise TooltaxError(f"{path}: cannot be written: {error.strerror}.") from error
 
 
-def _replace(target: Path, data: bytes, private: bool) -> None:
+def remove_drafts(folder: Path) -> None:
+    """Those that a killed writer left, which may hold secrets. One at work starts again."""
+    for draft in folder.glob(_DRAFT.format("[0-9a-f]" * 12)):
+        with suppress(OSError):
+            draft.unlink()
+
+
+# So that writers do not keep each other starting again.
+_remove_drafts_once = cache(remove_drafts)
+
+
+def _replace(target: Path, data: bytes, private: bool) -> bool:
+    """False if another process took the draft for a leftover."""
     target.parent.mkdir(parents=True, exist_ok=True, mode=0o700 if private else 0o777)
     old_mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
     # The draft is never more widely readable than the file that it becomes.
     mode = 0o600 if private else 0o666 if old_mode is None else old_mode
-    draft = target.with_name(f".tooltax-{os.urandom(6).hex()}.tmp")
+    if sys.platform == "win32":
+        mode |= stat.S_IWRITE  # A read-only draft could not be removed.
+    draft = target.with_name(_DRAFT.format(os.urandom(6).hex()))
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        if old_mode is not None:
-            draft.chmod(mode)  # The umask may have narrowed it.
-        draft.replace(target)
+        try:
+            if old_mode is not None:
+                draft.chmod(mode)  # The umask may have narrowed it.
+            _rename(draft, target)
+        except FileNotFoundError:
+            if draft.exists():
+                raise
+            return False
+        return True
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _rename(draft: Path, target: Path) -> None:
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(pause)
+    draft.replace(target)

@@ -11,9 +11,10 @@ from tooltax.clients.record import Record
 from tooltax.clients.serving import same_file
 from tooltax.errors import TooltaxError
 from tooltax.files.documents import parse_document
+from tooltax.files.writing import remove_drafts
 from tooltax.install.config_file import SeenFile
 from tooltax.install.rewriting import Table
-from tooltax.install.store import Store
+from tooltax.install.store import Store, installs_folder
 
 SCOPES: tuple[Scope, ...] = ("user", "local", "project")
 
@@ -28,8 +29,13 @@ class Client:
 
     @classmethod
     def find(cls, profile: ClientProfile) -> Self:
+        """Also removes the drafts that a killed install or uninstall has left."""
         machine = Machine.current()
-        return cls(profile, machine, existing_layers(list(places(profile, machine)), machine))
+        layers = existing_layers(list(places(profile, machine)), machine)
+        beside = {layer.path.resolve().parent for layer in layers}
+        for folder in (*beside, *installs_folder().glob(f"{profile.id}-*")):
+            remove_drafts(folder)
+        return cls(profile, machine, layers)
 
     def tables(self, scope: Scope) -> list[Layer]:
         """The strongest first."""

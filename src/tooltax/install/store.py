@@ -58,9 +58,8 @@ class Store:
 
     def clear(self) -> None:
         """Removes all that may hold a secret. Policies remain, since they may have been edited."""
-        drafts = self.folder.glob(".tooltax-*.tmp")
         # The record goes last, so that an uninstall that was killed can be run again.
-        for path in (*drafts, self.backup, self.written, self.record):
+        for path in (self.backup, self.written, self.record):
             try:
                 path.unlink(missing_ok=True)
             except OSError as error:
