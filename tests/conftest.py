@@ -32,6 +32,7 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("TOOLTAX_HOME", str(folder / "tooltax"))
     monkeypatch.setenv("HF_HOME", MODEL_HOME)
+    monkeypatch.setenv("COLUMNS", "10000")  # Notices and errors stay on one line.
     return folder
 
 

@@ -27,11 +27,19 @@ MEMORY_SERVER = HERE.parents[1] / "tests" / "node_modules" / ".bin" / "mcp-serve
 
 def experiments(options):
     """At temperature 0 a repeat is nearly a copy, so the time goes into tasks and questions."""
-    compare = ["compare", "--repeats", options.repeats, "--max-turns", 4, "--max-tokens", 80]
+    compare = ["compare", "--repeats", options.repeats, "--max-turns", 4, "--max-output-tokens", 80]
     three_ways = [*compare, "--conditions", "static,progressive,hybrid"]
     writes = ["--allow", "delete_entities", "--allow", "add_observations"]
     return {
-        "sweep": ["sweep", "--per-count", options.questions, "--target", "80%", "--max-tokens", 64],
+        "sweep": [
+            "sweep",
+            "--per-count",
+            options.questions,
+            "--target",
+            "80%",
+            "--max-output-tokens",
+            64,
+        ],
         "orders": [*three_ways, "example:orders"],
         "memory": [*three_ways, "--tasks", HERE / "memory.toml", *writes, "--", MEMORY_SERVER],
         "home": [*compare, "--conditions", "primitive,4,2,1", "example:home"],

@@ -5,8 +5,9 @@ import sys
 import pytest
 import rich.console
 
+from tests.support import run_tooltax
 from tooltax.cli.output import emit
-from tooltax.report.terminal import Screen
+from tooltax.report.terminal import Screen, fitted
 
 
 class Terminal(io.TextIOWrapper):
@@ -47,3 +48,39 @@ def test_a_windows_console_gets_colour_only_if_it_reads_the_codes(monkeypatch, l
     screen = Screen()
     screen.line("a", "bold")
     assert screen.render(Terminal("utf-8")) == shown
+
+
+def test_a_notice_is_wrapped_around_what_is_copied(monkeypatch):
+    monkeypatch.delenv("COLUMNS")
+    monkeypatch.setattr(sys, "platform", "linux")
+    filler, url = "word " * 14, "https://example.com/" + "x" * 40
+    message = (
+        f"{filler}in line 3, {filler[:50]}`tooltax audit --findings`.\nRun: tooltax login {url} -h"
+    )
+    assert fitted(message, io.StringIO()).split("\n") == [
+        f"{filler}in line 3,",
+        f"  {filler[:50]}`tooltax audit --findings`.",
+        "Run:",
+        f"  tooltax login {url} -h",
+    ]
+    monkeypatch.setenv("COLUMNS", "1000")
+    assert fitted(message, io.StringIO()) == message
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "audit --findings example:orders example:shards example:home",
+        "audit --for nobody",
+        "audit --format nothing",
+        "sweep --dry-run",
+        "compare --dry-run example:orders",
+    ],
+)
+def test_output_holds_at_80_columns_and_a_dry_run_needs_no_key(arguments, monkeypatch, tmp_path):
+    monkeypatch.delenv("COLUMNS")
+    for package in ("anthropic", "openai"):
+        (tmp_path / f"{package}.py").write_text("raise ImportError")
+    done = run_tooltax(*arguments.split(), cwd=tmp_path)
+    assert done.returncode == (2 if " no" in arguments else 0), done.stderr
+    assert max(map(len, (done.stdout + done.stderr).splitlines())) <= 80

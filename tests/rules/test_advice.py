@@ -215,10 +215,18 @@ def test_each_server_gets_one_recommendation_with_its_command():
     assert advice[2].command == "tooltax compare --conditions static,4 -o try-4 -- npx shop"
 
 
+def test_a_server_with_an_error_is_not_left():
+    broken = [tool("get_order"), tool("tag", labels={"type": "text"})]
+
+    result = audit({"my shop": broken, "sound": [tool("get_user")]}, sources="lists")
+
+    fix, leave = result.recommendations
+    assert (fix.action, fix.tools, leave.action) == ("fix", ("tag",), "leave")
+    assert fix.command == "tooltax audit --server 'my shop' --fail-on error lists"
+
+
 def test_each_recommended_command_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name, value in {"BASE_URL": "http://127.0.0.1/v1", "API_KEY": "x", "MODEL": "m"}.items():
-        monkeypatch.setenv(f"LLM_{name}", value)
     servers = {
         "small": [tool("get_order")],
         "shards": [tool(f"search_shard_{n}", query="string") for n in range(9)],

@@ -169,7 +169,7 @@ def test_a_model_stopped_while_thinking_is_not_wrong(tmp_path):
     with Provider(lambda _: [Stop()]) as provider:
         (count,) = run_sweep(provider, tmp_path, {"counts": (10,)}).counts
     assert (count.total, count.status, len(provider.requests)) == (0, "refused", 3)
-    assert "--max-tokens" in count.detail
+    assert "--max-output-tokens" in count.detail
 
 
 def test_the_budget_stops_it_and_a_larger_one_goes_on(tmp_path):

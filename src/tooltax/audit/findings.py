@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Self, get_args
 from tooltax.catalog.schema import Json, Path, pointer
 
 Severity = Literal["error", "warning", "note"]
-Action = Literal["leave", "defer", "merge", "split"]
+Action = Literal["leave", "defer", "merge", "split", "fix"]
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 """The worst first."""
@@ -63,7 +63,7 @@ class Recommendation:
     command: str
     """Tests whether the advice holds."""
     tools: tuple[str, ...] = ()
-    """Those to merge, or to split off."""
+    """Those to merge, to split off, or to fix."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """The one thing to do about each server, and the command that tests it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from tooltax.audit.findings import Action, Finding, Recommendation
 from tooltax.audit.rules.large_surface import is_large
 from tooltax.audit.rules.scope import Scope, Survey
 from tooltax.audit.rules.wording import some
 from tooltax.catalog import Server
+from tooltax.files.shell import quoted
 from tooltax.files.text import plural
 
 # What `compare` tries against the tools as they are.
@@ -22,9 +23,10 @@ _SMALL_TOKENS = 2_000
 _Advice = tuple[Action, str, tuple[str, ...]]
 
 
-def recommend(survey: Survey, findings: Iterable[Finding]) -> tuple[Recommendation, ...]:
+def recommend(survey: Survey, findings: Sequence[Finding]) -> tuple[Recommendation, ...]:
     scope = Scope("recommendation", survey)
     found = {(finding.server, finding.rule): finding for finding in findings}
+    errors = _errors_by_server(findings)
     loaded, crowded = set[str](), set[str]()
     for setup in scope.setups:
         names = {tool.server for tool in setup.loaded}
@@ -49,22 +51,39 @@ def recommend(survey: Survey, findings: Iterable[Finding]) -> tuple[Recommendati
             return "split", f"{some(mixed.tools)} into reads and writes", mixed.tools
         if merge and server.name in loaded:
             return _merge(merge)
+        if own := errors.get(server.name):
+            return _fix(own)
         deferred = tools and server.name not in loaded
         return "leave", "its client defers it" if deferred else f"only {size}", ()
 
     sources = survey.context.sources
     advice = [(server.name, *advise(server)) for server in scope.servers]
     return tuple(
-        Recommendation(name, action, reason, _command(action, sources), tools)
+        Recommendation(name, action, reason, _command(action, name, sources), tools)
         for name, action, reason, tools in advice
     )
 
 
-def _command(action: Action, sources: str) -> str:
+def _errors_by_server(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
+    errors: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if finding.severity == "error":
+            errors.setdefault(finding.server, []).append(finding)
+    return errors
+
+
+def _command(action: Action, server: str, sources: str) -> str:
     """The sources go last, since they may end in `-- COMMAND`."""
+    if action == "fix":
+        return f"tooltax audit --server {quoted(server)} --fail-on error {sources}".strip()
     rival = _RIVALS[action]
     return f"tooltax compare --conditions static,{rival} -o try-{rival} {sources}".strip()
 
 
 def _merge(finding: Finding) -> _Advice:
     return "merge", some(finding.tools), finding.tools
+
+
+def _fix(errors: list[Finding]) -> _Advice:
+    tools = dict.fromkeys(tool for error in errors for tool in error.tools)
+    return "fix", ", ".join(dict.fromkeys(error.rule for error in errors)), tuple(tools)

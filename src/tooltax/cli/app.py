@@ -66,6 +66,9 @@ class _LazyGroup(click.Group):
             leave(141)
         except (KeyboardInterrupt, click.Abort):
             leave(130)
+        except click.UsageError as error:
+            path = (error.ctx or ctx).command_path
+            leave(2, f"{error.format_message()}\nSee `{path} --help`.")
 
 
 def _print_completion(ctx: click.Context, _param: click.Parameter, shell: str | None) -> None:

@@ -8,9 +8,8 @@ from typing import NoReturn
 
 import click
 
-from tooltax.files.text import printable
 from tooltax.files.writing import write_atomically
-from tooltax.report.terminal import Screen
+from tooltax.report.terminal import Screen, fitted
 
 
 def emit(result: str | Screen, output: Path | None = None) -> None:
@@ -28,8 +27,13 @@ def emit(result: str | Screen, output: Path | None = None) -> None:
         raise
 
 
+def say(*lines: str) -> None:
+    """A result that is only a few sentences."""
+    emit(fitted("\n".join(lines), sys.stdout))
+
+
 def notice(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    print(fitted(message, sys.stderr), file=sys.stderr)
 
 
 def can_ask() -> bool:
@@ -38,7 +42,7 @@ def can_ask() -> bool:
 
 def ask(question: str, *, default: bool = False) -> bool:
     """Without a terminal nobody is asked, and the answer is no."""
-    return can_ask() and click.confirm(printable(question), default=default, err=True)
+    return can_ask() and click.confirm(fitted(question, sys.stderr), default=default, err=True)
 
 
 def fail_gate(reasons: Iterable[str]) -> NoReturn:

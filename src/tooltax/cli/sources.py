@@ -1,7 +1,6 @@
 """The SOURCE... argument and its options, the same in every command."""
 
 import os
-import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ import click
 
 from tooltax.cli.options import Number, complete_client
 from tooltax.errors import TooltaxError
+from tooltax.files.shell import quoted
 
 if TYPE_CHECKING:
     from tooltax.catalog import Server
@@ -47,7 +47,7 @@ class SourceOptions:
         words += ["--header", "HEADER"] if self.headers else []
         if self.command:
             words += ["--", *(self.command if is_plain(self.command) else ["COMMAND"])]
-        return shlex.join(words)
+        return quoted(*words)
 
     def only(self, *sources: str) -> Self:
         """The same options for these sources alone: `options.only(old).read()`."""

@@ -6,8 +6,6 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-from tooltax.files.text import printable
-
 
 def steady_streams() -> None:
     """A closed stream acts as the null device. What the encoding lacks is shown as `?`."""
@@ -16,12 +14,17 @@ def steady_streams() -> None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    if sys.platform == "win32" and isinstance(sys.stderr, io.TextIOWrapper):
+        # As results are, and as a console is already. A pipe would get the legacy code page.
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def leave(status: int, error: str | None = None) -> NoReturn:
     if error:
+        from tooltax.cli.output import notice
+
         with suppress(OSError):
-            print(printable(f"error: {error}"), file=sys.stderr)
+            notice(f"error: {error}")
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()

@@ -47,7 +47,7 @@ def experiment_options(folder: str) -> Callable[[Function], Function]:
             metavar="DOLLARS",
             help="Stop at this cost [5].",
         ),
-        click.option("--dry-run", is_flag=True, help="Show the estimated cost, and stop."),
+        click.option("--dry-run", is_flag=True, help="Show the estimated cost. Needs no key."),
         click.option(
             "--concurrency",
             type=click.IntRange(1, 256),
@@ -55,12 +55,15 @@ def experiment_options(folder: str) -> Callable[[Function], Function]:
             help="Runs at a time [8; 1 on Ollama's and LM Studio's ports].",
         ),
         click.option(
-            "--max-tokens",
+            "--max-output-tokens",
+            "max_tokens",
             type=click.IntRange(min=16),
             default=4096,
             metavar="N",
-            help="The longest answer, in tokens.",
+            help="The longest answer.",
         ),
+        # The providers' own word. It is not shown, since `audit` has a gate of that name.
+        click.option("--max-tokens", type=click.IntRange(min=16), default=4096, hidden=True),
         click.option(
             "--temperature",
             type=options.Number(0, 2),
@@ -105,7 +108,8 @@ class Experiment:
         from tooltax.providers import Api, resolve_endpoint
         from tooltax.trials.settings import Settings
 
-        endpoint = resolve_endpoint(self.model, Api(self.api) if self.api else None, self.base_url)
+        api = Api(self.api) if self.api else None
+        endpoint = resolve_endpoint(self.model, api, self.base_url, needs_key=not self.dry_run)
         return Settings(
             endpoint,
             self.output,
@@ -163,7 +167,7 @@ def publish(
     screen = to_screen(title, parts)
     screen.line()
     for step in (f"Charts and every run: {folder / 'report.html'}", *steps):
-        screen.line(step, "dim", wrap=False)
+        screen.line(step, "dim", hanging=2)
     emit(screen)
 
 

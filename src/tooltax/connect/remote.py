@@ -1,6 +1,5 @@
 """A server that is reached by Streamable HTTP or by legacy SSE."""
 
-import shlex
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -24,6 +23,7 @@ from tooltax.connect.limits import MAX_MESSAGE_BYTES
 from tooltax.connect.tokens import has_own_credentials, stored_auth
 from tooltax.connect.transport import Transport
 from tooltax.files.redaction import Redactor
+from tooltax.files.shell import quoted
 
 _CHECK_ADDRESS = "Check that the URL is the server's MCP endpoint (often /mcp or /sse)."
 _CURES = {
@@ -127,7 +127,7 @@ class Http(Transport):
                 cause = self.redactor.quote(error)
                 return ConnectError(f"its login could not be renewed: {cause}. Try again later.")
             case AuthorizationRequiredError(challenge=Challenge(insufficient_scope=True) as asked):
-                scopes = shlex.quote(self.redactor.quote(" ".join(asked.scopes), 500))
+                scopes = quoted(self.redactor.quote(" ".join(asked.scopes), 500))
                 command = f"{self._login_command} --scope {scopes}"
                 return LoginRequired(f"its login lacks a permission. Run: {command}")
             case AuthorizationRequiredError():
@@ -139,7 +139,7 @@ class Http(Transport):
 
     @property
     def _login_command(self) -> str:
-        return f"tooltax login {shlex.quote(self.redactor.quote(self._remote.url, 2_000))}"
+        return f"tooltax login {quoted(self.redactor.quote(self._remote.url, 2_000))}"
 
     def _unreachable(self, error: BaseException) -> str:
         cause = error

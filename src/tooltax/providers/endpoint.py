@@ -65,6 +65,8 @@ def resolve_endpoint(
     api: Api | None = None,
     base_url: str | None = None,
     environment: Mapping[str, str] = os.environ,
+    *,
+    needs_key: bool = True,
 ) -> Endpoint:
     """From the flags' values, then LLM_BASE_URL, LLM_API_KEY and LLM_MODEL, then the provider's.
 
@@ -88,11 +90,12 @@ def resolve_endpoint(
             "OpenAI-compatible endpoint, such as http://localhost:11434/v1."
         )
     variable = next((name for name in home.key_variables if name in settings), None)
-    if variable is None:
+    if variable is None and needs_key:
         raise TooltaxError(
             f"{profile.id} needs a key. Set {home.key_variables[-1]}, or set LLM_BASE_URL, "
             "LLM_API_KEY and LLM_MODEL for an OpenAI-compatible endpoint."
         )
+    variable = variable or home.key_variables[-1]
     url = _checked_url(settings.get(home.url_variable, home.url), home.url_variable)
     return Endpoint(api, profile.id, url, _checked_key(settings, variable), variable)
 

@@ -1,10 +1,10 @@
 """What an install or an uninstall will do, for the user to agree to."""
 
-import shlex
 from pathlib import Path
 
 from tooltax.audit.clients import ClientLoad
 from tooltax.clients.entries import command_words
+from tooltax.files.shell import quoted
 from tooltax.files.text import one_line, plural
 from tooltax.install import Installation, Removal
 from tooltax.install.place import Place
@@ -44,7 +44,7 @@ def install_preview(installation: Installation) -> Screen:
     screen.line()
     screen.line("The gateway has been started and checked. The client will run", "bold")
 
-    screen.line(shlex.join(command_words(installation.gateway.raw)), indent=2, wrap=False)
+    screen.command(quoted(*command_words(installation.gateway.raw)))
     for note in (*installation.notes, *[_OWNER_ONLY] * installation.private):
         screen.line()
         screen.line(note, "yellow")

@@ -1,10 +1,10 @@
 """How well labelled requests find their tools."""
 
-import shlex
 from collections.abc import Sequence
 from typing import Literal
 
 from tooltax.catalog import Catalog, Json
+from tooltax.files.shell import quoted
 from tooltax.files.text import one_line, plural
 from tooltax.report.formats import markdown_table, markdown_text, to_csv, to_json
 from tooltax.report.terminal import Screen
@@ -105,7 +105,7 @@ class _Report:
                 "Next, say in each missed tool's first sentence what its request says. Try one:"
             )
             screen.line(advice, "bold")
-            query = shlex.quote(one_line(recall.misses[0].labelled.query, 200).lstrip("- "))
+            query = quoted(one_line(recall.misses[0].labelled.query, 200).lstrip("- "))
             screen.command(f"tooltax search {query} {sources}", "tooltax search QUERY SOURCE...")
         else:
             screen.line("To keep it so in CI: add --min-hit-at-5 90%", "dim")

@@ -1,15 +1,18 @@
 """Text for a terminal. Everything passed in is treated as data, never as markup or controls."""
 
 import os
+import re
 import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TextIO
 
 from rich.cells import cell_len, set_cell_size
 
+from tooltax.files.shell import folded
 from tooltax.files.text import one_line, printable
 
 Style = Literal["", "bold", "dim", "red", "green", "yellow", "cyan"]
@@ -19,6 +22,10 @@ _PIPE_WIDTH = 80
 _WIDEST = 120
 _NARROWEST_COLUMN = 8
 _GAP = "  "
+_LONGEST_COMMAND = 3  # In lines.
+# A command that ends a line, and what is copied or searched for as a whole.
+_FINAL_COMMAND = re.compile(r"(.*\b(?:[Rr]un|Next|Undo):) (tooltax .*)")
+_UNBROKEN = re.compile(r"`(?:tooltax|pipx?|uv) [^`]*`|\bline \d")
 
 
 class Styled(NamedTuple):
@@ -41,14 +48,16 @@ class _Paragraph:
         lead = " " * self.indent
         rows = [lead + row if row else "" for row in printable(self.text).split("\n")]
         if self.wrap:
-            wrapper = textwrap.TextWrapper(
-                width,
-                subsequent_indent=lead + " " * self.hanging,
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-            rows = [piece for row in rows for piece in wrapper.wrap(row) or [""]]
+            rows = [piece for row in rows for piece in _wrapped(row, width, self.hanging)]
         return [[Styled(row, self.style)] for row in rows]
+
+
+@dataclass(frozen=True)
+class _Command:
+    text: str
+
+    def lines(self, width: int) -> list[list[Styled]]:
+        return [[Styled(row, "cyan")] for row in _indented(printable(self.text), width)]
 
 
 @dataclass(frozen=True)
@@ -84,7 +93,7 @@ class Screen:
     """Paragraphs and tables, laid out for the width of the stream that they go to."""
 
     def __init__(self) -> None:
-        self._blocks: list[_Paragraph | _Table] = []
+        self._blocks: list[_Paragraph | _Command | _Table] = []
 
     def line(
         self,
@@ -95,13 +104,14 @@ class Screen:
         hanging: int = 0,
         wrap: bool = True,
     ) -> None:
-        """Turn `wrap` off for what the user may copy, such as a command."""
+        """Turn `wrap` off for what the user may copy, such as a path."""
         self._blocks.append(_Paragraph(text, style, indent, hanging, wrap))
 
     def command(self, text: str, outline: str | None = None) -> None:
-        """One to copy, so never wrapped. `outline` takes its place where it would not fit."""
-        fits = len(text) + len(_GAP) <= _PIPE_WIDTH
-        self.line(text if fits else outline or text, "cyan", indent=len(_GAP), wrap=False)
+        """One to copy. `outline` takes the place of a very long one."""
+        if outline and len(text) > _LONGEST_COMMAND * _PIPE_WIDTH:
+            text = outline
+        self._blocks.append(_Command(text.strip()))
 
     def table(
         self,
@@ -126,6 +136,35 @@ class Screen:
             for block in self._blocks
             for line in block.lines(width)
         )
+
+
+def fitted(message: str, stream: TextIO) -> str:
+    """A notice or an error, as wide as `COLUMNS` says, or the terminal, or a pipe's default."""
+    width = _PIPE_WIDTH
+    if (columns := os.environ.get("COLUMNS", "")).isdecimal() and int(columns):
+        width = int(columns)
+    elif stream.isatty():
+        with suppress(OSError):
+            width = os.get_terminal_size(stream.fileno()).columns or width
+    rows = printable(message).split("\n")
+    return "\n".join(piece for row in rows for piece in _wrapped(row, width, len(_GAP)))
+
+
+def _wrapped(row: str, width: int, hanging: int) -> list[str]:
+    if len(row) > width and (parts := _FINAL_COMMAND.fullmatch(row)):
+        return [*_wrapped(parts[1], width, hanging), *_indented(parts[2], width)]
+    pieces = textwrap.wrap(
+        _UNBROKEN.sub(lambda match: match[0].replace(" ", "\0"), row),
+        width,
+        subsequent_indent=" " * (len(row) - len(row.lstrip(" ")) + hanging),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return [piece.replace("\0", " ") for piece in pieces] or [""]
+
+
+def _indented(command: str, width: int) -> list[str]:
+    return [_GAP + row for row in folded(command, width - len(_GAP))]
 
 
 def bar(share: float, width: int) -> str:

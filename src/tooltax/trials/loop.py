@@ -126,7 +126,7 @@ def _refuse_silence(body: Json) -> None:
         raise RunFault("error", "the response holds no choice")
     reason = choices[0].get("finish_reason") if choices else body.get("stop_reason")
     if reason in ("length", "max_tokens") or body.get("status") == "incomplete":
-        raise RunFault("refused", "the output reached --max-tokens before any answer; raise it")
+        raise RunFault("refused", "the output reached --max-output-tokens before any answer")
     if reason in ("content_filter", "refusal"):
         raise RunFault("refused", "the provider's filter stopped the answer")
 

@@ -43,22 +43,10 @@ class Model:
                 f"{endpoint.api.label}'s own API is not supported. Set LLM_BASE_URL and "
                 "LLM_API_KEY for its OpenAI-compatible endpoint."
             )
-        package, client, self._path = _SDKS[endpoint.api]
-        try:
-            self._sdk = import_module(package)
-        except ImportError:
-            raise TooltaxError(
-                f"This needs the {package} package. In tooltax's clone, run: "
-                "pip install '.[trials]' (with pipx: pipx install --force '.[trials]')"
-            ) from None
         self.redactor = endpoint.redactor()
-        # With no key at all, the SDK would send the provider's own from the environment.
-        self._client = getattr(self._sdk, client)(
-            api_key=endpoint.key or "none",
-            base_url=endpoint.base_url,
-            max_retries=0,
-            timeout=self._sdk.Timeout(_TIMEOUT, connect=10.0),
-        )
+        self._client: Any = None
+        if not settings.dry_run:
+            self._open()
         profile = model_profile(endpoint.model)
         self._max_tokens = settings.max_tokens
         self._temperature = settings.temperature if profile.takes_temperature else None
@@ -72,8 +60,26 @@ class Model:
         self._reached = False
         self._quiet_until = 0.0
 
+    def _open(self) -> None:
+        package, client, self._path = _SDKS[self.endpoint.api]
+        try:
+            self._sdk = import_module(package)
+        except ImportError:
+            raise TooltaxError(
+                f"This needs the {package} package. In tooltax's clone, run "
+                '`pip install ".[trials]"` or `pipx install --force ".[trials]"`.'
+            ) from None
+        # With no key at all, the SDK would send the provider's own from the environment.
+        self._client = getattr(self._sdk, client)(
+            api_key=self.endpoint.key or "none",
+            base_url=self.endpoint.base_url,
+            max_retries=0,
+            timeout=self._sdk.Timeout(_TIMEOUT, connect=10.0),
+        )
+
     async def close(self) -> None:
-        await self._client.close()
+        if self._client:
+            await self._client.close()
 
     async def complete(self, request: Json, clock: Clock, max_tokens: int | None = None) -> Json:
         """The response's body. Only the attempt that worked counts as the provider's time."""

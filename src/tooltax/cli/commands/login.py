@@ -28,7 +28,7 @@ def command(
     import threading
     import webbrowser
 
-    from tooltax.cli.output import emit, notice
+    from tooltax.cli.output import notice, say
     from tooltax.connect import choose_remote, login
     from tooltax.files.text import one_line
 
@@ -43,7 +43,7 @@ def command(
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     if asyncio.run(login(spec, show, scopes=scopes, timeout=sources.timeout)):
-        emit(f"Signed in to {name}.")
+        say(f"Signed in to {name}.")
     else:
-        emit(f"{name} needs no login.")
-    emit(f"Next: tooltax audit {sources.as_arguments}".rstrip())
+        say(f"{name} needs no login.")
+    say(f"Next: tooltax audit {sources.as_arguments}")

@@ -15,14 +15,14 @@ def command(sources: SourceOptions, server: str | None) -> None:
       tooltax logout --client cursor --server linear
     """
     import asyncio
-    import shlex
 
-    from tooltax.cli.output import emit
+    from tooltax.cli.output import say
     from tooltax.connect import choose_remote, logout
+    from tooltax.files.shell import quoted
     from tooltax.files.text import one_line
 
     spec = choose_remote(sources.inventory().live, server)
     outcome = "Signed out of" if asyncio.run(logout(spec)) else "There was no login for"
-    emit(f"{outcome} {one_line(spec.name)}.")
-    which = f"--server {shlex.quote(one_line(spec.name))} " if server else ""
-    emit(f"To sign in: tooltax login {which}{sources.as_arguments}".rstrip())
+    say(f"{outcome} {one_line(spec.name)}.")
+    which = f"--server {quoted(one_line(spec.name))} " if server else ""
+    say(f"To sign in, run: tooltax login {which}{sources.as_arguments}")

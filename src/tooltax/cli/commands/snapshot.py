@@ -1,4 +1,3 @@
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +7,7 @@ from tooltax.cli import options
 from tooltax.cli.output import emit, fail_gate, notice
 from tooltax.cli.sources import SourceOptions, TakesSources
 from tooltax.errors import TooltaxError
+from tooltax.files.shell import quoted
 from tooltax.files.text import plural
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def _check(catalog: "Catalog", path: Path, sources: SourceOptions) -> None:
         # diff takes one source for each side.
         several = len(sources.sources) + len(sources.clients) + bool(sources.command) != 1
         new = "NEW" if several else sources.as_arguments
-        in_full = f"tooltax diff --all {shlex.quote(str(path))} {new}"
+        in_full = f"tooltax diff --all {quoted(str(path))} {new}"
         emit(diff_screen(DiffReport(diff), command=in_full))
     cause = "" if diff.changes else ": it names other servers"
     fail_gate([f"{path} is stale{cause}. To accept the change, run this without --check."])

@@ -1,4 +1,3 @@
-import shlex
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -7,6 +6,7 @@ import click
 
 from tooltax.cli import options, trials
 from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.files.shell import quoted
 
 _MOST_TOOLS, _MOST_COUNTS, _HIGHEST_TARGET = 10_000, 20, 0.999
 
@@ -95,16 +95,14 @@ def command(
         return
     write_atomically(output / "results.csv", report.csv(result))
     same = experiment.model_flags()
-    steps = [f"Next: {shlex.join(['tooltax', 'compare', *same])} {sources.as_arguments}"]
+    steps = [f"Next: {quoted('tooltax', 'compare', *same)} {sources.as_arguments}"]
     pruned = output / "pruned.toml"
     if text := pruned_policy(result, policy_text):
         write_atomically(pruned, text)
         again = [*same, "--policy", str(pruned), "--counts", counts, "-o", f"{output}-pruned"]
         drafted = output / DRAFTED_QUESTIONS
         again += ["--questions", str(questions or drafted)] if catalog or questions else []
-        steps[:0] = [
-            "Again, without the tools that never won:",
-            f"  tooltax sweep {shlex.join(again)} {sources.as_arguments}",
-        ]
+        sweep_again = f"tooltax sweep {quoted(*again)} {sources.as_arguments}"
+        steps.insert(0, f"To sweep without the tools that never won, run: {sweep_again}")
     parts = list(report.parts(result))
     trials.publish(output, experiment.form, report.title(result), parts, report.data(result), steps)

@@ -80,7 +80,7 @@ def _screen(audit: Audit, detail: Detail, *, terse: bool, top: int = _TOP_FINDIN
     advice, command = wording.next_step(audit)
     screen.line(advice, "bold")
     if command:
-        screen.command(command.strip())
+        screen.command(command)
     return screen
 
 
@@ -205,7 +205,11 @@ def _finding_row(finding: Finding) -> list[Cell]:
 
 def _recommendations(screen: Screen, review: Review) -> None:
     screen.line()
-    screen.line("Recommendations, each with the command that tests it", "bold")
+    screen.line("Recommendations, and the commands that test them", "bold")
+    by_command: dict[str, list[str]] = {}
     for each in review.recommendations:
-        screen.line(f"{one_line(each.server, 60)}: {each.action} ({each.reason})", hanging=4)
-        screen.command(each.command)
+        advice = f"{one_line(each.server, 60)}: {each.action} ({each.reason})"
+        by_command.setdefault(each.command, []).append(advice)
+    for command, lines in by_command.items():
+        screen.line("\n".join(lines), hanging=4)
+        screen.command(command)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import Counter
 from typing import TYPE_CHECKING
 
 from tooltax.audit.findings import SEVERITIES, Finding, Review
 from tooltax.audit.measure import FEW_TOKENS, FEW_TOOLS, Measurement
 from tooltax.audit.result import Audit
+from tooltax.files.shell import quoted
 from tooltax.files.text import first_few, plural
 from tooltax.report.formats import dollars, percent
 
@@ -138,7 +138,7 @@ def next_step(audit: Audit) -> tuple[str, str | None]:
             f"tooltax audit --findings {audit.sources}",
         )
     if audit.policy_file:
-        policy = shlex.quote(str(audit.policy_file))
+        policy = quoted(str(audit.policy_file))
         return "Next, serve the policy:", f"tooltax serve --policy {policy} {audit.sources}"
     if figures.is_small:
         limits = f"under {FEW_TOOLS} tools and {FEW_TOKENS:,} tokens"

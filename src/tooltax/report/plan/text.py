@@ -1,12 +1,12 @@
 """A plan for the terminal."""
 
-import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import tomlkit
 
+from tooltax.files.shell import quoted
 from tooltax.files.text import one_line, plural, printable
 from tooltax.install.habits import HABITS
 from tooltax.planning import Bench, Plan
@@ -247,7 +247,7 @@ def _is_for_install(files: PlanFiles, sources: str) -> bool:
 
 
 def _next_command(files: PlanFiles, path: Path, sources: str) -> str:
-    setup, policy = files.whole.bench.setup, f"--policy {shlex.quote(str(path))}"
+    setup, policy = files.whole.bench.setup, f"--policy {quoted(str(path))}"
     if setup and _is_for_install(files, sources):
         scopes = [
             f" --scope {one.entry.scope}" for one in setup.gateways if one.entry.scope != "user"
