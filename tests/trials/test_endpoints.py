@@ -1,6 +1,7 @@
 """Endpoints that are set up wrongly, cut prompts, or report odd figures."""
 
 import json
+import os
 import socket
 import sys
 from types import SimpleNamespace
@@ -12,6 +13,7 @@ from tests.trials.support import KEY, run_sweep, shard_model
 from tooltax.errors import TooltaxError
 
 WIDE = {"plan": {"counts": (5, 20), "per_count": 3}, "tools": 40}
+NO_TOOLS_ON_CHAT = "Function tools with reasoning_effort are not supported for gpt-5.6"
 
 
 class Reporting(Provider):
@@ -78,6 +80,7 @@ def test_crude_figures_are_not_taken_for_a_cut(tmp_path, figure):
         ({"key": "another"}, "Set LLM_API_KEY"),
         ({"models": ["other"]}, "Check LLM_MODEL"),
         ({"model": lambda _: Fail(429, "No quota.", "insufficient_quota")}, "out of credit"),
+        ({"model": lambda _: Fail(400, NO_TOOLS_ON_CHAT)}, "Add --api openai-responses"),
         ({"model": lambda _: Fail(503, KEY)}, "No run could be made: HTTP 503"),
     ],
 )
@@ -85,6 +88,18 @@ def test_what_no_request_gets_past_fails_at_once(tmp_path, options, message):
     with Provider(**options) as provider, pytest.raises(TooltaxError, match=message) as raised:
         run_sweep(provider, tmp_path, {"counts": (10,)})
     assert KEY not in str(raised.value)
+
+
+@pytest.mark.parametrize("api", ["openai-chat", "anthropic"])
+def test_headers_meant_for_a_provider_reach_no_other_endpoint(tmp_path, monkeypatch, api):
+    for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
+        monkeypatch.setenv(name, "X-Gateway-Key: private")
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "private")
+    with Provider(shard_model, key=KEY) as provider:
+        run_sweep(provider, tmp_path, tools=3, api=api)
+    assert "private" not in provider.requests[0].headers.values()
+    assert os.environ["OPENAI_ORG_ID"] == "private"
 
 
 def test_an_endpoint_that_is_not_running_is_named(tmp_path):

@@ -50,6 +50,11 @@ def classify(
         )
     if _NO_TOOLS.search(text):
         raise TooltaxError(f"{endpoint.model!r} takes no tools. Set LLM_MODEL or --model. {said}")
+    if "tools with reasoning_effort are not supported" in text:
+        raise TooltaxError(
+            f"While it reasons, {endpoint.model!r} takes no tools on Chat Completions. "
+            f"Add --api openai-responses. {said}"
+        )
     if code in (429, 529):
         return "limited"
     return "failed" if code >= 500 or code in (408, 409) else "refused"

@@ -2,10 +2,12 @@
 
 import asyncio
 import math
+import os
 import random
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -24,6 +26,13 @@ _SDKS = {
     Api.OPENAI_RESPONSES: ("openai", "AsyncOpenAI", "/responses"),
     Api.ANTHROPIC: ("anthropic", "AsyncAnthropic", "/v1/messages"),
 }
+# The SDKs turn these into headers, which may hold secrets. They are for the provider alone.
+_HEADER_VARIABLES = (
+    "ANTHROPIC_CUSTOM_HEADERS",
+    "OPENAI_CUSTOM_HEADERS",
+    "OPENAI_ORG_ID",
+    "OPENAI_PROJECT_ID",
+)
 _RETRIES = {"limited": 9, "failed": 3}
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 120.0
 _TIMEOUT = 1200.0  # A small model on a CPU takes minutes to read a long list of tools.
@@ -70,12 +79,13 @@ class Model:
                 '`pip install ".[trials]"` or `pipx install --force ".[trials]"`.'
             ) from None
         # With no key at all, the SDK would send the provider's own from the environment.
-        self._client = getattr(self._sdk, client)(
-            api_key=self.endpoint.key or "none",
-            base_url=self.endpoint.base_url,
-            max_retries=0,
-            timeout=self._sdk.Timeout(_TIMEOUT, connect=10.0),
-        )
+        with _unset(_HEADER_VARIABLES if self.endpoint.key_variable == "LLM_API_KEY" else ()):
+            self._client = getattr(self._sdk, client)(
+                api_key=self.endpoint.key or "none",
+                base_url=self.endpoint.base_url,
+                max_retries=0,
+                timeout=self._sdk.Timeout(_TIMEOUT, connect=10.0),
+            )
 
     async def close(self) -> None:
         if self._client:
@@ -155,6 +165,15 @@ class Model:
                 "--base-url, and that the endpoint is running."
             ) from None
         return f"no usable answer ({text})"
+
+
+@contextmanager
+def _unset(variables: tuple[str, ...]) -> Iterator[None]:
+    kept = {name: os.environ.pop(name) for name in variables if name in os.environ}
+    try:
+        yield
+    finally:
+        os.environ.update(kept)
 
 
 def _retry_after(headers: Any) -> float | None:
