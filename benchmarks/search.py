@@ -7,10 +7,13 @@ import statistics
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 from benchmarks.support import argument_parser, first_and_repeat, print_table
 from tooltax import load
+from tooltax.catalog import Catalog
 from tooltax.scoring import Outcome, read_queries, score_recall
 from tooltax.search import CONFIDENT, Index, PlainBm25
 from tooltax.search.encoder import Encoder
@@ -20,7 +23,8 @@ SETS = ("toole", "bfcl-live", "livemcpbench")
 LIMIT = 5
 TIMED_QUERIES = 50
 THRESHOLDS = (0.3, 0.4, 0.45, CONFIDENT, 0.55, 0.6, 0.7)
-OPEN = "import sys, tooltax; index = tooltax.Index(tooltax.load(sys.argv[1]))"
+OPEN = "import sys, tooltax; tooltax.Index(tooltax.load(sys.argv[1]), semantic={semantic!r})"
+FIRST_QUERY = "open a pull request"
 
 
 def ours(catalog, **options):
@@ -104,6 +108,7 @@ RANKERS = {
     "tooltax, no encoder": lambda catalog: ours(catalog, semantic=False),
     "tooltax": ours,
 }
+FROM_COLD = RANKERS | {"tooltax, lazy": partial(ours, semantic="lazy")}
 
 
 def recall_of(rank, catalog, queries):
@@ -195,10 +200,34 @@ def speed(catalogs, queries):
     print_table(["", *(f"{len(catalog):,} tools" for catalog in catalogs)], rows)
 
 
+def first_answer(label, source):
+    """In a process of its own. A build on one tool pays for the imports first."""
+    logging.disable(logging.WARNING)
+    catalog, build = load(source), FROM_COLD[label]
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["TOOLTAX_HOME"] = home
+        build(Catalog.of(catalog.tools[:1]))(FIRST_QUERY)
+        start = time.perf_counter()
+        build(catalog)(FIRST_QUERY)
+        return f"{time.perf_counter() - start:.2f}"
+
+
+def from_cold(sources):
+    print("Seconds to build an index with empty caches and answer one query, without imports\n")
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        rows = [[label, *fresh.map(partial(first_answer, label), sources)] for label in FROM_COLD]
+    print_table(["", *(f"{len(load(source)):,} tools" for source in sources)], rows)
+
+
 def opening(folder):
+    scripts = {
+        "open": OPEN.format(semantic=True),
+        "open and search": f"{OPEN.format(semantic=True)}.search({FIRST_QUERY!r})",
+        "open lazily and search": f"{OPEN.format(semantic='lazy')}.search({FIRST_QUERY!r})",
+    }
     rows = [
         [label, *first_and_repeat([sys.executable, "-c", code, folder])]
-        for label, code in (("open", OPEN), ("open and search", f"{OPEN}; index.warm()"))
+        for label, code in scripts.items()
     ]
     print_table(["a whole process, on catalogs", "new", "cached"], rows)
 
@@ -219,6 +248,7 @@ def main():
     # First: on Linux a child's peak memory starts from its parent's.
     opening(data / "catalogs")
     retrieval, sets = data / "retrieval", {}
+    from_cold([data / "catalogs", retrieval / "toucan" / "tools.json"])
     for name in SETS:
         catalog = load(retrieval / name / "tools.json")
         sets[name] = catalog, read_queries(retrieval / name / "queries.jsonl", catalog)

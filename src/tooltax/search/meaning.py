@@ -26,7 +26,7 @@ class Meaning:
         self._encoder = encoder
         self._headlines = encoder.encode_cached([each.headline for each in documents])
         tools, width = self._headlines.shape
-        self._details = np.zeros((tools, 2, width), np.float16)  # As they are cached.
+        self._details = np.zeros((tools, 2, width), np.float32)
         self._unread = dict(enumerate(documents))
         self._pulled: dict[int, Floats] = {}
         self._shifts: tuple[list[int], Floats] = [], self._headlines[:0]
