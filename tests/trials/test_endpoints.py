@@ -124,6 +124,6 @@ def test_a_budget_needs_a_price_and_the_sdk_its_extra(tmp_path, monkeypatch):
         with pytest.raises(TooltaxError, match="Add --price"):
             run_sweep(provider, tmp_path, max_cost=1)
         monkeypatch.setitem(sys.modules, "openai", None)
-        with pytest.raises(TooltaxError, match=r"pip install '\.\[trials\]'"):
+        with pytest.raises(TooltaxError, match=r'pip install "\.\[trials\]"'):
             run_sweep(provider, tmp_path)
     assert not provider.requests
