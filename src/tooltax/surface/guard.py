@@ -204,7 +204,7 @@ class Guard:
     def _lists(self, tool: Tool) -> dict[str, Match]:
         if (lists := self._matches.get(tool.name)) is None:
             lists = self._matches[tool.name] = {
-                key: self._match(entries, tool, granting=key in GRANTING)
+                key: self._match(entries, tool, granting=key in GRANTING) if entries else Match()
                 for key, entries in self._entries.items()
             }
             lists["allow"].whole |= self._policy.allow is None
