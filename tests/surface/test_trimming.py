@@ -10,6 +10,7 @@ from tooltax.files.text import compact_json
 from tooltax.surface.trimming import dedent, trim, unreachable_definitions, without_dialect
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
+DRAFT_2020 = "https://json-schema.org/draft/2020-12/schema"
 
 
 def test_trimming_takes_out_only_what_says_nothing():
@@ -17,7 +18,6 @@ def test_trimming_takes_out_only_what_says_nothing():
         "name": "get_log",
         "description": "\n    Show the log.\n\n    Args:\n        n: how many  \n    ",
         "inputSchema": {
-            "$schema": DRAFT_7,
             "title": "get_logArguments",
             "properties": {
                 "repo_path": {"title": "Repo Path", "default": {"title": "Repo Path"}},
@@ -54,9 +54,32 @@ def test_definitions_stay_when_a_reference_cannot_be_followed():
     assert not unreachable_definitions({"$ref": "#here", "$defs": {"a": {"$anchor": "here"}}})
 
 
-def test_a_dialect_that_matters_stays():
-    schema = {"$schema": DRAFT_7, "properties": {"pair": {"items": [{"type": "string"}]}}}
-    assert without_dialect(schema) == schema
+@pytest.mark.parametrize("dialect", [DRAFT_7, DRAFT_2020])
+@pytest.mark.parametrize(
+    ("node", "value"),
+    [
+        ({"items": [{"type": "string"}, {"type": "string"}]}, [1]),
+        ({"prefixItems": [{"type": "string"}]}, [1]),
+        ({"dependentRequired": {"a": ["b"]}}, {"a": 1}),
+        ({"unevaluatedProperties": False}, {"a": 1}),
+        ({"contains": {}, "minContains": 2}, [1]),
+        ({"$ref": "#/definitions/text", "maxLength": 1}, "long"),
+    ],
+)
+def test_a_dialect_that_matters_stays(dialect, node, value):
+    bare = {"properties": {"x": node}, "definitions": {"text": {"type": "string"}}}
+    checks = [ArgumentCheck(bare | {"$schema": each}) for each in (DRAFT_7, DRAFT_2020)]
+    assert {check.accepts({"x": value}) for check in checks} == {True, False}
+    assert without_dialect(bare | {"$schema": dialect}) == bare | {"$schema": dialect}
+
+
+@pytest.mark.parametrize(
+    ("dialect", "stays"),
+    [(DRAFT_7, False), (DRAFT_2020, False), ("http://json-schema.org/draft-04/schema#", True)],
+)
+def test_a_usual_dialect_that_does_not_matter_goes(dialect, stays):
+    nodes = {"a": {"const": 1}, "b": {"$ref": "#/properties/a", "description": "As a."}}
+    assert ("$schema" in without_dialect({"$schema": dialect, "properties": nodes})) is stays
 
 
 @given(wild_schemas)

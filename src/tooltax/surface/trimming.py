@@ -10,6 +10,19 @@ from tooltax.catalog.schema import DEFINITION_KEYWORDS, Json, properties, ref_pa
 from tooltax.files.text import name_words
 
 _DYNAMIC = ("$anchor", "$dynamicRef", "$recursiveRef")
+_USUAL_DIALECT = re.compile(r"https?://json-schema\.org/draft(?:-07|/2019-09|/2020-12)/schema#?")
+# Keywords that one of those drafts lacks, or reads in its own way.
+_OF_SOME_DRAFTS = frozenset(
+    {
+        *_DYNAMIC,
+        *("$defs", "$dynamicAnchor", "dependencies", "dependentRequired", "dependentSchemas"),
+        *("prefixItems", "minContains", "maxContains", "unevaluatedItems", "unevaluatedProperties"),
+    }
+)
+# Draft-07 ignores all that stands beside a `$ref`, and later drafts do not.
+_IDLE_BESIDE_REF = frozenset(
+    {"$ref", "$schema", "$comment", "definitions", "title", "description", "default", "examples"}
+)
 
 
 def trim(definition: Json) -> Json:
@@ -77,8 +90,12 @@ def without_repeated_titles(schema: Json, tool_name: str = "") -> Json:
 
 
 def without_dialect(schema: Json) -> Json:
-    """Without `$schema`, unless the schema would mean something else in MCP's default dialect."""
-    if "$schema" not in schema or any(_needs_its_dialect(node) for _, node in walk(schema)):
+    """Without `$schema`, if the schema means the same in draft-07 and in 2020-12.
+
+    MCP's default is 2020-12, but only since 2025-11-25. An older client may assume draft-07.
+    """
+    usual = _USUAL_DIALECT.fullmatch(str(schema.get("$schema")))
+    if not usual or any(_needs_its_dialect(node) for _, node in walk(schema)):
         return schema
     return {keyword: value for keyword, value in schema.items() if keyword != "$schema"}
 
@@ -110,8 +127,7 @@ def _letters(name: str) -> str:
 def _needs_its_dialect(node: Json) -> bool:
     return (
         isinstance(node.get("items"), list)
-        or isinstance(node.get("exclusiveMinimum"), bool)
-        or isinstance(node.get("exclusiveMaximum"), bool)
-        or "dependencies" in node
-        or "$recursiveRef" in node
+        or not _OF_SOME_DRAFTS.isdisjoint(node)
+        or ("$ref" in node and not _IDLE_BESIDE_REF.issuperset(node))
+        or "#" in str(node.get("$id", "")).removesuffix("#")  # Draft-07's form of an anchor.
     )
