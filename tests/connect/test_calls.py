@@ -98,16 +98,37 @@ async def test_hears_of_a_changed_list(era):
         assert [tool.name for tool in (await connection.list_tools()).tools] == ["new"]
 
 
-async def test_a_subscription_that_ends_is_renewed(log, monkeypatch):
+@pytest.mark.parametrize("fault", ["short-listen", "cancel-listen"])
+async def test_a_subscription_that_ends_is_renewed(fault, log, monkeypatch):
     monkeypatch.setattr("tooltax.connect.connection._SECONDS_BEFORE_RESUBSCRIBING", 0.01)
     may_have_changed = anyio.Event()
 
     async def hear(method, params):
         may_have_changed.set()
 
-    async with connect(scripted("short-listen", log=log), Hooks(on_notification=hear)):
+    async with connect(scripted(fault, log=log), Hooks(on_notification=hear)):
         await may_have_changed.wait()
     assert logged(log, "method").count("subscriptions/listen") >= 2
+
+
+async def test_a_flood_of_requests_ends_the_connection():
+    async with connect(scripted(era="legacy")) as connection:
+        with pytest.raises(ConnectionLost, match="limit of 1,000 requests"):
+            await call(connection, send={"id": "again", "method": "ping"}, times=10**9)
+
+
+async def test_a_log_message_holds_no_credential():
+    heard = []
+
+    async def hear(method, params):
+        heard.append(params["data"])
+
+    spec = scripted(era="legacy", env={"API_TOKEN": "a-dummy-token-1"})
+    log = {"method": "notifications/message", "params": {"data": "Using a-dummy-token-1"}}
+    async with connect(spec, Hooks(on_notification=hear)) as connection:
+        await call(connection, send=log)
+        await call(connection)
+    assert heard == ["Using [redacted]"]
 
 
 @pytest.mark.parametrize("faults", [(), ("grandchild",)])

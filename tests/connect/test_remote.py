@@ -5,7 +5,7 @@ import pytest
 
 from tests.servers import sdk_server
 from tooltax.catalog import Remote, ServerSpec
-from tooltax.connect import ConnectionLost, Hooks, connect, http_client, list_servers
+from tooltax.connect import ConnectError, ConnectionLost, Hooks, connect, http_client, list_servers
 
 pytestmark = pytest.mark.anyio
 each_door = pytest.mark.parametrize("path", ["/mcp", "/legacy", "/sse"])
@@ -121,6 +121,14 @@ async def test_names_cause_and_cure(site, path, cause, cure, capfd):
 async def test_an_absurd_reply_is_refused(site, monkeypatch):
     monkeypatch.setattr(http_client, "MAX_MESSAGE_BYTES", 1_000)
     assert "more than the limit" in await failure(f"{site}/mcp")
+
+
+async def test_a_compressed_reply_counts_at_its_full_size(site, monkeypatch):
+    async with connect(remote(f"{site}/zipped")) as connection:
+        assert (await connection.list_tools()).status == "ok"
+        monkeypatch.setattr(http_client, "MAX_MESSAGE_BYTES", 100_000)
+        with pytest.raises(ConnectError, match="more than the limit"):
+            await connection.list_tools()
 
 
 async def test_a_silent_server_times_out(site):

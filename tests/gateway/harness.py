@@ -67,8 +67,10 @@ class Client:
 
     def __init__(self, command, folder, era="legacy", answers=None, **options):
         self.era, self.answers = era, dict(answers or {})
+        self.revision = "2025-11-25"
         self.capabilities = {method.partition("/")[0]: {} for method in self.answers}
         self.asked, self.notifications, self.junk = [], [], []
+        self.reading = threading.Lock()  # Hold it, and the client stops reading.
         self._replies = {}
         self._numbers = itertools.count(1)
         self._stderr = folder / f"stderr-{time.time_ns()}"
@@ -89,7 +91,7 @@ class Client:
             self.greeting = self.request("server/discover")
         else:
             about = {"capabilities": self.capabilities, "clientInfo": CLIENT}
-            self.greeting = self.request("initialize", protocolVersion="2025-11-25", **about)
+            self.greeting = self.request("initialize", protocolVersion=self.revision, **about)
             self.send(method="notifications/initialized")
         return self
 
@@ -121,7 +123,18 @@ class Client:
 
     def round(self, method, **params):
         """The result of one request, or its error."""
-        reply = self._replies[self.start(method, **params)].get(timeout=PATIENCE)
+        return self.reply(self.start(method, **params))
+
+    def round_of_bytes(self, line):
+        """The same for a line that has `%d` in place of its id."""
+        number = next(self._numbers)
+        self._replies[number] = queue.SimpleQueue()
+        self.process.stdin.write(line % number + b"\n")
+        self.process.stdin.flush()
+        return self.reply(number)
+
+    def reply(self, number):
+        reply = self._replies[number].get(timeout=PATIENCE)
         assert reply, self.stderr
         return reply.get("result", reply.get("error"))
 
@@ -145,7 +158,8 @@ class Client:
 
     def _read(self):
         for line in self.process.stdout:
-            message = json.loads(line) if line.startswith(b"{") else {}
+            with self.reading:
+                message = json.loads(line) if line.startswith(b"{") else {}
             if message.get("jsonrpc") != "2.0":
                 self.junk.append(line)
             elif "method" not in message:

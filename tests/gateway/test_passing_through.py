@@ -101,6 +101,44 @@ def test_a_structured_array_reaches_a_legacy_client_as_text(client):
         assert passed["structuredContent"] == [1, 2]
     else:
         assert passed == {"content": [{"type": "text", "text": "[1,2]"}]}
+        for said, expected in (("Two.", ["Two.", "[1,2]"]), ("[1, 2]", ["[1, 2]"])):
+            result = {"content": [{"type": "text", "text": said}], "structuredContent": [1, 2]}
+            parts = client.call("modern__echo", result=result)["content"]
+            assert [part["text"] for part in parts] == expected
+
+
+@pytest.mark.parametrize(("legacy", "modern"), [(-32002, -32602), (-32042, -32603)])
+def test_a_modern_client_gets_no_retired_code(client, legacy, modern):
+    error = client.call("legacy__echo", error={"code": legacy, "message": "No."})
+    assert error == {"code": legacy if client.era == "legacy" else modern, "message": "No."}
+
+
+@pytest.mark.parametrize("code", [-32020, -32022])
+def test_a_refusal_of_the_gateways_own_envelope_is_tried_once_more(client, code):
+    error = {"code": code, "message": "Out of date."}
+    result = client.call("modern__echo", error=error)
+    assert result["isError"] and "Out of date." in text(result)
+    assert sent(client, "modern", "echo").count({"error": error}) == 2
+    until(lambda: "isError" not in client.call("modern__echo"))
+
+
+def test_a_result_that_cannot_be_read_may_have_run(client, server):
+    result = client.call(f"{server}__echo", depth=300)
+    assert "may have run" in text(result) and "nested too deeply" in text(result)
+
+
+def test_an_unknown_type_of_result_is_not_taken_for_complete(client):
+    result = client.call("modern__echo", result={"resultType": "later"})
+    if client.era == "modern":
+        assert result["resultType"] == "later"
+    else:
+        assert result["isError"] and "unknown type: later" in text(result)
+
+
+def test_a_url_to_visit_reaches_only_a_client_that_takes_them(client):
+    question = {"method": "elicitation/create", "params": {"mode": "url", "url": "https://a.test"}}
+    answer = client.call("legacy__echo", ask=question)["structuredContent"]["answer"]
+    assert answer["code"] == -32601
 
 
 def test_progress_and_meta_pass(client, server):
@@ -143,6 +181,13 @@ def test_a_mistake_is_answered_with_the_way_out(client, server):
 def test_a_malformed_request_is_answered_and_costs_nothing(client):
     client.process.stdin.write(b"\xff junk\n\n")
     assert client.round(7)["code"] == -32600
+    arguments = b'"params":{"arguments":' + b"[" * 9_999 + b"]" * 9_999 + b"}"
+    for line in (
+        b'{"jsonrpc":"2.0","id":%d,"method":"tools/call","par',
+        b'{"method":"tools/call",' + arguments + b',"jsonrpc":"2.0","id":%d}',
+        b'[{"jsonrpc":"2.0","id":%d,"method":"ping"}]',
+    ):
+        assert client.round_of_bytes(line)["code"] in (-32600, -32700)
     assert client.request("no/such")["code"] == -32601
     assert client.request("tools/list", cursor="x")["code"] == -32602
 
@@ -217,7 +262,8 @@ def test_resources_stay_reachable_even_where_two_servers_share_a_uri(client, ser
     assert read["contents"][0]["text"] == f"test://template/5/data ({server})"
     link = client.call(f"show-{server}__link")["content"][0]["uri"]
     assert server in client.request("resources/read", uri=link)["contents"][0]["text"]
-    assert client.request("resources/read", uri="nobody://has")["code"] == -32602
+    missing = client.request("resources/read", uri="nobody://has")
+    assert missing["code"] == {"legacy": -32002, "modern": -32602}[client.era]
 
 
 def test_a_subscriber_hears_of_a_resources_update(client, server):
@@ -234,6 +280,20 @@ def test_a_subscriber_hears_of_a_resources_update(client, server):
             and uri in [update["uri"] for update in client.heard("resources/updated")]
         )
     )
+
+
+def test_a_client_that_is_far_behind_misses_log_messages_and_not_the_result(client):
+    log = {"method": "notifications/message", "params": {"level": "alert", "data": "x" * 10**6}}
+    meta = {f"{META}logLevel": "alert"} if client.era == "modern" else {}
+    arguments = {"send": log, "times": 50, "tools": TOOLS}
+    before = logged(client.folder / "legacy", "method").count("tools/list")
+    with client.reading:
+        client.notifications.clear()
+        number = client.start("tools/call", name="legacy__echo", arguments=arguments, _meta=meta)
+        # The server announces its tools after the flood, so by now the gateway has read it all.
+        until(lambda: logged(client.folder / "legacy", "method").count("tools/list") > before)
+    assert "isError" not in client.reply(number)
+    assert 30 < len(client.heard("message")) < 40
 
 
 def test_log_messages_pass_at_the_level_asked_for(client, server):

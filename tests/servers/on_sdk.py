@@ -4,9 +4,12 @@
 /sse  legacy SSE                     /keyed   /mcp for `Authorization: Bearer open-sesame-1`
 /private, /private-sse  need OAuth   /status/N  answers with that HTTP status
 /page  a web page                    /silent  never answers
+/zipped  has no tools, and pads each answer to a megabyte, which it compresses
 """
 
+import gzip
 import itertools
+import json
 import socket
 import sys
 from typing import Annotated
@@ -18,7 +21,7 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.streamable_http import EventStore
 from pydantic import Field
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 
 server = MCPServer("sdk", instructions="Be kind.", log_level="CRITICAL")
 waits = []
@@ -102,6 +105,11 @@ async def refusal(request):
         return JSONResponse(said, int(path[-3:]), {"location": "http://localhost:1/moved"})
     if path == "/page":
         return HTMLResponse("<h1>Welcome</h1>")
+    if path == "/zipped":
+        result = {"supportedVersions": ["2026-07-28"], "tools": []}
+        reply = {"jsonrpc": "2.0", "id": (await request.json())["id"], "result": result}
+        body = gzip.compress(json.dumps(reply).ljust(2**20).encode())
+        return Response(body, 200, {"content-encoding": "gzip"}, "application/json")
     if path == "/silent":
         await anyio.sleep_forever()
     return await authority.answer(request)

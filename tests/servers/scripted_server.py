@@ -11,6 +11,8 @@ arguments make it do more, in this order:
     ask=REQUEST   put `{"method", "params"}` to the client, and echo its `answer`
     tools=LIST    list these from now on, and announce the change
     size=N        add a text of N characters         result=OBJECT  answer with exactly this
+    error=OBJECT  answer with exactly this error     send=MESSAGE   send it first, `times` times
+    depth=N       answer with N nested arrays
 """
 
 import argparse
@@ -39,6 +41,7 @@ FAULTS = {
     "ignore-probe": "does not answer server/discover",
     "die-on-probe": "exits on server/discover",
     "short-listen": "ends each subscription at once",
+    "cancel-listen": "the same, by a notification",
     "no-tools": "declares no tools, and refuses to list them",
 }
 MODERN = "2026-07-28"
@@ -91,7 +94,8 @@ class Server:
             self.log(message)
             method, params = message.get("method"), message.get("params", {})
             if method is None:
-                self.answers[message["id"]].put(message)
+                if waiting := self.answers.get(message["id"]):
+                    waiting.put(message)
             elif method == "notifications/cancelled":
                 self.cancelled.pop(params["requestId"], threading.Event()).set()
             elif {"sleep", "ask"} & set(params.get("arguments") or ()):
@@ -149,6 +153,8 @@ class Server:
         self.subscription = {"_meta": {"io.modelcontextprotocol/subscriptionId": number}}
         acknowledged = {"notifications": params["notifications"]} | self.subscription
         self.send(method="notifications/subscriptions/acknowledged", params=acknowledged)
+        if "cancel-listen" in self.faults:
+            self.send(method="notifications/cancelled", params={"requestId": number})
         return {} if "short-listen" in self.faults else None
 
     def on_tools_list(self, number, params):
@@ -185,6 +191,12 @@ class Server:
         if arguments.get("crash") or "crash-on-call" in self.faults:
             print("out of cheese", file=sys.stderr, flush=True)
             os._exit(3)
+        for _ in range(arguments.get("times", 1) if "send" in arguments else 0):
+            self.send(**arguments["send"])
+        if "error" in arguments:
+            raise Refusal(**arguments["error"])
+        if "depth" in arguments:
+            return {"deep": json.loads("[" * arguments["depth"] + "]" * arguments["depth"])}
         if "fail" in arguments:
             raise Refusal(-32050, arguments["fail"], {"tool": params["name"]})
         echo = {"tool": params["name"], "arguments": arguments}

@@ -102,11 +102,23 @@ RESOURCES = {
     "test://static-binary": {"mimeType": "image/png", "blob": IMAGE["data"]},
     WATCHED: {"mimeType": "text/plain", "text": "Watched."},
 }
+DIALECT_TOOL = "json_schema_2020_12_tool"
+OF_2020_12 = {
+    "$schema": "https://json-schema.org/draft/2020-12/schema",
+    "$defs": {"address": {"$anchor": "place", "type": "object"}},
+    "properties": {"address": {"$ref": "#/$defs/address"}, "phone": {"type": "string"}},
+    "allOf": [{"anyOf": [{"required": ["address"]}, {"required": ["phone"]}]}],
+    "if": {"required": ["phone"]},
+    "then": {"minProperties": 1},
+    "else": {"required": ["address"]},
+    "additionalProperties": False,
+}
 
 
 def tool(name):
     region = {"region": {"type": "string", "x-mcp-header": "Region"}}
     schema = {"type": "object", "properties": region if name == "test_custom_headers" else {}}
+    schema |= OF_2020_12 if name == DIALECT_TOOL else {}
     hints = {"readOnlyHint": True}
     return {"name": name, "description": name, "inputSchema": schema, "annotations": hints}
 
@@ -114,10 +126,11 @@ def tool(name):
 class Showcase(Server):
     def __init__(self, era):
         super().__init__(Namespace(fault=[], tools=None, log=None, page_size=None, era=era))
-        names = [*CONTENTS, *ROUNDS, *ACTIONS]
+        names = [*CONTENTS, *ROUNDS, *ACTIONS, DIALECT_TOOL]
         self.tools = [tool(name) for name in names if name not in PROMPTS]
         self.prompts = [{"name": name, "description": name} for name in PROMPTS]
         self.listeners = defaultdict(list)
+        self.logs = False  # Silent until it is given a level.
 
     def answer(self, request):
         threading.Thread(target=super().answer, args=[request], daemon=True).start()
@@ -148,7 +161,7 @@ class Showcase(Server):
             if name == "test_tool_with_progress" and "progressToken" in meta:
                 progress = {"progressToken": meta["progressToken"], "progress": step, "total": 100}
                 self.send(method="notifications/progress", params=progress)
-            if "logging" in name and (self.era == "legacy" or f"{META}logLevel" in meta):
+            if "logging" in name and (self.logs or f"{META}logLevel" in meta):
                 self.send(method="notifications/message", params={"level": "info", "data": step})
         self.change(name)
         content = CONTENTS.get(name, [text("Done.")])
@@ -201,6 +214,10 @@ class Showcase(Server):
         if not (uri in RESOURCES or uri.startswith(("test://template/", "unlisted:"))):
             raise Refusal(-32602, "No such resource.", {"uri": uri})
         return {"contents": [{"uri": uri} | RESOURCES.get(uri, {"text": f"{uri} ({self.era})"})]}
+
+    def on_logging_setLevel(self, number, params):
+        self.logs = True
+        return {}
 
     def on_resources_subscribe(self, number, params):
         return {}

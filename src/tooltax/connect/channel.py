@@ -1,5 +1,7 @@
 """Raw JSON-RPC over one opened transport, through the SDK's dispatcher."""
 
+import asyncio
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,15 +9,21 @@ import anyio
 from mcp.shared.dispatcher import CallOptions
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
-from mcp_types import METHOD_NOT_FOUND, PARSE_ERROR
+from mcp_types import CONNECTION_CLOSED, METHOD_NOT_FOUND, PARSE_ERROR
 
 from tooltax.catalog import Json
-from tooltax.connect.failures import ConnectError, ConnectionLost, RpcError
+from tooltax.connect.failures import (
+    SERVERS_FAULT,
+    ConnectError,
+    ConnectionLost,
+    RpcError,
+    UnreadableReply,
+)
 from tooltax.connect.hooks import Hooks
+from tooltax.connect.limits import MAX_MESSAGE_BYTES, MAX_OPEN_REQUESTS
 from tooltax.connect.transport import Transport
 
-_ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
-_DISPATCHERS_OWN = ("notifications/progress", "notifications/cancelled")
+LISTS = ("tools", "prompts", "resources")
 
 
 class Channel:
@@ -31,6 +39,9 @@ class Channel:
         self.subscribed = anyio.Event()
         self._opened = anyio.Event()
         self._scope = anyio.CancelScope()
+        self._answering: set[asyncio.Task[Any]] = set()
+        self._listening: dict[str, anyio.CancelScope] = {}
+        self._listens = itertools.count(1)
 
     async def run(self) -> None:
         try:
@@ -76,6 +87,15 @@ class Channel:
             failure = self._explain(error)
         raise failure
 
+    async def listen(self, params: Json, options: CallOptions) -> None:
+        """Hold one subscription open until the server ends it, by a result or by cancelling it."""
+        name = f"listen-{next(self._listens)}"
+        try:
+            with anyio.CancelScope() as self._listening[name]:
+                await self.request("subscriptions/listen", params, {**options, "request_id": name})
+        finally:
+            del self._listening[name]
+
     async def notify(self, method: str, params: Json | None, options: CallOptions) -> None:
         await self._dispatcher.notify(method, params, options)
 
@@ -87,9 +107,8 @@ class Channel:
 
     def _explain(self, error: Exception) -> ConnectError:
         if type(error) is MCPError:
-            if error.code == PARSE_ERROR and error.message.startswith("Failed to parse"):
-                # The SDK's own text, which quotes pieces of the reply too short to be redacted.
-                error = MCPError(PARSE_ERROR, "The reply is not a valid MCP message")
+            if cause := _why_unreadable(error):
+                return UnreadableReply(error.code, cause)
             reason = self.transport.redactor.quote(error.message)
             line = f"answered with error {error.code}: {reason}"
             return RpcError(error.code, error.message, error.data, line=line)
@@ -102,6 +121,7 @@ class Channel:
         return failure
 
     async def _answer(self, _: object, method: str, params: Mapping[str, Any] | None) -> Json:
+        self._count_request()
         if method == "ping":
             return {}
         if self.hooks.on_request is None:
@@ -111,13 +131,40 @@ class Channel:
         except RpcError as error:
             raise MCPError(error.code, error.message, error.data) from None
 
+    def _count_request(self) -> None:
+        """The dispatcher gives each one a task, which lives until the answer is written."""
+        task = asyncio.current_task()
+        assert task
+        self._answering.add(task)
+        task.add_done_callback(self._answering.discard)
+        if len(self._answering) > MAX_OPEN_REQUESTS and not self.failure:
+            cause = f"has more than the limit of {MAX_OPEN_REQUESTS:,} requests of its own open"
+            self._break(ConnectionLost(f"{cause}. {SERVERS_FAULT}"))
+
     async def _hear(self, _: object, method: str, params: Mapping[str, Any] | None) -> None:
-        if self.hooks.on_notification is None or method in _DISPATCHERS_OWN:
+        hear, params = self.hooks.on_notification, dict(params or {})
+        if hear is None or method == "notifications/progress":
             return
-        if method != _ACKNOWLEDGED:
-            await self.hooks.on_notification(method, dict(params or {}))
-        elif self.subscribed.is_set():
-            # A change may have been missed while the subscription was down.
-            await self.hooks.on_notification("notifications/tools/list_changed", {})
-        else:
+        if method == "notifications/cancelled":
+            if subscription := self._listening.get(str(params.get("requestId"))):
+                subscription.cancel()
+        elif method == "notifications/message":  # Clients write these to files.
+            await hear(method, self.transport.redactor.scrub(params))
+        elif method != "notifications/subscriptions/acknowledged":
+            await hear(method, params)
+        elif not self.subscribed.is_set():
             self.subscribed.set()
+        elif isinstance(granted := params.get("notifications"), dict):
+            for kind in LISTS:  # A change may have been missed while the subscription was down.
+                if granted.get(f"{kind}ListChanged"):
+                    await hear(f"notifications/{kind}/list_changed", {})
+
+
+def _why_unreadable(error: MCPError) -> str | None:
+    """For an error that a transport has put in place of a reply."""
+    if error.code == PARSE_ERROR and error.message.startswith("Failed to parse"):
+        # Not the SDK's own text, which quotes pieces of the reply too short to be redacted.
+        return "the reply is not a valid MCP message, or is nested too deeply."
+    if error.code == CONNECTION_CLOSED and error.message.endswith(" byte limit."):
+        return f"the reply is longer than the limit of {MAX_MESSAGE_BYTES >> 20} MiB."
+    return None

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,18 +10,20 @@ from typing import Any
 import anyio
 from mcp.shared import inbound
 from mcp.shared.dispatcher import CallOptions
+from mcp_types import HEADER_MISMATCH, LOG_LEVEL_META_KEY, UNSUPPORTED_PROTOCOL_VERSION
 
 from tooltax.catalog import Json, Remote, Server, ServerSpec, Tool
-from tooltax.connect.channel import Channel
-from tooltax.connect.failures import SERVERS_FAULT, BadList, ConnectError, RpcError
+from tooltax.connect.channel import LISTS, Channel
+from tooltax.connect.failures import SERVERS_FAULT, BadList, ConnectError, ConnectionLost, RpcError
 from tooltax.connect.handshake import Greeting, envelope
-from tooltax.connect.hooks import Hooks, OnProgress
+from tooltax.connect.hooks import LOG_LEVELS, Hooks, OnProgress
 from tooltax.connect.limits import DEFAULT_TIMEOUT
 from tooltax.connect.opening import Opener, refusal, silence
 from tooltax.connect.paging import Pages
 from tooltax.connect.secrets import redactor_for
 
 _SECONDS_TO_SUBSCRIBE = 2.0
+_SECONDS_TO_SET_A_LEVEL = 2.0
 _SECONDS_BEFORE_RESUBSCRIBING = 2.0
 
 
@@ -44,6 +46,7 @@ class Connection:
         self._version = greeting.version
         self._envelope = envelope(channel.hooks.capabilities)
         self._over_http = isinstance(spec.launch, Remote)
+        self._unasked_levels = LOG_LEVELS if "logging" in self.capabilities else ()
         self._mirrored: dict[str, dict[tuple[str, ...], str]] = {}
 
     @property
@@ -69,10 +72,34 @@ class Connection:
         options = self._options(method, params or {})
         if on_progress:
             options["on_progress"] = on_progress  # type: ignore[typeddict-item]
-        if self.modern:
-            params = dict(params or {})
-            params["_meta"] = self._envelope | (params.get("_meta") or {})
-        return await self._channel.request(method, params, options)
+        meta = dict(params.get("_meta") or {}) if params else {}
+        if not self.modern:
+            if level := meta.pop(LOG_LEVEL_META_KEY, None):
+                params = (params or {}) | {"_meta": meta}
+                await self._ask_for_logs(level)
+            return await self._channel.request(method, params, options)
+        params = (params or {}) | {"_meta": self._envelope | meta}
+        try:
+            return await self._channel.request(method, params, options)
+        except RpcError as error:
+            if error.code not in (HEADER_MISMATCH, UNSUPPORTED_PROTOCOL_VERSION):
+                raise
+            # These are about our own envelope: the server has changed since we last asked.
+            if error.code == UNSUPPORTED_PROTOCOL_VERSION:
+                self._channel.close()
+            raise ConnectionLost(str(error), sent=False) from None
+
+    async def listen(self, notifications: Json) -> None:
+        """Keep a modern subscription open for as long as the server lives and accepts it."""
+        params = {"notifications": notifications, "_meta": self._envelope}
+        while not self.closed:
+            try:
+                await self._channel.listen(params, self._options("subscriptions/listen", params))
+            except RpcError:
+                return
+            except ConnectError:
+                pass
+            await anyio.sleep(_SECONDS_BEFORE_RESUBSCRIBING)
 
     async def notify(self, method: str, params: Json | None = None) -> None:
         """Notify a legacy server. The modern era has no such messages, so nothing is sent."""
@@ -105,6 +132,13 @@ class Connection:
             tools=tuple(map(self._scrubbed, server.tools)),
             notices=tuple(notices),
         )
+
+    async def _ask_for_logs(self, level: str) -> None:
+        """A legacy server has one level for all callers, so it is only ever lowered."""
+        if level in self._unasked_levels:
+            self._unasked_levels = LOG_LEVELS[: LOG_LEVELS.index(level)]
+            with anyio.move_on_after(_SECONDS_TO_SET_A_LEVEL), suppress(ConnectError):
+                await self.request("logging/setLevel", {"level": level})
 
     async def _definitions(self, timeout: float) -> list[Any]:
         transport = self._channel.transport
@@ -175,8 +209,8 @@ async def connect(
                 spec.launch, timeout
             )
             connection = Connection(spec, channel, greeting)
-            if connection.modern and hooks.on_notification and (kinds := _changing(connection)):
-                tasks.start_soon(_listen, connection, kinds)
+            if connection.modern and hooks.on_notification and (lists := _changing(connection)):
+                tasks.start_soon(connection.listen, lists)
                 with anyio.move_on_after(_SECONDS_TO_SUBSCRIBE):
                     await channel.subscribed.wait()
             yield connection
@@ -187,24 +221,11 @@ async def connect(
         raise failure
 
 
-def _changing(connection: Connection) -> list[str]:
-    """The lists of which the server announces changes."""
-    return [
-        kind
-        for kind in ("tools", "prompts", "resources")
+def _changing(connection: Connection) -> Json:
+    """A subscription's filter for the lists of which the server announces changes."""
+    return {
+        f"{kind}ListChanged": True
+        for kind in LISTS
         if isinstance(declared := connection.capabilities.get(kind), dict)
         and declared.get("listChanged")
-    ]
-
-
-async def _listen(connection: Connection, kinds: list[str]) -> None:
-    """A modern server tells of changes only while a subscription is open."""
-    wanted = {"notifications": {f"{kind}ListChanged": True for kind in kinds}}
-    while not connection.closed:
-        try:
-            await connection.request("subscriptions/listen", wanted)
-        except RpcError:
-            return
-        except ConnectError:
-            pass
-        await anyio.sleep(_SECONDS_BEFORE_RESUBSCRIBING)
+    }

@@ -21,6 +21,10 @@ class RpcError(ConnectError):
         self.data = data
 
 
+class UnreadableReply(RpcError):
+    """Not the server's error: it stands for a reply that is malformed or too large."""
+
+
 class ConnectionLost(ConnectError):
     """No answer will come. Unless `sent` is false, the server may have acted on the request."""
 

@@ -5,6 +5,17 @@ from dataclasses import dataclass, field
 
 from tooltax.catalog import Json
 
+LOG_LEVELS: tuple[str, ...] = (
+    "debug",
+    "info",
+    "notice",
+    "warning",
+    "error",
+    "critical",
+    "alert",
+    "emergency",
+)
+
 OnProgress = Callable[[float, float | None, str | None], Awaitable[None]]
 """Takes the progress, the total and a message."""
 

@@ -54,7 +54,8 @@ class HttpClient(httpx2.AsyncClient):
 async def _check(response: httpx2.Response) -> None:
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     if kind != "text/event-stream" and isinstance(response.stream, httpx2.AsyncByteStream):
-        response.stream = _Limited(response.stream, response)
+        response.stream = _Limited(response)
+        response.headers.pop("content-encoding", None)
     # The SDK knows what a refusal means for a session's own stream, and for its end.
     if response.request.method != "POST" and MCP_SESSION_ID in response.request.headers:
         return
@@ -90,13 +91,19 @@ def _is_rpc_error(body: bytes) -> bool:
 
 
 class _Limited(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream, response: httpx2.Response) -> None:
-        self._stream = stream
-        self._response = response
+    """The body, already decompressed: a few megabytes of gzip can hold gigabytes."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        self._response = httpx2.Response(
+            response.status_code,
+            headers=response.headers.copy(),
+            stream=response.stream,
+            request=response.request,
+        )
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = 0
-        async for chunk in self._stream:
+        async for chunk in self._response.aiter_bytes():
             size += len(chunk)
             if size > MAX_MESSAGE_BYTES:
                 limit = f"with more than the limit of {MAX_MESSAGE_BYTES >> 20} MiB"
@@ -104,4 +111,4 @@ class _Limited(httpx2.AsyncByteStream):
             yield chunk
 
     async def aclose(self) -> None:
-        await self._stream.aclose()
+        await self._response.aclose()

@@ -8,6 +8,7 @@ from mcp_types import (
     JSONRPCError,
     JSONRPCMessage,
     JSONRPCResponse,
+    RequestId,
     jsonrpc_message_adapter,
 )
 from pydantic_core import from_json
@@ -15,10 +16,13 @@ from pydantic_core import from_json
 from tooltax.errors import TooltaxError
 from tooltax.files.reading import parse_json
 
+EDGE = 120
+
 _MESSAGE_START = re.compile(r'\{\s*"(?:jsonrpc|id|result|error)"\s*:')
-_ID = re.compile(r'"id"\s*:\s*(\d{1,15})\b')
+_ID = r'"id"\s*:\s*(?:(\d{1,15})\b|"([^"\\]*)")'
+_LEADING_ID = re.compile(r"\{[^{\[]*?" + _ID)
+_TRAILING_ID = re.compile(_ID + r"[^{}\[\]]*\}\s*$")
 _OUTCOME = re.compile(r'"(?:result|error)"\s*:')
-_EDGE = 80
 
 
 def to_line(message: JSONRPCMessage) -> bytes:
@@ -41,6 +45,8 @@ def read_line(line: bytes) -> tuple[JSONRPCMessage | None, str]:
     junk, rest = (text[: match.start()], text[match.start() :]) if match else ("", text)
     try:
         message = jsonrpc_message_adapter.validate_python(parse_json(rest, ""), by_name=False)
+        if not (isinstance(message, JSONRPCResponse) and "tools" in message.result):
+            to_line(message)  # Fails on what is too deep to pass on. A tool costs only itself.
     except (TooltaxError, ValueError):
         refusal = None if junk else _refusal_of_reply(rest)
         return refusal, "" if refusal else text
@@ -49,11 +55,19 @@ def read_line(line: bytes) -> tuple[JSONRPCMessage | None, str]:
     return message, junk
 
 
+def id_at_an_edge(text: str) -> RequestId | None:
+    """Of a message that cannot be parsed. The SDKs put it before the payload, or last of all."""
+    found = _LEADING_ID.match(text[:EDGE]) or _TRAILING_ID.search(text[-EDGE:])
+    if found is None:
+        return None
+    return int(found[1]) if found[1] else found[2]
+
+
 def _refusal_of_reply(text: str) -> JSONRPCError | None:
     """An error in place of a reply that cannot be read, so that its request does not wait."""
-    edges = text[:_EDGE] + text[-_EDGE:]
-    number = _ID.search(text[:_EDGE].partition('"result"')[0] + text[-_EDGE // 2 :])
-    if not (number and text.startswith("{") and '"jsonrpc"' in edges and _OUTCOME.search(edges)):
+    edges, number = text[:EDGE] + text[-EDGE:], id_at_an_edge(text)
+    is_reply = text.startswith("{") and '"jsonrpc"' in edges and _OUTCOME.search(edges)
+    if number is None or not is_reply:
         return None
-    error = ErrorData(code=PARSE_ERROR, message="The reply is malformed or nested too deeply")
-    return JSONRPCError(jsonrpc="2.0", id=int(number[1]), error=error)
+    error = ErrorData(code=PARSE_ERROR, message="Failed to parse the reply")  # As the SDK words it.
+    return JSONRPCError(jsonrpc="2.0", id=number, error=error)

@@ -1,8 +1,9 @@
 """The MCP client as the toolbox's caller."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Hashable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import mcp_types as types
@@ -13,17 +14,18 @@ from pydantic import RootModel, ValidationError
 
 from tooltax.catalog import Json, Tool
 from tooltax.connect import RpcError
+from tooltax.connect.hooks import LOG_LEVELS
 from tooltax.files.text import compact_json, one_line, printable
-from tooltax.gateway.eras import Context
+from tooltax.gateway.eras import Context, question_for_legacy
 from tooltax.runtime import Caller
 
-LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 SESSIONLESS = "sessionless"
 """The conversation of every caller over HTTP that has no session."""
 
-_ELICIT = "elicitation/create"
+ELICIT = "elicitation/create"
+
 _CAPABILITY_FOR = {
-    _ELICIT: "elicitation",
+    ELICIT: "elicitation",
     "sampling/createMessage": "sampling",
     "roots/list": "roots",
 }
@@ -36,6 +38,8 @@ _OWN_META = {
 }
 _TASKS = "io.modelcontextprotocol/tasks"
 _LONGEST_VALUE = 1_000
+_MOST_UNSENT_BYTES = 32 * 2**20
+_BYTES_FOR_A_TASK = 4_096
 # Codex, for one, can accept a form without fields on its own.
 _CONFIRM_FORM = {
     "type": "object",
@@ -58,6 +62,21 @@ class Peer:
     capabilities: Json
     log_level: str | None = None
     subscriptions: set[str] = field(default_factory=set)
+
+    def watches(self, uri: str) -> bool:
+        """An update may name a resource inside the one that was subscribed to."""
+        return any(f"{uri}/".startswith(f"{one.removesuffix('/')}/") for one in self.subscriptions)
+
+    def can_answer(self, method: str, params: Json) -> bool:
+        """Over HTTP, a legacy server has not been told what this one client can do."""
+        declared = self.capabilities.get(_CAPABILITY_FOR.get(method, ""))
+        if not isinstance(declared, dict):
+            return False
+        if method != ELICIT:
+            return "tools" in declared or not params.get("tools")
+        if params.get("mode") == "url":
+            return "url" in declared
+        return "form" in declared or "url" not in declared
 
 
 def relayed_capabilities(declared: Json) -> Json:
@@ -84,6 +103,7 @@ class ClientCaller(Caller):
         self.anonymous = peer.conversation == SESSIONLESS
         self._peer = peer
         self._notifying = asyncio.Lock()
+        self._unsent_bytes = 0
         self.context = context
         meta = context.params.get("_meta") if context.params else None
         meta = meta if isinstance(meta, dict) else {}
@@ -106,12 +126,9 @@ class ClientCaller(Caller):
             return result
 
     async def confirm(self, tool: Tool, arguments: Json) -> bool | None:
-        modes = self.capabilities.get("elicitation")
-        if not isinstance(modes, dict) or ("url" in modes and "form" not in modes):
-            return None
         question = {"message": _confirmation(tool, arguments), "requestedSchema": _CONFIRM_FORM}
         try:
-            answer = await self.ask(_ELICIT, question)
+            answer = await self.ask(ELICIT, question)
         except RpcError:
             return None
         filled = answer.get("content")
@@ -119,7 +136,7 @@ class ClientCaller(Caller):
         return answer.get("action") == "accept" and not unticked
 
     async def ask(self, method: str, params: Json) -> Json:
-        if _CAPABILITY_FOR.get(method) not in self.capabilities:
+        if not self._peer.can_answer(method, params):
             return await super().ask(method, params)
         return await self._put(method, params)
 
@@ -127,13 +144,13 @@ class ClientCaller(Caller):
         least, level = self._peer.log_level, params.get("level")
         if least and level in LOG_LEVELS and LOG_LEVELS.index(level) < LOG_LEVELS.index(least):
             return
-        async with self._notifying:
-            await notify(self.context.session, method, params, self.context.request_id)
+        send = partial(notify, self.context.session, method, params, self.context.request_id)
+        await self._in_turn(send, len(compact_json(params)))
 
     async def _put(self, method: str, params: Json) -> Json:
         """A legacy client is sent a request of its own."""
         related = ServerMessageMetadata(related_request_id=self.context.request_id)
-        request = _Request(method=method, params=params)
+        request = _Request(method=method, params=question_for_legacy(params))
         try:
             answer = await self.context.session.send_request(request, _Answer, metadata=related)  # type: ignore[arg-type]
         except MCPError as error:
@@ -143,8 +160,19 @@ class ClientCaller(Caller):
         return answer.root
 
     async def _progress(self, progress: float, total: float | None, message: str | None) -> None:
-        async with self._notifying:
-            await self.context.session.report_progress(progress, total, message)
+        send = partial(self.context.session.report_progress, progress, total, message)
+        await self._in_turn(send, len(message or ""))
+
+    async def _in_turn(self, send: Callable[[], Awaitable[None]], size: int) -> None:
+        """A client that is far behind misses some. Waiting would stall the server for everyone."""
+        if self._unsent_bytes > _MOST_UNSENT_BYTES:
+            return
+        self._unsent_bytes += size + _BYTES_FOR_A_TASK
+        try:
+            async with self._notifying:
+                await send()
+        finally:
+            self._unsent_bytes -= size + _BYTES_FOR_A_TASK
 
 
 def _confirmation(tool: Tool, arguments: Json) -> str:

@@ -12,11 +12,13 @@ from mcp.shared.exceptions import MCPError
 
 from tooltax.catalog import Json
 from tooltax.catalog.canonical import digest
+from tooltax.catalog.schema import listed
 from tooltax.connect import RpcError
-from tooltax.gateway.callers import LOG_LEVELS, ClientCaller, Peer, Work
+from tooltax.gateway.callers import ELICIT, ClientCaller, Peer, Work
 from tooltax.gateway.eras import Context
 
 _PREFIX = "tooltax:"
+_RELAYED = f"{_PREFIX}>"  # Before the state of a server that is itself a gateway.
 _ROUND_FIELDS = ("inputResponses", "requestState")
 _SECONDS_TO_ANSWER = 900
 _MOST_HELD = 1_000
@@ -31,13 +33,26 @@ class ModernCaller(ClientCaller):
         super().__init__(context, peer)
         params = context.params or {}
         self.params |= {field: params[field] for field in _ROUND_FIELDS if field in params}
+        if isinstance(state := params.get("requestState"), str):
+            self.params["requestState"] = state.removeprefix(_RELAYED)
         self.questions: dict[str, tuple[Json, asyncio.Future[Json]]] = {}
         self.news = asyncio.Event()
         self._asked = 0
 
+    async def do(self, work: Work) -> Json:
+        try:
+            result = await super().do(work)
+        except RpcError as error:
+            if visits := self._visits(error):
+                return {"resultType": "input_required", "inputRequests": visits}
+            raise
+        state = result.get("requestState")
+        looks_own = isinstance(state, str) and state.startswith(_PREFIX)
+        return result | {"requestState": f"{_RELAYED}{state}"} if looks_own else result
+
     async def hear(self, method: str, params: Json) -> None:
         """Log messages go only to a request that has asked for them."""
-        if method == "notifications/message" and self._peer.log_level in LOG_LEVELS:
+        if method == "notifications/message" and self._peer.log_level:
             await super().hear(method, params)
 
     def resume(self, context: Context) -> None:
@@ -50,6 +65,23 @@ class ModernCaller(ClientCaller):
 
     def unanswered(self) -> Json:
         return {key: one for key, (one, waiting) in self.questions.items() if not waiting.done()}
+
+    def _visits(self, error: RpcError) -> Json:
+        """The URLs that a legacy server wants visited before the request is made again."""
+        answers = self.params.get("inputResponses")
+        declined = isinstance(answers, dict) and any(
+            isinstance(answer, dict) and answer.get("action") != "accept"
+            for answer in answers.values()
+        )
+        possible = self.context.method in types.methods.INPUT_REQUIRED_METHODS and not declined
+        if not (error.code == types.URL_ELICITATION_REQUIRED and possible):
+            return {}
+        wanted = listed(error.data, "elicitations") if isinstance(error.data, dict) else []
+        return {
+            f"visit-{number}": {"method": ELICIT, "params": params}
+            for number, params in enumerate(wanted)
+            if isinstance(params, dict) and self._peer.can_answer(ELICIT, params)
+        }
 
     async def _put(self, method: str, params: Json) -> Json:
         if self.context.method not in types.methods.INPUT_REQUIRED_METHODS:
@@ -88,7 +120,7 @@ class Exchanges:
 
     async def run(self, context: Context, peer: Peer, work: Work) -> Json:
         state = (context.params or {}).get("requestState")
-        if isinstance(state, str) and state.startswith(_PREFIX):
+        if isinstance(state, str) and state.startswith(_PREFIX) and not state.startswith(_RELAYED):
             exchange = self._take(state, context)
         else:
             caller = ModernCaller(context, peer)

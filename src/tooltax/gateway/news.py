@@ -34,7 +34,7 @@ class News:
         arrived = asyncio.Event()
 
         def take(event: ServerEvent) -> None:
-            if not isinstance(event, ResourceUpdated) or event.uri in peer.subscriptions:
+            if not isinstance(event, ResourceUpdated) or peer.watches(event.uri):
                 pending[event] = None
                 arrived.set()
 

@@ -13,6 +13,7 @@ from tooltax.catalog import Json
 from tooltax.catalog.tool import KEY_SEPARATOR
 from tooltax.connect import RpcError
 from tooltax.errors import did_you_mean
+from tooltax.gateway.eras import RESOURCE_NOT_FOUND
 from tooltax.runtime import Caller, Pool
 from tooltax.runtime.offers import OFFERS
 from tooltax.runtime.upstream import Upstream
@@ -99,8 +100,9 @@ class Offers:
             return {"completion": {"values": []}}
 
     def shown_uri(self, server: str, uri: str) -> str:
-        own = (one for one in self._items(_RESOURCES) if one.upstream.spec.name == server)
-        return next((one.shown for one in own if one.native == uri), uri)
+        """With the server's prefix, if the bare URI would lead to another server."""
+        upstream = self._pool.upstreams[server]
+        return uri if self._owner(uri) in (None, upstream) else _prefix(upstream) + uri
 
     async def _learn(self, *, again: bool = False) -> None:
         await self._pool.discover()
@@ -125,7 +127,7 @@ class Offers:
             await self._learn()
             owner = self._owner(uri) or self._likely_owner(uri)
         if not owner:
-            raise RpcError(types.INVALID_PARAMS, "No server has this resource.", {"uri": uri})
+            raise RpcError(RESOURCE_NOT_FOUND, "No server has this resource.", {"uri": uri})
         return owner, uri
 
     def _owner(self, uri: str) -> Upstream | None:

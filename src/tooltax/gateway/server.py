@@ -21,8 +21,9 @@ from opentelemetry.trace import ProxyTracerProvider, get_tracer_provider
 
 from tooltax.catalog import Json
 from tooltax.connect import RpcError
+from tooltax.connect.hooks import LOG_LEVELS
 from tooltax.gateway.callers import SESSIONLESS, ClientCaller, Peer, Work, relayed_capabilities
-from tooltax.gateway.eras import Context, for_client, is_modern
+from tooltax.gateway.eras import Context, error_for_client, for_client, is_modern
 from tooltax.gateway.exchanges import Exchanges
 from tooltax.gateway.news import News
 from tooltax.gateway.offers import Offers
@@ -109,7 +110,7 @@ class Gateway(Server[Any]):
             else:
                 result = await ClientCaller(ctx, peer).do(work)
         except RpcError as error:
-            raise MCPError(error.code, error.message, error.data) from None
+            raise error_for_client(error, ctx) from None
         except NoResult as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from None
         return for_client(result, ctx, self._about)
@@ -195,7 +196,9 @@ class Gateway(Server[Any]):
             declared = meta.get(types.CLIENT_CAPABILITIES_META_KEY)
             capabilities = relayed_capabilities(declared if isinstance(declared, dict) else {})
             conversation = SESSIONLESS if self._shared else None
-            return Peer(conversation, capabilities, meta.get(types.LOG_LEVEL_META_KEY))
+            if (level := meta.get(types.LOG_LEVEL_META_KEY)) not in (None, *LOG_LEVELS):
+                raise MCPError(types.INVALID_PARAMS, f"Log levels are {', '.join(LOG_LEVELS)}.")
+            return Peer(conversation, capabilities, level)
         session = (
             context.request.headers.get("mcp-session-id", SESSIONLESS) if context.request else None
         )

@@ -12,10 +12,10 @@ from typing import Any, Self
 from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
-from mcp_types import INVALID_REQUEST, ErrorData, JSONRPCError
+from mcp_types import INVALID_REQUEST, PARSE_ERROR, ErrorData, JSONRPCError, RequestId
 
 from tooltax.connect.limits import MAX_MESSAGE_BYTES
-from tooltax.connect.lines import from_line, to_line
+from tooltax.connect.lines import EDGE, from_line, id_at_an_edge, to_line
 from tooltax.gateway.server import Gateway
 
 
@@ -87,9 +87,7 @@ class _Pipes:
             return message
         while True:
             try:
-                line = await self._reader.readline()
-            except ValueError:  # The line is past the limit.
-                continue
+                line = await self._read_line()
             except ConnectionError:
                 line = b""
             if not line:
@@ -98,7 +96,8 @@ class _Pipes:
             try:
                 return SessionMessage(from_line(line))
             except ValueError:
-                await self._refuse(line)
+                if line.strip():
+                    await self._refuse(*_fault(line))
 
     async def send(self, item: SessionMessage) -> None:
         if not self._writer.is_closing():
@@ -107,11 +106,49 @@ class _Pipes:
             with suppress(ConnectionError):
                 await self._writer.drain()
 
-    async def _refuse(self, line: bytes) -> None:
-        """A malformed request gets an answer, so that its client does not wait."""
-        with suppress(ValueError, RecursionError):
-            match json.loads(line.decode(errors="replace")):
-                case {"id": int() | str() as number, "method": _}:
-                    error = ErrorData(code=INVALID_REQUEST, message="Invalid request")
-                    reply = JSONRPCError(jsonrpc="2.0", id=number, error=error)
-                    await self.send(SessionMessage(reply))
+    async def _read_line(self) -> bytes:
+        """One that is past the limit is refused, and comes back blank."""
+        head = b""
+        while True:
+            try:
+                line = await self._reader.readuntil()
+            except asyncio.IncompleteReadError as end:
+                return b"" if head else end.partial
+            except asyncio.LimitOverrunError as overrun:
+                # Its end stays to be read, since the id may be there.
+                part = await self._reader.readexactly(overrun.consumed - EDGE)
+                head = head or part[:EDGE]
+                continue
+            if not head:
+                return line
+            limit = f"The message is longer than the limit of {MAX_MESSAGE_BYTES >> 20} MiB."
+            await self._refuse(_ids(head + line[-EDGE:]), INVALID_REQUEST, limit)
+            return b"\n"
+
+    async def _refuse(self, ids: list[RequestId | None], code: int, message: str) -> None:
+        for number in ids:
+            error = ErrorData(code=code, message=message)
+            await self.send(SessionMessage(JSONRPCError(jsonrpc="2.0", id=number, error=error)))
+
+
+def _fault(line: bytes) -> tuple[list[RequestId | None], int, str]:
+    """Who waits for an answer to a line that is no message, and what to tell them."""
+    try:
+        value = json.loads(line.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return _ids(line), PARSE_ERROR, "The message is not JSON, or is nested too deeply."
+    ids: list[RequestId | None] = []
+    for one in value if isinstance(value, list) else [value]:
+        match one:
+            case {"id": int() | str() as number, "method": _}:
+                ids.append(number)
+    if isinstance(value, list):
+        return ids, INVALID_REQUEST, "Batches are not supported. Send one message on a line."
+    causes = "malformed, nested too deeply, or holds half a surrogate pair"
+    return ids, INVALID_REQUEST, f"The request is {causes}."
+
+
+def _ids(line: bytes) -> list[RequestId | None]:
+    """None if it cannot be told. A reply's id is one of our own, and is not answered."""
+    edges = (line if len(line) < 2 * EDGE else line[:EDGE] + line[-EDGE:]).decode(errors="replace")
+    return [id_at_an_edge(edges) if '"method"' in edges else None]

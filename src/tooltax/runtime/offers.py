@@ -46,8 +46,7 @@ async def watch_resource(connection: "Connection", uri: str) -> None:
     """With a modern server, this lasts as long as the subscription."""
     with suppress(ConnectError):
         if connection.modern:
-            wanted = {"notifications": {"resourceSubscriptions": [uri]}}
-            await connection.request("subscriptions/listen", wanted)
+            await connection.listen({"resourceSubscriptions": [uri]})
         else:
             await connection.request("resources/subscribe", {"uri": uri})
 

@@ -22,7 +22,9 @@ async def request_in_rounds(
     """A modern server asks its questions by ending a round, and is then sent the answers."""
     params = caller.params | params
     if not connection.modern:
-        return await connection.request(method, _legacy(params), on_progress=caller.on_progress)
+        return await connection.request(
+            method, _first_round(params), on_progress=caller.on_progress
+        )
     capabilities = {f"{_PROTOCOL_KEYS}clientCapabilities": caller.capabilities}
     params["_meta"] = params.get("_meta", {}) | capabilities
     for earlier_rounds in range(_MAX_ROUNDS):
@@ -31,14 +33,20 @@ async def request_in_rounds(
         except ConnectionLost as error:
             error.sent |= earlier_rounds > 0
             raise
-        if result.get("resultType") != "input_required" or caller.relays_rounds:
+        kind = result.get("resultType") or "complete"
+        if kind == "complete" or caller.relays_rounds:
             return result
+        if kind != "input_required":
+            named = connection.redactor.quote(kind, 40)
+            raise NoResult(
+                "lost", f"The call may have run. Its result has an unknown type: {named}"
+            )
         params = _first_round(params) | await _answers(result, caller)
     raise NoResult("lost", f"The server still had questions after {_MAX_ROUNDS} rounds of them.")
 
 
 async def _answers(result: Json, caller: Caller) -> Json:
-    state = {"requestState": result["requestState"]} if result.get("requestState") else {}
+    state = {} if result.get("requestState") is None else {"requestState": result["requestState"]}
     questions = result.get("inputRequests")
     if not (questions and isinstance(questions, dict)):
         await asyncio.sleep(_SECONDS_BETWEEN_POLLS)
@@ -53,11 +61,3 @@ async def _answers(result: Json, caller: Caller) -> Json:
 
 def _first_round(params: Json) -> Json:
     return {key: params[key] for key in params if key not in ("inputResponses", "requestState")}
-
-
-def _legacy(params: Json) -> Json:
-    """Without the modern era's fields, for which a legacy connection may refuse a request."""
-    params = _first_round(params)
-    if meta := params.get("_meta"):
-        params["_meta"] = {key: meta[key] for key in meta if key != f"{_PROTOCOL_KEYS}logLevel"}
-    return params

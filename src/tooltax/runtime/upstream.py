@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from tooltax.catalog import Json, Server, ServerSpec
 from tooltax.connect import ConnectError, ConnectionLost, RpcError
+from tooltax.connect.failures import UnreadableReply
 from tooltax.runtime.backend import NoResult, NotSent
 from tooltax.runtime.caller import Caller
 from tooltax.runtime.catalog_cache import CatalogCache, Listing
@@ -55,6 +56,8 @@ class Upstream:
         self._shared = shared
         self._lives: set[asyncio.Task[None]] = set()
         self._offers_listed: asyncio.Task[None] | None = None
+        self._offers_due: Connection | None = None
+        self._announce_offers = False
         self._restart: asyncio.Task[None] | None = None
         self._storing = asyncio.Lock()
         self._failures = 0
@@ -111,15 +114,20 @@ class Upstream:
         except TimeoutError:
             link.relist()
             raise self._lost(f"it took more than {self._shared.call_timeout:g} s.") from None
+        except UnreadableReply as error:
+            raise self._lost(str(error)) from None
         except RpcError:
             raise
         except ConnectError as error:
             if connection.closed:
                 await link.fail(error)
-            if isinstance(error, ConnectionLost) and error.sent:
+            cause = f"The server {self.spec.name}: {error}"
+            if not isinstance(error, ConnectionLost):
+                raise NoResult("unavailable", cause) from error
+            if error.sent:
                 raise self._lost(str(error)) from error
-            kind = NotSent if isinstance(error, ConnectionLost) else NoResult
-            raise kind("unavailable", f"The server {self.spec.name}: {error}") from error
+            link.relist()  # It may have been refused for a definition that is out of date.
+            raise NotSent("unavailable", cause) from error
         finally:
             link.calls -= 1
             link.switchboard.waiting.remove(caller)
@@ -136,10 +144,10 @@ class Upstream:
                 await self.request("resources/subscribe", {"uri": uri}, caller)
             self._subscriptions.add(uri)
 
-    async def offers_listed(self, *, again: bool = False, announce: bool = False) -> None:
+    async def offers_listed(self, *, again: bool = False) -> None:
         """Wait for the listing of prompts and resources, which a running server can do `again`."""
         if again and self.running and self.link and self.link.connection:
-            self._relist_offers(self.link.connection, announce=announce)
+            self._relist_offers(self.link.connection, announce=False)
         if self._offers_listed:
             await asyncio.wait([self._offers_listed])
 
@@ -187,10 +195,10 @@ class Upstream:
         await self._store(self._shared.cache.save_error, str(error))
 
     async def heard(self, method: str, params: Json) -> None:
-        if method.endswith("/list_changed"):
-            await self.offers_listed(again=True, announce=True)
-        else:
+        if not method.endswith("/list_changed"):
             self._shared.on_notification(self.spec.name, method, params)
+        elif self.running and self.link and self.link.connection:
+            self._relist_offers(self.link.connection, announce=True)
 
     def _in_use(self) -> tuple[Link, "Connection"] | None:
         link = self.link
@@ -247,10 +255,21 @@ class Upstream:
         )
 
     def _relist_offers(self, connection: "Connection", *, announce: bool) -> None:
+        """However often it is asked for, one listing runs and at most one waits."""
         assert self.link
-        self._offers_listed = self.link.spawn(self._list_offers(connection, announce))
+        self._announce_offers |= announce
+        if self._offers_due is not connection:
+            self._offers_due = connection
+            self._offers_listed = self.link.spawn(
+                self._list_offers(connection, self._offers_listed)
+            )
 
-    async def _list_offers(self, connection: "Connection", announce: bool) -> None:
+    async def _list_offers(
+        self, connection: "Connection", after: asyncio.Task[None] | None
+    ) -> None:
+        if after:
+            await asyncio.wait([after])
+        announce, self._announce_offers, self._offers_due = self._announce_offers, False, None
         assert self.listing
         offers = await list_offers(connection, self.listing.offers, self._shared.timeout)
         notices = change_notices(self.listing.offers, offers)
