@@ -53,6 +53,16 @@ async def test_a_streamed_result_of_twelve_megabytes_passes(site, path):
 
 
 @each_door
+async def test_calls_share_connections(site, path, monkeypatch):
+    made, plain = [], socket.socket.connect
+    monkeypatch.setattr(socket.socket, "connect", lambda *given: made.append(1) or plain(*given))
+    async with connect(remote(site + path)) as connection:
+        for _ in range(20):
+            assert await call(connection, "repeat", text="a", times=2) == "aa"
+    assert 0 < len(made) < 20
+
+
+@each_door
 async def test_cancelling_reaches_the_server(site, path):
     async with connect(remote(site + path)) as connection:
         with anyio.CancelScope() as scope:

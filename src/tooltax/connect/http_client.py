@@ -1,8 +1,10 @@
 """The HTTP client under the SDK's transports, which would otherwise hide why a request failed."""
 
 from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
+import anyio
 import httpx2
 from mcp.client.streamable_http import MCP_SESSION_ID
 from mcp_types import JSONRPCError
@@ -11,6 +13,9 @@ from tooltax.connect.limits import MAX_MESSAGE_BYTES
 from tooltax.files.redaction import Redactor
 
 _SECONDS_TO_CONNECT = 30.0
+_SECONDS_TO_END = 1.0
+# Node and uvicorn close an idle connection after 5 s, and a call that crosses that would be lost.
+_SECONDS_KEPT_ALIVE = 4.0
 
 
 class Refused(httpx2.RequestError):
@@ -33,7 +38,11 @@ class HttpClient(httpx2.AsyncClient):
             auth=auth,
             # A call may take as long as its caller cares to wait.
             timeout=httpx2.Timeout(None, connect=_SECONDS_TO_CONNECT),
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
+            limits=httpx2.Limits(
+                max_connections=None,
+                max_keepalive_connections=64,
+                keepalive_expiry=_SECONDS_KEPT_ALIVE,
+            ),
         )
         self._redactor = redactor
         self.on_failed_post: Callable[[Exception], None] | None = None
@@ -56,6 +65,8 @@ async def _check(response: httpx2.Response) -> None:
     if kind != "text/event-stream" and isinstance(response.stream, httpx2.AsyncByteStream):
         response.stream = _Limited(response)
         response.headers.pop("content-encoding", None)
+    elif response.request.method == "POST" and isinstance(response.stream, httpx2.AsyncByteStream):
+        response.stream = _ReadToItsEnd(response.stream)
     # The SDK knows what a refusal means for a session's own stream, and for its end.
     if response.request.method != "POST" and MCP_SESSION_ID in response.request.headers:
         return
@@ -112,3 +123,23 @@ class _Limited(httpx2.AsyncByteStream):
 
     async def aclose(self) -> None:
         await self._response.aclose()
+
+
+class _ReadToItsEnd(httpx2.AsyncByteStream):
+    """The SDK leaves a stream at the result, which would cost each call a new TLS connection."""
+
+    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
+        self._stream = stream
+        self._chunks = aiter(stream)
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for chunk in self._chunks:
+            yield chunk
+
+    async def aclose(self) -> None:
+        try:
+            with anyio.move_on_after(_SECONDS_TO_END), suppress(httpx2.TransportError):
+                async for _ in self._chunks:
+                    pass
+        finally:
+            await self._stream.aclose()
