@@ -225,13 +225,13 @@ class Guard:
         for entry in entries:
             if names_it(entry.tools):
                 match.whole |= not entry.group
-                match.groups.update([entry.group] if entry.group else [])
+                match.groups |= {entry.group} if entry.group else set()
             for pattern, operation in entry.operations:
                 if names_it(pattern):
                     pickers = Pickers(tool, self._policy.audit.selectors)
                     bind = pickers.for_grant if granting else pickers.for_restriction
                     bound = bind(operation, tool_is_named=not is_pattern(pattern))
-                    match.operations += [(selector, operation) for selector in bound]
+                    match.operations += tuple((selector, operation) for selector in bound)
         return match
 
     def _guarded_selectors(self, tool: Tool) -> list[Picker]:

@@ -1,7 +1,7 @@
 """What an entry such as `tool:operation` says of one call. In doubt, the stricter reading."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tooltax.catalog import Tool
@@ -36,13 +36,13 @@ class Picker(NamedTuple):
         return [str(one).strip() for one in flat]
 
 
-@dataclass
+@dataclass(slots=True)
 class Match:
     """What one of the policy's lists says of one tool."""
 
     whole: bool = False
-    groups: set[str] = field(default_factory=set)
-    operations: list[tuple[Picker, str]] = field(default_factory=list)
+    groups: frozenset[str] = frozenset()
+    operations: tuple[tuple[Picker, str], ...] = ()
 
     def restricts(self, arguments: Mapping[str, Any]) -> bool:
         """True unless the call is certainly outside the list."""
