@@ -145,6 +145,8 @@ def each_way(proxy, config, home, direct_ms, seconds):
             except (RuntimeError, ValueError):
                 yield "refused"
                 continue
+            if proxy.search:  # It may be building an index.
+                session.wait_until_idle()
             added = call_ms(session, proxy.call(HELLO), seconds) - direct_ms
             yield f"{added:.2f} / {large_ms(session, proxy):,.0f}"
 
@@ -177,7 +179,7 @@ def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--compressor", type=Path, help="the mcp-compressor program")
     parser.add_argument("--ratel", type=Path, help="the folder with Ratel's node_modules")
-    parser.add_argument("--seconds", type=float, default=1.5, help="for each timing")
+    parser.add_argument("--seconds", type=float, default=1, help="for each timing")
     parser.add_argument("--calls", type=int, default=100_000, help="for the check of memory")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
