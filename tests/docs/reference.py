@@ -15,6 +15,18 @@ Results go to standard output, and progress and notices to standard error. Witho
 command waits for an answer. Caches and logs live in the platform's folders, or under
 `TOOLTAX_HOME` where that is set.
 
+Text is as wide as the terminal, and 80 columns in a pipe; `NO_COLOR` turns colour off. Set
+`COLUMNS=1000` to keep each notice and error on one line. No word is broken, nor is a line of
+`serve`'s log. A long suggested command goes on after a backslash. On Windows it stays on one line,
+quoted for PowerShell and cmd, and tooltax expands a `*` in a source itself.
+
+| Shell | For completion, put this in its start-up file |
+|---|---|
+| bash | `eval "$(tooltax --completion bash)"` |
+| zsh | `eval "$(tooltax --completion zsh)"`, after `compinit` |
+| fish | `tooltax --completion fish \\| source` |
+| PowerShell | `tooltax --completion powershell \\| Out-String \\| Invoke-Expression` |
+
 | Exit status | Meaning |
 |---|---|
 | 0 | Done, also for an audit that says it is partial. |

@@ -36,6 +36,17 @@ def notice(message: str) -> None:
     print(fitted(message, sys.stderr), file=sys.stderr)
 
 
+def log_as_notices() -> None:
+    """For a command that runs servers through the library, which logs their failures."""
+    import logging
+
+    class Notices(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            notice(record.getMessage())
+
+    logging.lastResort = Notices(logging.WARNING)
+
+
 def can_ask() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 

@@ -94,14 +94,16 @@ class TakesSources(click.Command):
             option = error.option_name
             if option in args and (program := self._program_in(args[: args.index(option)])):
                 ctx.fail(
-                    f"No such option: {option}. A server's command goes after --, as in: "
-                    f"{ctx.command_path} -- {program} ..."
+                    f"No such option: {option}. A server's command goes after --, as in "
+                    f"`{ctx.command_path} -- {program} ...`."
                 )
             raise
 
     def invoke(self, ctx: click.Context) -> Any:
         values = ctx.params
         given = {each.name: values.pop(each.name) for each in _PARAMETERS}
+        if sys.platform == "win32":
+            given["sources"] = tuple(each for word in given["sources"] for each in _matches(word))
         sources = SourceOptions(command=tuple(ctx.obj or ()), **given)
         if not values.get("check"):
             _spare_inputs(sources, values)
@@ -146,6 +148,15 @@ _PARAMETERS = [
         help="Time for a server to list its tools.",
     ),
 ]
+
+
+def _matches(source: str) -> list[str]:
+    """The shells of Windows leave `lists/*.json` to the program."""
+    from glob import glob
+
+    is_pattern = "*" in source and "://" not in source
+    found = glob(os.path.expanduser(source)) if is_pattern else []  # noqa: PTH111, PTH207
+    return sorted(found) or [source]
 
 
 def _spare_inputs(options: SourceOptions, values: dict[str, Any]) -> None:

@@ -12,7 +12,7 @@ import click
 
 from tooltax.cli import options
 from tooltax.cli.options import Function
-from tooltax.cli.output import emit, notice
+from tooltax.cli.output import emit, log_as_notices, notice
 from tooltax.files.writing import write_atomically
 
 if TYPE_CHECKING:
@@ -136,6 +136,7 @@ def conduct(experiment: "Callable[[Observer], Coroutine[Any, Any, T]]", folder: 
 
     from tooltax.trials.settings import Observer
 
+    log_as_notices()
     try:
         with _progress() as progress:
             result = asyncio.run(experiment(Observer(notice, progress)))

@@ -29,17 +29,18 @@ if sys.platform == "win32":
     from mcp.client.stdio import get_default_environment as basic_environment
     from mcp.os.win32 import utilities as windows
 
+    from tooltax.files.programs import windows_start
+
     async def _start(command: Command, env: dict[str, str]) -> Process:
         if isinstance(asyncio.get_running_loop(), asyncio.SelectorEventLoop):
             raise ConnectError(
                 "it cannot be started on a SelectorEventLoop. Use asyncio's default loop, or "
                 "`Host` in place of `AsyncHost`."
             )
-        program = windows.get_windows_executable_command(command.program)
-        env = {name.upper(): value for name, value in env.items()}
+        start = windows_start(command.program, command.args, env, command.cwd)
         # On a ProactorEventLoop, this hands `errlog` to anyio and returns its process.
         create: Any = windows.create_windows_process
-        process: Process = await create(program, [*command.args], env, subprocess.PIPE, command.cwd)
+        process: Process = await create(*start, subprocess.PIPE, command.cwd)
         return process
 
     async def _end_tree(process: Process) -> None:

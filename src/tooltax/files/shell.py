@@ -6,10 +6,11 @@ import shlex
 import sys
 from collections.abc import Iterable
 
+from tooltax.files.programs import double_quoted
+
 _PLAIN_ON_WINDOWS = re.compile(r"(?!-\w*[.:])[\w./\\:=+-]+")
 # What PowerShell reads inside double quotes. It takes typographic quotes for plain ones.
 _LIVE_IN_QUOTES = re.compile("[`$\u201c-\u201e]")
-_BACKSLASHES_BEFORE_A_QUOTE = re.compile(r'(\\+)(?="|\Z)')
 _WORD = r"""(?:'[^']*'|"[^"]*"|\S)+"""
 _OPTION_OR_WORD = re.compile(rf"(?:--?\w[\w-]* (?!-))?{_WORD}")
 
@@ -45,5 +46,4 @@ def _quoted_for_windows(word: str) -> str:
     """Right for PowerShell. cmd reads it alike but for `$` and `%NAME%`, and runs nothing in it."""
     if _PLAIN_ON_WINDOWS.fullmatch(word):
         return word
-    word = _BACKSLASHES_BEFORE_A_QUOTE.sub(r"\1\1", word).replace('"', '""')
-    return '"' + _LIVE_IN_QUOTES.sub(r"`\g<0>", word) + '"'
+    return _LIVE_IN_QUOTES.sub(r"`\g<0>", double_quoted(word))

@@ -3,7 +3,6 @@
 import codecs
 import json
 import os
-import shutil
 import stat
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from tooltax.errors import TooltaxError
+from tooltax.files.programs import find_program
 from tooltax.files.reading import decode, read_bytes
 
 # UTF-32's little-endian mark starts with UTF-16's.
@@ -83,7 +83,7 @@ def _is_tracked(path: Path) -> bool:
     target = Path(os.path.realpath(path))
     if not any(os.path.lexists(folder / ".git") for folder in target.parents):
         return False
-    if not (git := shutil.which("git")):
+    if not (git := find_program("git")):
         return True  # It is in a repository, and there is no telling.
     # A repository's own settings could name a program to run.
     command = [git, "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--"]

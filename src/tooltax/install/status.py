@@ -1,6 +1,5 @@
 """How the installed gateways and their servers are doing, and what they save."""
 
-import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -21,6 +20,7 @@ from tooltax.clients.entries import command_words
 from tooltax.clients.layers import is_installed
 from tooltax.clients.record import RECORD_NAME
 from tooltax.errors import TooltaxError
+from tooltax.files.programs import find_program
 from tooltax.install.listing import listed
 from tooltax.install.store import installs_folder
 from tooltax.runtime import CatalogCache
@@ -73,7 +73,7 @@ def _status(setup: ClientSetup, meter: Meter, check: bool) -> ClientStatus:
     faults = [server.entry.fault for server in servers.values() if server.entry.fault]
     for gateway in setup.gateways:
         program = command_words(gateway.entry.raw)[0]
-        if not shutil.which(program):
+        if not find_program(program):
             faults.append(f"{program} has gone, so the gateway cannot start. Install again.")
     try:
         now = installed_load(setup, catalog, meter)

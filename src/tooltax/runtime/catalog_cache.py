@@ -7,7 +7,6 @@ import hmac
 import json
 import os
 import re
-import shutil
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from typing import Any, NamedTuple
 from tooltax.catalog import Command, Json, Server, ServerSpec, Tool
 from tooltax.catalog.canonical import digest
 from tooltax.files.cache import Cache
+from tooltax.files.programs import find_program
 
 _FRESH_SECONDS = 86_400
 
@@ -146,7 +146,7 @@ def _surroundings(command: Command) -> list[Any]:
         name: value for name, value in command.inherited.items() if not _VOLATILE.fullmatch(name)
     }
     path = command.env.get("PATH") or command.inherited.get("PATH")
-    program = Path(shutil.which(command.program, path=path) or command.program)
+    program = Path(find_program(command.program, path) or command.program)
     folder = os.path.realpath(command.cwd or ".")
     # The working folder matters where a word, such as `server.py` or `.`, names something in it.
     words = (word.rpartition("=")[2] for word in (command.program, *command.args))

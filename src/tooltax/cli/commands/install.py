@@ -46,10 +46,11 @@ def command(
       tooltax install cursor --dry-run
       tooltax install claude-code --scope local --policy tooltax.toml
     """
-    from tooltax.cli.output import emit, notice
+    from tooltax.cli.output import emit, log_as_notices, notice
     from tooltax.install import Order, prepare_install
     from tooltax.report.install import install_done, install_preview
 
+    log_as_notices()
     notice("Checking the servers and the gateway…")
     order = Order(client, scope, policy_file, access, model, timeout)
     installation = prepare_install(order)

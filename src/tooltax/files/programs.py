@@ -1,0 +1,61 @@
+"""Finding a program, and passing it arguments on Windows."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+_SUFFIXES = ".COM;.EXE;.BAT;.CMD"
+_READ_BY_CMD = re.compile(r'[&|<>^%"\r\n]')
+_BACKSLASHES_BEFORE_A_QUOTE = re.compile(r'(\\+)(?="|\Z)')
+_LINE = "TOOLTAX_COMMAND"
+
+
+class Start(NamedTuple):
+    program: str
+    args: list[str]
+    env: dict[str, str]
+
+
+def find_program(name: str, path: str | None = None) -> str | None:
+    """As `shutil.which`, but on Windows too no file in the current folder stands in for it."""
+    if sys.platform != "win32":
+        return shutil.which(name, path=path)
+    suffixes = tuple(filter(None, os.environ.get("PATHEXT", _SUFFIXES).lower().split(";")))
+    # Beside `npx.cmd` lies an `npx` that is for a POSIX shell.
+    names = [name] if name.lower().endswith(suffixes) else [name + each for each in suffixes]
+    listed = (os.environ.get("PATH", "") if path is None else path).split(";")
+    folders = [""] if Path(name).name != name else [each.strip('"') for each in listed if each]
+    files = (str(Path(folder, each)) for folder in folders for each in names)
+    return next(filter(os.path.isfile, files), None)
+
+
+def windows_start(
+    program: str, args: Sequence[str], env: Mapping[str, str], folder: str | None
+) -> Start:
+    """The program is looked for on its own PATH and, if named as a file, in its own folder."""
+    env = {name.upper(): value for name, value in env.items()}
+    is_bare = Path(program).name == program
+    found = find_program(program, env.get("PATH")) if is_bare else None
+    if not found and (Path(program).suffix or not is_bare):
+        found = find_program(str(Path(folder or "", program).absolute()))
+    if not found:
+        raise FileNotFoundError(program)
+    words = [found, *args]
+    if not (found.lower().endswith((".cmd", ".bat")) and any(map(_READ_BY_CMD.search, words))):
+        return Start(found, [*args], env)
+    # cmd runs such a file, and would end the command at the `&` of a URL. Python cannot be made
+    # to quote for it, but a variable's value is taken as it is, and is not expanded again.
+    if any("\n" in word or "\r" in word for word in args):
+        raise ValueError("a batch file takes no line break in an argument")
+    line = " ".join(map(double_quoted, words))
+    shell = os.environ.get("COMSPEC", r"C:\Windows\System32\cmd.exe")
+    return Start(shell, ["/d", "/v:off", "/c", f"%{_LINE}%"], env | {_LINE: line})
+
+
+def double_quoted(word: str) -> str:
+    """One argument of a Windows program, all of which is inside quotes for cmd too."""
+    return '"' + _BACKSLASHES_BEFORE_A_QUOTE.sub(r"\1\1", word).replace('"', '""') + '"'
