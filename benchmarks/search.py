@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from benchmarks.support import argument_parser, first_and_repeat, print_table
 from tooltax import load
@@ -108,7 +109,7 @@ RANKERS = {
     "tooltax, no encoder": lambda catalog: ours(catalog, semantic=False),
     "tooltax": ours,
 }
-FROM_COLD = RANKERS | {"tooltax, lazy": partial(ours, semantic="lazy")}
+TIMED = RANKERS | {"tooltax, lazy": partial(ours, semantic="lazy")}
 
 
 def recall_of(rank, catalog, queries):
@@ -181,7 +182,6 @@ def confidence(sets, no_tool, shared):
 
 
 def median_ms(rank, queries):
-    rank("warm up")
     times = []
     for each in queries:
         start = time.perf_counter()
@@ -190,33 +190,31 @@ def median_ms(rank, queries):
     return f"{statistics.median(times):.2f}"
 
 
-def speed(catalogs, queries):
-    print("Median ms for a request of bfcl-live\n")
-    sample = queries[:: len(queries) // TIMED_QUERIES]
-    rows = [
-        [label, *(median_ms(build(catalog), sample) for catalog in catalogs)]
-        for label, build in RANKERS.items()
-    ]
-    print_table(["", *(f"{len(catalog):,} tools" for catalog in catalogs)], rows)
-
-
-def first_answer(label, source):
-    """In a process of its own. A build on one tool pays for the imports first."""
+def time_ranker(label, queries, source, home):
+    """In a process of its own, where a build on one tool pays for the imports first."""
     logging.disable(logging.WARNING)
-    catalog, build = load(source), FROM_COLD[label]
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["TOOLTAX_HOME"] = home
-        build(Catalog.of(catalog.tools[:1]))(FIRST_QUERY)
-        start = time.perf_counter()
-        build(catalog)(FIRST_QUERY)
-        return f"{time.perf_counter() - start:.2f}"
+    os.environ["TOOLTAX_HOME"] = home
+    catalog, build = load(source), TIMED[label]
+    build(Catalog.of(catalog.tools[:1]))(FIRST_QUERY)
+    start = time.perf_counter()
+    rank = build(catalog)
+    rank(FIRST_QUERY)
+    return f"{time.perf_counter() - start:.2f}", median_ms(rank, queries)
 
 
-def from_cold(sources):
-    print("Seconds to build an index with empty caches and answer one query, without imports\n")
+def speed(sources, queries, folder):
+    """Each run has an empty home in `folder`."""
+    print("Seconds to build with empty caches and answer a first query, without imports;")
+    print("then the median ms for a request of bfcl-live\n")
+    sample, rows = queries[:: len(queries) // TIMED_QUERIES], []
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
-        rows = [[label, *fresh.map(partial(first_answer, label), sources)] for label in FROM_COLD]
-    print_table(["", *(f"{len(load(source)):,} tools" for source in sources)], rows)
+        for label in TIMED:
+            homes = [str(folder / label / name) for name in sources]
+            runs = fresh.map(partial(time_ranker, label, sample), sources.values(), homes)
+            firsts, later = zip(*runs, strict=True)
+            rows.append([label, *firsts, *later])
+    sizes = [f"{len(load(source)):,} tools" for source in sources.values()]
+    print_table(["", *(f"{what}, {n}" for what in ("first", "later") for n in sizes)], rows)
 
 
 def opening(folder):
@@ -241,27 +239,28 @@ def own_keys(catalogs):
     print_table(["", "tools", "first by their own key"], rows)
 
 
-def main():
+def main(home):
     logging.disable(logging.WARNING)  # FastMCP warns about each unusual name.
     data = argument_parser(__doc__).parse_args().data
     locate(None, download=True)
     # First: on Linux a child's peak memory starts from its parent's.
     opening(data / "catalogs")
     retrieval, sets = data / "retrieval", {}
-    from_cold([data / "catalogs", retrieval / "toucan" / "tools.json"])
     for name in SETS:
         catalog = load(retrieval / name / "tools.json")
         sets[name] = catalog, read_queries(retrieval / name / "queries.jsonl", catalog)
     toole = sets["toole"][0]
-    shared, toucan = load(data / "catalogs"), load(retrieval / "toucan" / "tools.json")
+    sources = {"catalogs": data / "catalogs", "toucan": retrieval / "toucan" / "tools.json"}
+    shared, toucan = map(load, sources.values())
     accuracy(sets)
     learning(*sets["toole"], read_queries(retrieval / "toole" / "past_usage.jsonl", toole))
     confidence(sets, read_queries(retrieval / "toole" / "no_tool.jsonl", toole), shared)
-    speed([shared, toucan], sets["bfcl-live"][1])
+    speed(sources, sets["bfcl-live"][1], home)
+    os.environ["TOOLTAX_HOME"] = str(home / "tooltax" / "toucan")  # Its vectors are slow to make.
     own_keys({"catalogs": shared, "toucan": toucan} | {name: sets[name][0] for name in SETS})
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["TOOLTAX_HOME"] = home
-        main()
+        main(Path(home))
