@@ -177,7 +177,7 @@ def gateway(folder, *arguments, **options):
 
 
 @contextmanager
-def http_gateway(folder, *options, command=()):
+def http_gateway(folder, *options, command=(), **launch):
     """Yields its URL and its process."""
     words = [*TOOLTAX, "serve", "--http", "127.0.0.1:0", *options, *command]
     log = folder / f"stderr-{time.time_ns()}"
@@ -187,6 +187,7 @@ def http_gateway(folder, *options, command=()):
             stdin=subprocess.DEVNULL,
             stderr=stderr,
             env=environment(folder, TOOLTAX_HTTP_TOKEN=TOKEN),
+            **launch,
         )
     try:
         until(lambda: "Serving at" in log.read_text() or process.poll() is not None)

@@ -64,6 +64,29 @@ def test_health_needs_no_token(served):
         assert session.get(served[0].replace("/mcp", "/health")).json() == {"status": "ok"}
 
 
+def test_too_many_connections_are_refused_without_a_traceback(tmp_path):
+    resource = pytest.importorskip("resource")
+
+    def few_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 128))
+
+    with (
+        http_gateway(tmp_path, "example:orders", preexec_fn=few_files) as (url, _),
+        web() as session,
+    ):
+        address, health = ("127.0.0.1", httpx2.URL(url).port), url.replace("/mcp", "/health")
+        (log,) = tmp_path.glob("stderr-*")
+        with ExitStack() as held:
+            for count, status in ((50, 200), (20, 503)):
+                for _ in range(count):
+                    held.enter_context(socket.create_connection(address))
+                assert session.get(health, headers={"connection": "close"}).status_code == status
+            for _ in range(70):
+                held.enter_context(socket.create_connection(address))
+            until(lambda: "Too many open files" in log.read_text())
+        until(lambda: session.get(health).status_code == 200)
+
+
 def test_neither_the_token_nor_a_callers_words_go_further(served):
     url, folder = served
     with web() as session:

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.gateway.harness import ERAS, config, environment, gateway, text, until
+from tests.gateway.harness import ERAS, Client, config, environment, gateway, text, until
 from tests.servers import logged, scripted_command, survivors
 from tests.support import TOOLTAX, definition, run_tooltax, save_list
 from tooltax.clients import CLIENTS
@@ -61,6 +61,18 @@ def test_no_process_outlives_the_gateway(tmp_path, ending):
             client.process.send_signal(ending)
             client.process.wait(60)
     assert client.process.returncode == 0 and not survivors(log)
+    assert "busy:" not in client.stderr and "hung:" not in client.stderr
+
+
+def test_a_request_past_the_limit_is_refused_and_the_next_is_served(tmp_path):
+    small = "import tooltax.connect.limits as limits; limits.MAX_MESSAGE_BYTES = 1_000"
+    program = f"{small}; from tooltax.__main__ import main; main()"
+    with Client([sys.executable, "-c", program, "serve", "example:orders"], tmp_path) as client:
+        for size in (1_000, 1_000_000):
+            params = b'"params":{"id":0,"text":"' + b"x" * size + b'"}'
+            line = b'{"method":"ping",' + params + b',"jsonrpc":"2.0","id":%d}'
+            assert "longer than the limit" in client.round_of_bytes(line)["message"]
+        assert client.request("ping") == {}
 
 
 @pytest.mark.parametrize("era", ERAS)

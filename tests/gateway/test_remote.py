@@ -47,7 +47,8 @@ def test_each_transport_passes_and_no_key_is_shown_or_kept(site, tmp_path, era):
         "keyed": {"url": f"{site}/keyed", "headers": {"Authorization": f"Bearer {KEY}"}},
     }
     broken = {"url": f"{site}/status/500?token={WRONG_KEY}", "headers": {"X-Api-Key": WRONG_KEY}}
-    with remote_gateway(tmp_path, era, **working, broken=broken) as client:
+    garbled = broken | {"url": f"{site}/status/200"}
+    with remote_gateway(tmp_path, era, **working, broken=broken, garbled=garbled) as client:
         for server in working:
             assert text(repeat(client, server, progressToken=server)) == "abab"
             assert text(client.call(f"{server}__locate", region="Zürich")) == "Zürich"

@@ -1,10 +1,13 @@
 """Serving many clients over Streamable HTTP."""
 
 import asyncio
+import errno
 import hmac
 import logging
 import socket
-from contextlib import AbstractContextManager, nullcontext
+import sys
+from contextlib import AbstractContextManager, nullcontext, suppress
+from typing import Any
 
 import anyio
 import uvicorn
@@ -19,6 +22,7 @@ from tooltax.gateway.settings import Http
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _MAX_REQUEST_BYTES = 32 * 2**20
+_MOST_CONNECTIONS = 20_000
 _SECONDS_TO_FINISH = 5
 # Longer than nginx and most load balancers keep an idle connection, so that they close it first.
 _SECONDS_KEPT_ALIVE = 75
@@ -42,10 +46,12 @@ async def serve_http(
         access_log=False,
         ws="none",
         server_header=False,
+        limit_concurrency=_room_for_connections(),
         timeout_keep_alive=_SECONDS_KEPT_ALIVE,
         timeout_graceful_shutdown=2 * _SECONDS_TO_FINISH,
     )
     server = _Uvicorn(config)
+    _tell_once_of_no_files()
 
     async def shut_down() -> None:
         await stop.wait()
@@ -61,6 +67,37 @@ async def serve_http(
         shutting_down = tasks.create_task(shut_down())
         await server.serve([listener])
         shutting_down.cancel()
+
+
+def _room_for_connections() -> int:
+    """Each takes a file, and its call may take another. Shells allow 256 or 1,024 at first."""
+    if sys.platform == "win32":
+        return _MOST_CONNECTIONS
+    import resource
+
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # macOS refuses more than a limit of its own, also where the hard one is infinite.
+    for wanted in (2 * _MOST_CONNECTIONS, most, 10_240):
+        if allowed < wanted <= 2 * _MOST_CONNECTIONS:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+                allowed = wanted
+    return min(allowed // 2, _MOST_CONNECTIONS)
+
+
+def _tell_once_of_no_files() -> None:
+    """Connections that send nothing escape the limit. asyncio then logs megabytes a second."""
+    told = False
+
+    def handle(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        nonlocal told
+        if getattr(context.get("exception"), "errno", None) != errno.EMFILE:
+            loop.default_exception_handler(context)
+        elif not told:
+            told = True
+            _logger.warning("Too many open files, so new connections wait. Raise `ulimit -Hn`.")
+
+    asyncio.get_running_loop().set_exception_handler(handle)
 
 
 def _security(settings: Http) -> TransportSecuritySettings:

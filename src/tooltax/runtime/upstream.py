@@ -184,6 +184,8 @@ class Upstream:
         await self._store(self._shared.cache.save, self.listing)
 
     async def failed(self, error: ConnectError) -> None:
+        if self._closed:  # Ending it has cut a listing short, which is no fault of its own.
+            return
         pause = _BACK_OFF_SECONDS[min(self._failures, len(_BACK_OFF_SECONDS) - 1)]
         self._failures += 1
         self._retry_at = time.monotonic() + pause

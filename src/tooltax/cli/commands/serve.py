@@ -106,3 +106,6 @@ def _log_to_stderr() -> None:
 
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("tooltax").setLevel(logging.INFO)
+    # Its tracebacks quote replies and URLs unredacted. Each failure is told in one line anyway.
+    logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
+    logging.getLogger("mcp.shared").setLevel(logging.ERROR)
