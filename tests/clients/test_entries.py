@@ -34,7 +34,7 @@ def launch(client, raw, machine):
         ("cursor", "a${/}b ${TOKEN}", f"a{os.sep}b ${{TOKEN}}"),
         ("copilot", "$TOKEN ${NOPE:-x}", f"{SECRET} x"),
         ("codex", "${TOKEN}", "${TOKEN}"),
-        ("gemini", "$TOKEN|$NOPE|%TOKEN%", f"{SECRET}||%TOKEN%"),
+        ("gemini", "$TOKEN|$NOPE|%TOKEN%", f"{SECRET}|$NOPE|%TOKEN%"),
         ("cline", "${env:TOKEN} ${env:NOPE}", f"{SECRET} ${{env:NOPE}}"),
         ("windsurf", "${env:TOKEN} ${file:~/key}", f"{SECRET} from-file"),
         ("opencode", "{env:TOKEN}|{env:NOPE}|{file:./key}", f"{SECRET}||from-file"),
@@ -50,7 +50,43 @@ def test_variables(machine, client, written, expected):
 
 def test_windows_has_percent_variables_in_any_case(machine):
     windows = replace(machine, platform="win32")
-    assert launch("gemini", {"command": "%Token%"}, windows).program == SECRET
+    command = launch("gemini", {"command": "%Token%", "env": {"A": "%Token%|$NOPE"}}, windows)
+    assert (command.program, command.env) == ("%Token%", {"A": f"{SECRET}|"})
+
+
+@pytest.mark.parametrize(
+    ("client", "expected"), [("claude-code", ""), ("copilot", ""), ("gemini", "x")]
+)
+def test_whether_an_empty_variable_takes_the_default(machine, client, expected):
+    empty = replace(machine, environ={"A": ""})
+    assert launch(client, {"command": "run", "args": ["${A:-x}"]}, empty).args == (expected,)
+
+
+def test_vscode_expands_a_tilde_and_adds_to_the_path(machine):
+    raw = {"command": "~/run", "args": ["~", "~me", "a~/"], "env": {"PATH": "more"}}
+    command = launch("vscode", raw, replace(machine, environ={"PATH": "usual"}))
+    assert (command.program, *command.args) == (
+        f"{machine.home}/run",
+        str(machine.home),
+        "~me",
+        "a~/",
+    )
+    assert command.env == {"PATH": f"usual{os.pathsep}more"}
+    assert launch("claude-code", raw, machine).program == "~/run"
+
+
+@pytest.mark.parametrize(
+    ("client", "passed", "held_back"),
+    [
+        ("copilot", "AWS_SECRET_ACCESS_KEY GH_TOKEN SSH_AUTH_SOCK", "GITHUB_TOKEN OPENAI_API_KEY"),
+        ("codex", "NODE_EXTRA_CA_CERTS npm_config_cafile TZ", "SSL_CERT_DIR NO_PROXY"),
+        ("gemini", "GIT_CONFIG_KEY_0 CREDIT MY_DATABASE_URL", "DB_URI my_token"),
+    ],
+)
+def test_what_the_real_programs_pass_on(machine, client, passed, held_back):
+    environ = dict.fromkeys(f"{passed} {held_back}".split(), "1")
+    command = launch(client, {"command": "run"}, replace(machine, environ=environ))
+    assert list(command.inherited) == passed.split()
 
 
 def test_a_value_is_not_expanded_again(machine):

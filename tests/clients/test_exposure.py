@@ -28,13 +28,16 @@ def exposure(setup, catalog, model="claude-sonnet-5-5"):
     [
         ("claude-code", "claude-sonnet-5-5", 1, "named"),
         ("claude-code", "claude-haiku-4-5", 5, "named"),
-        ("claude-code", "claude-opus-4-1", 5, "full"),
+        ("claude-code", "claude-sonnet-4", 5, "named"),
+        ("claude-code", "claude-3-5-haiku", 5, "full"),
         ("codex", "gpt-5.4", 5, "hidden"),
         ("codex", "gpt-5.2-codex", 5, "full"),
         ("codex", "claude-sonnet-5-5", 5, "hidden"),
         ("copilot", "claude-sonnet-4", 30, "named"),
         ("copilot", "claude-sonnet-4", 29, "full"),
-        ("copilot", "claude-haiku-4-5", 50, "full"),
+        ("copilot", "claude-haiku-4-5", 50, "named"),
+        ("vscode", "claude-opus-4-1", 5, "full"),
+        ("vscode", "claude-opus-4-5", 5, "named"),
         ("vscode", "gpt-6-sol", 5, "named"),
         ("vscode", "claude-haiku-5-5", 5, "full"),
         ("vscode", "gemini-2.5-pro", 5, "full"),
@@ -80,7 +83,14 @@ def test_always_load_marks_and_other_clients_servers(machine):
     result = exposure(find_setup(CLIENTS["claude-code"], machine), catalog)
     assert [tool.key for tool in result.full] == ["db__tool_0", "web__marked"]
     assert [tool.key for tool in result.named] == ["web__tool_0"]
-    assert "Not seen: plugins and claude.ai connectors." in result.notes
+    assert "Not seen: plugins, claude.ai connectors and managedMcpServers." in result.notes
+
+
+@pytest.mark.parametrize("entry_says", [True, False])
+def test_either_the_entry_or_the_tool_may_say_no_to_always_load(machine, entry_says):
+    tool = definition("tool") | {"_meta": {"anthropic/alwaysLoad": not entry_says}}
+    write(machine.home / ".claude.json", servers(db={"command": "a", "alwaysLoad": entry_says}))
+    assert exposure(find_setup(CLIENTS["claude-code"], machine), catalog_of(db=[tool])).full == ()
 
 
 def test_copilots_settings(machine):

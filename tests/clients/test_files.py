@@ -6,6 +6,7 @@ import pytest
 
 from tests.clients.support import members, programs, servers, write
 from tooltax.clients import CLIENTS, client_profile, find_setup, named_setup
+from tooltax.clients.profile import ConfigFile
 from tooltax.errors import TooltaxError
 
 USUAL = servers(db="run-db")
@@ -33,6 +34,9 @@ USER_FILES = [
     ("zed", "win32", "AppData/Roaming/Zed/settings.json", ZED),
     ("cline", "linux", ".cline/data/settings/cline_mcp_settings.json", USUAL),
     ("opencode", "darwin", ".config/opencode/opencode.jsonc", OPENCODE),
+    ("opencode", "win32", ".opencode/opencode.json", OPENCODE),
+    ("windsurf", "darwin", ".config/devin/mcp_config.json", USUAL),
+    ("windsurf", "win32", "AppData/Roaming/devin/mcp_config.json", USUAL),
 ]
 
 
@@ -59,6 +63,10 @@ def test_every_client_has_a_source_and_a_tested_file():
         ("zed", "XDG_CONFIG_HOME", "", "zed/settings.json", ZED),
         ("cline", "CLINE_MCP_SETTINGS_PATH", "mine.json", "mine.json", USUAL),
         ("opencode", "OPENCODE_CONFIG", "mine.json", "mine.json", OPENCODE),
+        ("opencode", "OPENCODE_CONFIG_DIR", "", "opencode.json", OPENCODE),
+        ("cline", "CLINE_DIR", "", "data/settings/cline_mcp_settings.json", USUAL),
+        ("cline", "CLINE_DATA_DIR", "", "settings/cline_mcp_settings.json", USUAL),
+        ("gemini", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "all.json", "all.json", USUAL),
     ],
 )
 def test_a_variable_moves_the_file(machine, tmp_path, client, variable, value, path, content):
@@ -66,6 +74,27 @@ def test_a_variable_moves_the_file(machine, tmp_path, client, variable, value, p
     moved = replace(machine, environ={variable: str(tmp_path / "moved" / value)})
     assert programs(client, moved) == {"db": "run-db"}
     assert programs(client, machine) == {}
+
+
+def test_codex_has_a_system_file_below_the_users(machine, tmp_path):
+    windows = replace(machine, platform="win32", environ={"PROGRAMDATA": str(tmp_path)})
+    system = '[mcp_servers]\ndb.command = "system"\nweb.command = "system"'
+    write(tmp_path / "OpenAI/Codex/config.toml", system)
+    write(machine.home / ".codex/config.toml", CODEX)
+    assert programs("codex", windows) == {"db": "run-db", "web": "system"}
+
+
+def test_opencodes_folder_beats_the_projects_file(machine):
+    write(machine.project / "opencode.json", {"mcp": {"db": {"command": ["weaker"]}}})
+    write(machine.project / ".opencode/opencode.json", OPENCODE)
+    assert programs("opencode", machine) == {"db": "run-db"}
+
+
+def test_a_folder_of_drop_in_files_is_read_in_order(machine):
+    profile = replace(CLIENTS["claude-code"], files=(ConfigFile("managed", "~/d/*.json"),))
+    for name in "ba":
+        write(machine.home / f"d/{name}.json", servers(db=name))
+    assert find_setup(profile, machine).servers["db"].member.launch.program == "b"
 
 
 def test_claude_code_local_beats_project_beats_user(machine):

@@ -53,6 +53,17 @@ def opencode(**settings):
         ),
         ("opencode", opencode(tools={"db_drop*": False, "db_drop": True}), "get list drop"),
         ("opencode", opencode(permission={"db_*": "deny", "db_get": "ask"}), "get"),
+        ("opencode", opencode(permission="deny"), ""),
+        (
+            "opencode",
+            opencode(permission={"db_drop*": {"*": "deny"}, "db_get": {"path": "deny"}}),
+            "get list",
+        ),
+        (
+            "gemini",
+            {".gemini/settings.json": servers(db=RUN | {"includeTools": ["get(a)"]})},
+            "get",
+        ),
     ],
 )
 def test_tool_filters(machine, client, files, admitted):
@@ -90,6 +101,19 @@ def test_disabled_servers(machine, client, files):
         write(machine.home / path, content)
     setup = find_setup(CLIENTS[client], machine)
     assert (list(setup.servers), setup.disabled) == (["db"], ("web",))
+
+
+def test_copilot_switches_servers_off_per_repository(machine):
+    write(machine.home / ".copilot/mcp-config.json", BOTH)
+    write(machine.project / ".github/copilot/settings.json", {"disabledMcpServers": ["web"]})
+    assert list(members("copilot", machine)) == ["db"]
+
+
+def test_gemini_does_not_put_its_prefix_before_a_name_that_has_it(machine):
+    settings = servers(mcp_db="run") | {"tools": {"exclude": ["mcp_db_drop", "get"]}}
+    write(machine.home / ".gemini/settings.json", settings)
+    tool_filter = members("gemini", machine)["mcp_db"].tool_filter
+    assert list(filter(tool_filter.admits, TOOLS)) == ["list", "drop.all"]
 
 
 def test_claude_code_switches_servers_off_per_project(machine):

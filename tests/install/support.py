@@ -42,7 +42,7 @@ def config(path, content):
 def user_file(client):
     found = places(CLIENTS[client], Machine.current())
     files = [path for kind, path in found if kind.scope == "user" and kind.root]
-    return files[-1 if client in ("cline", "opencode") else 0]
+    return files[{"cline": -1, "opencode": 2}.get(client, 0)]
 
 
 def toml_entry(name, more=""):

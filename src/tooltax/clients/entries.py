@@ -1,6 +1,7 @@
 """From one entry of a config, in any dialect, to the way to reach its server."""
 
 import io
+import os
 import re
 import shlex
 from dataclasses import dataclass, field
@@ -119,22 +120,36 @@ class _EntryReader:
     def tool_filter(self) -> ToolFilter:
         include = self._names(self.dialect.include_key)
         exclude = [name for key in self.dialect.exclude_keys for name in self._names(key) or ()]
-        return ToolFilter(None if include is None or "*" in include else include, tuple(exclude))
+        if include is None or "*" in include:
+            return ToolFilter(None, tuple(exclude))
+        # Gemini CLI takes `name(anything)` for the name.
+        return ToolFilter(tuple(name.partition("(")[0] for name in include), tuple(exclude))
 
     def _command(self) -> Command:
-        program, *args = self._command_words() + self._texts("args")
+        program, *args = map(self._from_home, self._command_words() + self._texts("args"))
         passed = self._passed_names()
         inherited = {
             name: value
             for name, value in self.machine.environ.items()
             if name in passed or re.fullmatch(self.dialect.inherits, name)
         }
-        env = self._env_file() | self._table(self.dialect.env_key)
+        env = self._environment()
         folder = self.machine.path(
             self._optional(self.dialect.cwd_key) or ".", self.machine.working
         )
         cwd = None if folder == Path.cwd() else str(folder)
         return Command(program, tuple(args), env, inherited, cwd)
+
+    def _from_home(self, word: str) -> str:
+        at_home = self.dialect.expands_home and re.match(r"~($|[/\\])", word)
+        return f"{self.machine.home}{word[1:]}" if at_home else word
+
+    def _environment(self) -> dict[str, str]:
+        from_file, given = self._env_file(), self._table(self.dialect.env_key)
+        if self.dialect.extends_path and (earlier := self.machine.variable("PATH")):
+            for name in (name for name in given if name.upper() == "PATH"):
+                given[name] = from_file.get(name, earlier) + os.pathsep + given[name]
+        return from_file | given
 
     def _command_words(self) -> list[str]:
         if isinstance(self.raw["command"], list):
@@ -200,7 +215,7 @@ class _EntryReader:
     def _table(self, key: str | None) -> dict[str, str]:
         table = self._typed(key, dict, "an object of names and values") or {}
         return {
-            name: self._text(value, f"{key}.{one_line(name, 60)}")
+            name: self._text(value, f"{key}.{one_line(name, 60)}", in_table=True)
             for name, value in table.items()
             if value is not None
         }
@@ -214,12 +229,12 @@ class _EntryReader:
             raise TooltaxError(f"`{key}` must be {description}")
         return value
 
-    def _text(self, value: Any, key: str) -> str:
+    def _text(self, value: Any, key: str, *, in_table: bool = False) -> str:
         if isinstance(value, bool | int | float):
             return str(value).lower()
         if not isinstance(value, str) or "\0" in value:
             raise TooltaxError(f"`{key}` must hold text")
-        return self.expander.expand(value)
+        return self.expander.expand(value, in_table=in_table)
 
 
 def _is_file(path: str) -> bool:

@@ -75,12 +75,13 @@ def up_front(
 
 
 def _always_loads(tool: Tool, setup: ClientSetup, deferral: Deferral) -> bool:
-    if deferral.always_load_meta and tool.meta.get(deferral.always_load_meta) is True:
-        return True
-    if not (deferral.always_load and setup.servers):
-        return False
-    key, value = deferral.always_load
-    return bool(setup.servers[tool.server].entry.get(key) == value)
+    """The tool or its entry may ask for it, and either may say no."""
+    marks = [tool.meta.get(deferral.always_load_meta or "")]
+    if deferral.always_load and setup.servers:
+        key, value = deferral.always_load
+        if (given := setup.servers[tool.server].entry.get(key)) is not None:
+            marks.append(given == value)
+    return True in marks and False not in marks
 
 
 def _obstacle(setup: ClientSetup, model: str, tools: int) -> str | None:

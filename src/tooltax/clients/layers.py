@@ -69,7 +69,9 @@ def places(profile: ClientProfile, machine: Machine) -> Iterator[tuple[ConfigFil
     own = {kind_index: _own_path(kind, machine) for kind_index, kind in enumerate(profile.files)}
     taken = {os.path.realpath(path) for path in own.values() if path}
     for kind, path in zip(profile.files, own.values(), strict=True):
-        if path:
+        if path and path.name.startswith("*"):
+            yield from ((kind, each) for each in sorted(path.parent.glob(path.name)))
+        elif path:
             yield kind, path
         elif kind.scope == "project":
             found = (folder / str(kind.path) for folder in machine.folders(kind.reach))

@@ -11,7 +11,7 @@ from typing import Literal, Self
 Platform = Literal["linux", "darwin", "win32"]
 Reach = Literal["project", "repository", "everywhere"]
 
-_MOVABLE = re.compile(r"\{(\w+)\|([^}]*)\}")
+_MOVABLE = re.compile(r"\{(\w+)\|(.*)\}(.*)")
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,13 @@ class Machine:
         return (base or self.project) / text
 
     def locate(self, template: str) -> Path | None:
-        """In a template, `{NAME|fallback}` is that environment variable, else the fallback."""
-        text = _MOVABLE.sub(lambda match: self.variable(match[1]) or match[2], template)
-        return self.path(text) if text else None
+        """A template may start with `{NAME|fallback}`: that variable, else that template."""
+        if not (match := _MOVABLE.fullmatch(template)):
+            return self.path(template) if template else None
+        name, fallback, rest = match.groups()
+        if value := self.variable(name):
+            return self.path(value + rest)
+        return self.locate(fallback + rest) if fallback else None
 
     def folders(self, reach: Reach) -> list[Path]:
         """The folders that a client searches for project files, outermost first."""

@@ -20,12 +20,17 @@ class Naming:
     """What becomes of a name over the limit. The provider refuses; the client drops."""
     server_limit: int | None = None
     """If set, the server's name is put in lower case and cut to this."""
+    never_twice: str = ""
+    """A start of the prefix that is left out if the rest starts with it too."""
 
     def full(self, server: str, tool: str) -> str:
         """Before any shortening."""
         if self.server_limit:
             server = self._clean(server.lower())[: self.server_limit]
-        return self._clean(self.prefix.format(server=server) + tool)
+        name = self.prefix.format(server=server) + tool
+        if name.startswith(self.never_twice * 2):
+            name = name.removeprefix(self.never_twice)
+        return self._clean(name)
 
     def shown(self, server: str, tool: str) -> str:
         """A hash, or a number added on a clash, is not reproduced: only the length is right."""

@@ -20,7 +20,8 @@ THIS_PROJECT = "<project>"
 class ConfigFile:
     scope: Scope
     path: str | Mapping[Platform, str]
-    """A template for `Machine.locate`. For the project scope, a path within the project."""
+    """A template for `Machine.locate`, which may end in `/*.json`. For the project scope, a path
+    within the project."""
     root: tuple[str, ...] | None = ("mcpServers",)
     """The keys that lead to the entries. None for a file that holds only settings."""
     reach: Reach = "project"
@@ -57,6 +58,10 @@ class Dialect:
     """A command that prints headers."""
     splits_command: bool = False
     """A `command` with spaces and no `args` is a whole command line."""
+    expands_home: bool = False
+    """A command or argument may start with `~/`."""
+    extends_path: bool = False
+    """A PATH in the entry is added to the client's, where others replace it."""
     off: tuple[tuple[str, bool], ...] = ()
     """Keys, each with the value that switches the server off."""
     include_key: str | None = None

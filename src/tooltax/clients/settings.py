@@ -84,9 +84,8 @@ def gemini_switches(settings: Settings, server: str, scope: str) -> Switches:
     off = disabled or name in excluded or bool(allowed and name not in allowed)
     # A tool is named in full, or without its server.
     names = settings.strings("tools", "exclude")
-    return Switches(
-        off, [(rule, False) for each in names for rule in (each, f"mcp_{server}_{each}")]
-    )
+    prefix = "mcp_" + f"{server}_".removeprefix("mcp_")
+    return Switches(off, [(rule, False) for each in names for rule in (each, prefix + each)])
 
 
 def zed_switches(settings: Settings, server: str, scope: str) -> Switches:
@@ -109,10 +108,17 @@ def zed_permissions(settings: Settings, server: str) -> Json:
 
 def opencode_switches(settings: Settings, server: str, scope: str) -> Switches:
     tools = [(pattern, bool(on)) for pattern, on in settings.merged("tools").items()]
-    permitted = [
-        (pattern, rule != "deny") for pattern, rule in settings.merged("permission").items()
-    ]
+    permitted = [(pattern, how != "deny") for pattern, how in opencode_permissions(settings)]
     return Switches(rules=tools + permitted)
+
+
+def opencode_permissions(settings: Settings) -> list[tuple[str, str]]:
+    """Patterns with `allow`, `ask` or `deny`. Of a rule on arguments, MCP tools meet only `*`."""
+    rules: Json = {}
+    for layer in settings.values("permission"):
+        rules |= layer if isinstance(layer, dict) else {"*": layer}
+    actions = ((pattern, dig(rule, ("*",)) or rule) for pattern, rule in rules.items())
+    return [(pattern, action) for pattern, action in actions if isinstance(action, str)]
 
 
 def always_defers(settings: Settings) -> DeferralSetting:

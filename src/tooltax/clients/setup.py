@@ -129,7 +129,7 @@ def _kinds_at(
     own = [kind for kind, at in places(profile, machine) if at == path and kind.scope != "project"]
     if own:
         return own, machine
-    for kind in profile.files:
+    for kind in reversed(profile.files):  # `.opencode/opencode.json` before `opencode.json`.
         if kind.scope == "project" and path.match(ending := str(kind.path)):
             return [kind], replace(machine, project=path.parents[ending.count("/")])
     if any(map(path.match, profile.known_as)):

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from tooltax.clients.machine import Machine
 from tooltax.errors import TooltaxError
@@ -29,8 +30,10 @@ class OutOfReach(TooltaxError):
 @dataclass(frozen=True)
 class Syntax:
     forms: tuple[str, ...] = ()
-    unset_is_empty: bool = False
-    """Otherwise a variable that is not set stays as it was written."""
+    unset_is_empty: Literal["never", "in env and headers", "always"] = "never"
+    """Elsewhere a variable that is not set stays as it was written."""
+    empty_is_unset: bool = False
+    """`${NAME:-default}` also takes the default for an empty variable, as a shell does."""
 
 
 def variables_in(text: str, syntax: Syntax) -> list[str]:
@@ -64,9 +67,10 @@ class Expander:
         self._machine = machine
         self._config_folder = config_folder
 
-    def expand(self, text: str) -> str:
-        forms = self._syntax.forms
-        return re.sub("|".join(forms), self._fill, text) if forms else text
+    def expand(self, text: str, *, in_table: bool = False) -> str:
+        """`in_table`: the text is the value of a variable or a header."""
+        forms = "|".join(self._syntax.forms)
+        return re.sub(forms, lambda match: self._fill(match, in_table), text) if forms else text
 
     def variable(self, name: str) -> str | None:
         value = self._machine.variable(name)
@@ -74,7 +78,7 @@ class Expander:
             self.substituted[name] = value
         return value
 
-    def _fill(self, match: re.Match[str]) -> str:
+    def _fill(self, match: re.Match[str], in_table: bool) -> str:
         group = str(match.lastgroup)
         if group == "held":
             raise OutOfReach(
@@ -86,18 +90,19 @@ class Expander:
         if group == "file":
             content = read_referenced(self._machine.path(match[group], self._config_folder))
             return self.substituted.setdefault(match[group], content.strip())
-        if group == "windows" and self._machine.platform != "win32":
+        if group == "windows" and not (in_table and self._machine.platform == "win32"):
             return match[0]
         name, has_default, default = match[group].partition(":-")
         value = self.variable(name)
-        if has_default:
+        if has_default and (value is None or self._syntax.empty_is_unset):
             return value or default
         if value is not None:
             return value
         # After a bare `$` or `%` there may be the rest of a password, which no notice may show.
         if match[0].endswith("}"):
             self.unset.append(name)
-        return "" if self._syntax.unset_is_empty else match[0]
+        emptied = self._syntax.unset_is_empty
+        return "" if emptied == "always" or (in_table and emptied != "never") else match[0]
 
     def _editor_value(self, name: str) -> str:
         project = self._machine.project
