@@ -123,6 +123,7 @@ def test_codex_runs_calls_side_by_side_and_each_server_gets_only_its_own_variabl
     config("~/.codex/config.toml", text)
     installation = install("codex")
     assert installation.gateway.raw["supports_parallel_tool_calls"] is True
+    assert installation.gateway.raw["required"] is True
     assert installation.gateway.raw["env_vars"] == ["A", "B"]
     assert served(installation)["a"].launch.inherited.keys() & {"A", "B"} == {"A"}
 

@@ -20,6 +20,7 @@ from tests.install.support import (
 )
 from tests.servers import scripted
 from tests.support import definition, save_list
+from tooltax.clients import CLIENTS
 from tooltax.errors import TooltaxError
 from tooltax.runtime import Pool, Toolbox
 from tooltax.surface import Policy
@@ -95,7 +96,7 @@ def test_codex_approval_modes(searching):
     assert (
         installation.surface.decide(installation.before.catalog.get("a__vacuum")).verdict == "allow"
     )
-    assert "approval" not in json.dumps(list(installation.gateway.raw))
+    assert "approv" not in json.dumps(installation.gateway.raw | {"args": []})
     assert not served(installation)["b"].tool_filter.admits("drop")
 
 
@@ -253,6 +254,53 @@ def test_a_list_of_forbidden_servers_is_not_escaped():
     config("~/.claude/settings.json", {"deniedMcpServers": [{"serverName": "db"}]})
     with pytest.raises(TooltaxError, match=r"db: .*which servers may run"):
         prepared("claude-code")
+
+
+@pytest.mark.parametrize(
+    ("client", "file", "settings", "reason"),
+    [
+        (
+            "claude-code",
+            ".claude/settings.json",
+            {"permissions": {"deny": ["mcp__db__drop(table:users)"]}},
+            "by their arguments",
+        ),
+        ("gemini", ".gemini/settings.json", {"tools": {"core": ["read_file"]}}, "tools.core"),
+        ("gemini", ".gemini/settings.json", {"tools": {"sandbox": "docker"}}, "sandbox"),
+        ("gemini", ".gemini/settings.json", {"policyPaths": ["~/rules"]}, "restricts its tools"),
+        ("copilot", "~/.copilot/settings.json", {"sandbox": {"enabled": True}}, "sandbox"),
+        (
+            "vscode",
+            ".vscode/settings.json",
+            {"chat.mcp.deniedServers": [{"serverName": "db"}]},
+            "which servers",
+        ),
+        (
+            "opencode",
+            "opencode.json",
+            {"agent": {"a": {"permission": {"*_drop": "deny"}}}},
+            "agent a",
+        ),
+    ],
+)
+def test_a_guard_that_the_gateway_would_escape_keeps_its_server(client, file, settings, reason):
+    config(user_file(client), {CLIENTS[client].files[0].root[0]: {"db": entry()}})
+    config("~/rules/a.toml", '[[rule]]\nmcpName = "db"\ndecision = "deny"')
+    config(file, settings)
+    with pytest.raises(TooltaxError, match=reason):
+        prepared(client)
+
+
+def test_claude_code_has_no_allow_rule_for_all_servers(searching):
+    claude(allow=["*", "mcp__*", "mcp__d*__drop"], deny=["Bash(rm *)"])
+    confirm = prepared("claude-code", policy=searching).surface.policy.confirm
+    assert confirm == ("db__@destructive", "web__@destructive")
+
+
+def test_a_codex_that_turns_down_questions_keeps_destructive_tools_listed(searching):
+    granular = "approval_policy.granular.mcp_elicitations = false\n"
+    config("~/.codex/config.toml", granular + toml_entry("db"))
+    assert list(prepared("codex", policy=searching).surface.shown) == ["drop", "vacuum"]
 
 
 def test_what_cannot_move_stays_as_it_is_with_the_reason():

@@ -1,7 +1,7 @@
 """The makers' own programs, as far as they run without an account.
 
-TOOLTAX_TEST_CLIENTS is a folder with `claude`, `codex` and `gemini`: the `node_modules/.bin` of
-@anthropic-ai/claude-code, @openai/codex and @google/gemini-cli. They run without a network.
+TOOLTAX_TEST_CLIENTS is the `node_modules/.bin` of any of @anthropic-ai/claude-code, @openai/codex,
+@google/gemini-cli, opencode-ai, @github/copilot and cline. They run without a network.
 """
 
 import json
@@ -20,12 +20,17 @@ OFFLINE = ["unshare", "--net"]
 TOKEN = "dummy-0123456789abcdef"
 
 
-def program(name):
+def found_program(name):
     found = shutil.which(name, path=os.environ.get("TOOLTAX_TEST_CLIENTS", os.devnull))
     if not found or sys.platform != "linux":
         pytest.skip(f"TOOLTAX_TEST_CLIENTS has no {name}")
     if subprocess.run([*OFFLINE, "true"], capture_output=True).returncode:
         pytest.skip("cannot switch the network off")
+    return found
+
+
+def program(name):
+    found = found_program(name)
 
     def run(*arguments):
         env = {name: os.environ[name] for name in ("HOME", "PATH")}

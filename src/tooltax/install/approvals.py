@@ -1,17 +1,24 @@
 """Which calls a client runs unasked, and which it has been told to ask about."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
-from tooltax.clients import Entry
-from tooltax.clients.naming import Naming
-from tooltax.clients.settings import Settings, zed_permissions
+from tooltax.clients import CLIENTS, Entry
+from tooltax.clients.naming import Naming, rules_about
+from tooltax.clients.settings import Settings, opencode_permissions, zed_permissions
 from tooltax.files.documents import dig
 
 Verdict = Literal["allow", "ask", "ask if it writes", "default"]
 """By `default` a client asks, until the user allows that one tool for good."""
+
+# Such lists go by a server's name, command or URL, none of which the client would see any more.
+_VETTED = "a list decides which servers may run"
+_SANDBOXED = "servers run in a sandbox, which may keep the gateway from its files"
+# It passes over an allow rule with a `*` before the end of the server's name.
+_CLAUDE_ALLOWS = re.compile(r"mcp__[^*]+?(__.*)?")
 
 
 @dataclass(frozen=True)
@@ -46,17 +53,28 @@ def claude_code(settings: Settings, entry: Entry) -> Approvals:
     verdicts: tuple[Verdict, ...] = ("allow", "ask")
     for verdict in verdicts:
         for rule in settings.strings("permissions", verdict):
+            if verdict == "allow" and not _CLAUDE_ALLOWS.fullmatch(rule):
+                continue
             # `mcp__github` stands for every tool of that server. A rule on arguments asks on all.
             name = rule.partition("(")[0] if verdict == "ask" else rule
             rules.append(
                 (f"{name}__*" if name.count("__") == 1 and name != "mcp__*" else name, verdict)
             )
-    # These go by a server's name, command or URL, none of which the client would see any more.
-    vetted = settings.values("allowedMcpServers") or any(settings.values("deniedMcpServers"))
-    obstacle = "a list decides which servers may run" if vetted else ""
+    obstacle = _vetting(settings, "allowedMcpServers", "deniedMcpServers")
+    for rule in settings.strings("permissions", "deny"):
+        name, has_arguments, _ = rule.partition("(")
+        if has_arguments and _may_name(name, "claude-code", entry):
+            obstacle = "a rule denies calls of its tools by their arguments"
     if mode == "dontAsk":
         obstacle = "`dontAsk` runs only the tools that a rule allows"
     return Approvals(rules, prefixed=True, obstacle=obstacle)
+
+
+def copilot(settings: Settings, entry: Entry) -> Approvals:
+    sandbox = settings.merged("sandbox")
+    if sandbox.get("enabled") and sandbox.get("sandboxMcpServers") is not False:
+        return Approvals(obstacle=_SANDBOXED)
+    return Approvals(obstacle=_vetting(settings, "allowedMcpServers", "deniedMcpServers"))
 
 
 def vscode(settings: Settings, entry: Entry) -> Approvals:
@@ -67,26 +85,38 @@ def vscode(settings: Settings, entry: Entry) -> Approvals:
         # It spells a server's name in lower case, with hyphens for spaces.
         if eligible is False and server.lower() in ("", "-".join(entry.name.lower().split())):
             rules.append((tool, "ask"))
-    return Approvals(rules)
+    obstacle = _vetting(settings, "chat.mcp.allowedServers", "chat.mcp.deniedServers")
+    if settings.last("chat.mcp.access") in ("registry", "none"):
+        obstacle = "`chat.mcp.access` would not let the gateway run"
+    return Approvals(rules, obstacle=obstacle)
 
 
 def codex(settings: Settings, entry: Entry) -> Approvals:
     modes: dict[str, Verdict] = {"approve": "allow", "prompt": "ask", "writes": "ask if it writes"}
-    never_asks = settings.last("approval_policy") == "never"
+    if settings.values("requirements", "mcp_servers"):
+        return Approvals(obstacle=_VETTED)
+    policy = settings.last("approval_policy")
+    never_asks = policy == "never"
     if never_asks and settings.last("sandbox_mode") == "danger-full-access":
         return Approvals([("*", "allow")], refuses_questions=True)
     chosen = {"*": entry.get("default_tools_approval_mode")} | {
         name: dig(tool, ("approval_mode",)) for name, tool in _table(entry.get("tools")).items()
     }
     rules = [(name, modes.get(str(mode), "default")) for name, mode in chosen.items() if mode]
-    # No approval is copied to the gateway, so it would turn those calls down.
+    # A call tool gets no approval, so it would turn those calls down.
     approved = never_asks and any(verdict == "allow" for _, verdict in rules)
     obstacle = "it never asks, so its tools run by their own `approve`" if approved else ""
-    return Approvals(rules, refuses_questions=never_asks, obstacle=obstacle)
+    refuses = never_asks or dig(policy, ("granular", "mcp_elicitations")) is False
+    return Approvals(rules, refuses_questions=refuses, obstacle=obstacle)
 
 
 def gemini(settings: Settings, entry: Entry) -> Approvals:
-    rules: list[tuple[str, Verdict]] = [("*", "allow")] if entry.get("trust") is True else []
+    if settings.last("tools", "core") is not None:
+        return Approvals(obstacle="`tools.core` runs only the tools that it lists")
+    if settings.last("tools", "sandbox"):
+        return Approvals(obstacle=_SANDBOXED)
+    trusts = entry.get("trust") is True or entry.name in settings.strings("mcp", "allowed")
+    rules: list[tuple[str, Verdict]] = [("*", "allow")] if trusts else []
     rules += [(name, "allow") for name in settings.strings("tools", "allowed")]
     rules += [(name, "ask") for name in settings.strings("tools", "confirmationRequired")]
     return Approvals(rules, prefixed=True)
@@ -116,20 +146,26 @@ def listed_in_entry(settings: Settings, entry: Entry) -> Approvals:
 
 
 def opencode(settings: Settings, entry: Entry) -> Approvals:
-    everything = settings.last("permission")
-    chosen = {"*": everything if isinstance(everything, str) else "allow"}
-    pairs = [*chosen.items(), *settings.merged("permission").items()]
+    pairs = [("*", "allow"), *opencode_permissions(settings)]
     rules: list[tuple[str, Verdict]] = [
         (name, "allow" if mode == "allow" else "ask") for name, mode in pairs
     ]
     agents = (
         f"the agent {name} has rules of its own for its tools"
-        for name, agent in settings.merged("agent").items()
+        for name, agent in (settings.merged("mode") | settings.merged("agent")).items()
         for key in ("tools", "permission")
         for rule in _table(dig(agent, (key,)))
-        if rule.startswith(entry.name)
+        if rule != "*" and (rule.startswith(entry.name) or _may_name(rule, "opencode", entry))
     )
     return Approvals(rules, prefixed=True, obstacle=next(agents, ""))
+
+
+def _vetting(settings: Settings, allowed: str, denied: str) -> str:
+    return _VETTED if settings.values(allowed) or any(settings.values(denied)) else ""
+
+
+def _may_name(pattern: str, client: str, entry: Entry) -> bool:
+    return bool(rules_about([(pattern, False)], CLIENTS[client].naming.full(entry.name, "")))
 
 
 def _table(value: Any) -> dict[str, Any]:

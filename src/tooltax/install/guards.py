@@ -40,7 +40,7 @@ class Guards:
         entries = [tool.key for tool in self._asked]
         entries += [f"{name}__@write"] * ("ask if it writes" in verdicts)
         destructive = [tool for tool in self._tools if tool.destructive_hint]
-        allowed = any(map(self._is_allowed, [_ANY_TOOL, *(tool.name for tool in destructive)]))
+        allowed = any(map(self.is_allowed, [_ANY_TOOL, *(tool.name for tool in destructive)]))
         if surface.policy.mode == "progressive" and not allowed:
             return [*entries, f"{name}__@destructive"]
         return [*entries, *(tool.key for tool in self._unguarded(surface))]
@@ -50,7 +50,7 @@ class Guards:
         if self.can_confirm or surface.policy.mode == "static":
             return []
         marked = [tool.key for tool in self._tools if tool.meta.get(REQUIRES_USER)]
-        if self._is_allowed(_ANY_TOOL):
+        if self.is_allowed(_ANY_TOOL):
             return [*marked, *(tool.key for tool in self._unapproved(surface))]
         return [*marked, f"{self.server.name}__@destructive"]
 
@@ -72,13 +72,24 @@ class Guards:
                     "gateway's question to you. Allow or deny that tool instead."
                 )
         if unguarded := self._unguarded(surface):
-            trusted = f"it is set to trust all of {self.gateway.name!r}. Take that trust away"
+            trusted = f"it is set to trust {self.gateway.name!r} with it. Take that trust away"
+            is_merged = unguarded[0].key not in self._listed_alone(surface)
             merged = "the policy merges it with others. Undo that merge"
             return (
                 f"{title} asks before {unguarded[0].name} runs, and no longer would: "
-                f"{trusted if self._waves_through else merged}."
+                f"{merged if is_merged and not self._waves_through(_ANY_TOOL) else trusted}."
             )
         return None
+
+    def is_allowed(self, tool: str) -> bool:
+        """The client runs this tool of the server unasked."""
+        naming = self.survey.place.profile.naming
+        return self._approvals[0].verdict(naming, self.server.name, tool) == "allow"
+
+    def is_allowed_as(self, name: str) -> bool:
+        """The client runs this tool of the gateway unasked."""
+        naming = self.survey.place.profile.naming
+        return self._gateway_approvals[0].verdict(naming, self.gateway.name, name) == "allow"
 
     @property
     def _filter(self) -> ToolFilter:
@@ -121,25 +132,26 @@ class Guards:
             )
         }
 
-    def _is_allowed(self, tool: str) -> bool:
-        naming = self.survey.place.profile.naming
-        return self._approvals[0].verdict(naming, self.server.name, tool) == "allow"
-
-    @property
-    def _waves_through(self) -> bool:
-        """The client trusts the whole gateway, and this server is new to it."""
-        naming, after = self.survey.place.profile.naming, self._gateway_approvals[0]
-        trusted = after.verdict(naming, self.gateway.name, _ANY_TOOL) == "allow"
-        return trusted and self.server.name not in self.survey.place.returning
+    def _waves_through(self, name: str) -> bool:
+        """The client allows this name of the gateway's, and this server is new to the gateway."""
+        return self.is_allowed_as(name) and self.server.name not in self.survey.place.returning
 
     def _unapproved(self, surface: Surface) -> list[Tool]:
         """Destructive tools that the client asks about, and the gateway would not."""
         own = (tool for tool in surface.unconfirmed_destructive if tool.server == self.server.name)
-        return [tool for tool in own if not self._is_allowed(tool.name)]
+        return [tool for tool in own if not self.is_allowed(tool.name)]
 
     def _unguarded(self, surface: Surface) -> list[Tool]:
         """Of those, the ones that the client could no longer approve one by one."""
         by_name = surface.policy.mode == "static" or not self.can_confirm
-        shown = surface.shown.values() if by_name and not self._waves_through else ()
-        apart = {natives[0].key for tool in shown if len(natives := surface.natives(tool)) == 1}
+        listed = self._listed_alone(surface) if by_name else {}
+        apart = {key for key, name in listed.items() if not self._waves_through(name)}
         return [tool for tool in self._unapproved(surface) if tool.key not in apart]
+
+    def _listed_alone(self, surface: Surface) -> dict[str, str]:
+        """By key, the gateway's names for this server's tools that it lists unmerged."""
+        return {
+            natives[0].key: name
+            for name, tool in surface.shown.items()
+            if tool.server == self.server.name and len(natives := surface.natives(tool)) == 1
+        }

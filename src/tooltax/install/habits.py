@@ -1,16 +1,16 @@
 """What an install must mind in each client, with a public source for each row.
 
-`elicits` is what the program declares to a server for Claude Code 2.1.358, Copilot CLI 1.0.102,
-Gemini CLI and opencode 1.19.5. For Cursor, Codex and Cline it is from `docs/clients.mdx` in
-modelcontextprotocol/modelcontextprotocol. False is safe wherever it is not known.
+`elicits` is what the program declares to a server for Claude Code 2.1.358, Codex 0.177.4, Copilot
+CLI 1.0.102, Gemini CLI 0.72.0, opencode 1.19.5 and Cline's CLI 3.0.76. For VS Code, Cursor and Zed
+it is from their docs. Those of Windsurf and Claude Desktop do not say, and False is safe.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from tooltax.catalog import Json
-from tooltax.install import approvals
+from tooltax.install import approvals, grants
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ class Habits:
     elicits: bool = False
     """It puts a server's question to the user, which a policy's `confirm` needs."""
     read_approvals: approvals.ReadApprovals = approvals.unread
+    approving_entry: Callable[[Json, Sequence[str]], Json] | None = None
+    """What an entry needs in order to approve these tools too, if an entry can."""
+    approving_settings: Callable[[str, Sequence[str]], Json] | None = None
+    """Else the settings that approve these tools of this server, for the user to add."""
     entry: Json = field(default_factory=dict)
     """What the gateway's entry needs besides its command."""
     command_is_list: bool = False
@@ -47,6 +51,8 @@ class Habits:
     """Patterns for more files that may name a tool. They are searched, but not understood."""
     policy_files: tuple[str, ...] = ()
     """The same, for files whose deny and ask rules keep a server where it is."""
+    policy_settings: tuple[str, ...] = ()
+    """Settings that list more of those."""
     unread_switches: str = ""
     """What is still not read, where that is less than the client's profile says."""
     projects_key: str | None = None
@@ -64,9 +70,10 @@ HABITS = {
         "https://code.claude.com/docs/en/mcp",
         elicits=True,
         read_approvals=approvals.claude_code,
+        approving_settings=grants.claude_code,
         entry={"type": "stdio"},
         start_limits={"MCP_TIMEOUT": 0.001},
-        own_keys=("oauth",),
+        own_keys=("oauth", "tools"),
         rule_files=tuple(
             f"{folder}/{files}"
             for folder in ("{CLAUDE_CONFIG_DIR|~/.claude}", ".claude")
@@ -74,9 +81,9 @@ HABITS = {
         ),
         projects_key="projects",
     ),
-    "claude-desktop": Habits("https://github.com/anthropics/claude-code/issues/41347"),
+    "claude-desktop": Habits("https://modelcontextprotocol.io/docs/develop/connect-local-servers"),
     "vscode": Habits(
-        "https://canimcp.dev/client/visual-studio-code",
+        "https://code.visualstudio.com/api/extension-guides/ai/mcp",
         elicits=True,
         read_approvals=approvals.vscode,
         entry={"type": "stdio"},
@@ -85,13 +92,19 @@ HABITS = {
         rule_files=(".github/agents/*.md", ".github/prompts/*.md", ".github/hooks/*.json"),
     ),
     "copilot": Habits(
-        "https://github.com/github/copilot-cli/issues/1378",
+        "https://docs.github.com/en/copilot/reference/copilot-cli-reference/cli-command-reference",
         elicits=True,
-        entry={"type": "local", "tools": ["*"]},
+        read_approvals=approvals.copilot,
+        # Not its own word, `local`: Claude Code may read the same `.mcp.json`.
+        entry={"type": "stdio", "tools": ["*"]},
         time_limits=(TimeLimit("timeout", 180_000),),
         relays=True,
-        own_keys=("oauthClientId", "oidc"),
-        rule_files=(".github/agents/*.md", ".github/hooks/*.json"),
+        own_keys=("oauthClientId", "oidc", "filterMapping"),
+        rule_files=tuple(
+            f"{folder}/{files}"
+            for folder in ("{COPILOT_HOME|~/.copilot}", ".github")
+            for files in ("agents/*.md", "hooks/*.json", "permissions-config.json")
+        ),
     ),
     "cursor": Habits(
         "https://cursor.com/docs/mcp",
@@ -102,13 +115,17 @@ HABITS = {
         policy_files=("~/.cursor/cli-config.json", ".cursor/cli.json"),
     ),
     "windsurf": Habits(
-        "https://docs.windsurf.com/windsurf/cascade/mcp", read_approvals=approvals.listed_in_entry
+        "https://docs.devin.ai/desktop/cascade/mcp",
+        read_approvals=approvals.listed_in_entry,
+        approving_entry=grants.listing("alwaysAllow"),
     ),
     "codex": Habits(
         "https://github.com/openai/codex/blob/main/codex-rs/config/src/mcp_types.rs",
         elicits=True,
         read_approvals=approvals.codex,
-        entry={"supports_parallel_tool_calls": True},
+        approving_entry=grants.codex,
+        # A turn starts without a server that is not `required` and takes over a second to start.
+        entry={"required": True, "supports_parallel_tool_calls": True},
         time_limits=(
             TimeLimit("startup_timeout_sec", 30, always=True),
             TimeLimit("tool_timeout_sec", 300),
@@ -122,36 +139,42 @@ HABITS = {
         projects_key="projects",
     ),
     "gemini": Habits(
-        "https://github.com/google-gemini/gemini-cli/blob/main/packages/core/src/tools/mcp-client.ts",
+        "https://github.com/google-gemini/gemini-cli/blob/main/docs/reference/policy-engine.md",
         read_approvals=approvals.gemini,
+        approving_settings=grants.gemini,
         time_limits=(TimeLimit("timeout", 600_000),),
         relays=True,
         own_keys=("oauth", "authProviderType"),
         policy_files=tuple(f"{folder}/policies/*.toml" for folder in _GEMINI_POLICIES),
+        policy_settings=("policyPaths", "adminPolicyPaths"),
         unread_switches="policies that a flag or an extension adds",
     ),
     "zed": Habits(
         "https://zed.dev/docs/ai/tool-permissions",
         read_approvals=approvals.zed,
+        approving_settings=grants.zed,
         time_limits=(TimeLimit("timeout", 60, ("context_server_timeout",)),),
         own_keys=("oauth", "remote"),
     ),
     "cline": Habits(
-        "https://github.com/cline/cline/tree/main/sdk/packages/core/src/extensions/mcp",
+        "https://github.com/cline/cline/blob/main/apps/vscode/src/services/mcp/schemas.ts",
         read_approvals=approvals.listed_in_entry,
+        approving_entry=grants.listing("autoApprove"),
         time_limits=(TimeLimit("timeout", 60, always=True),),
-        own_keys=("oauth",),
+        own_keys=("oauth", "oauthClient", "remoteConfigured"),
     ),
     "opencode": Habits(
         "https://opencode.ai/docs/permissions",
         read_approvals=approvals.opencode,
+        approving_settings=grants.opencode,
         entry={"type": "local"},
         command_is_list=True,
         time_limits=(TimeLimit("timeout", 60_000, ("experimental", "mcp_timeout"), always=True),),
         own_keys=("oauth",),
         rule_files=tuple(
-            f"{folder}/agent*/*.md"
-            for folder in ("{XDG_CONFIG_HOME|~/.config}/opencode", ".opencode")
+            f"{folder}/{files}"
+            for folder in ("{XDG_CONFIG_HOME|~/.config}/opencode", "~/.opencode", ".opencode")
+            for files in ("agent*/**/*.md", "mode*/*.md")
         ),
     ),
 }

@@ -1,5 +1,6 @@
 """An install: all is worked out and checked first, and the config is written last."""
 
+import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from tooltax.install.mentions import Mention, mentions_of
 from tooltax.install.order import Order
 from tooltax.install.place import SCOPES, Client, Place
 from tooltax.install.rehearsal import rehearse
+from tooltax.install.renewal import Renewal
 from tooltax.install.store import alone
 from tooltax.install.survey import Survey
 from tooltax.sources import DEFAULT_TIMEOUT
@@ -37,6 +39,7 @@ class Installation:
     """Each entry that remains in the config, with the reason and the cure."""
     before: ClientLoad
     after: ClientLoad
+    renewal: Renewal
     mentions: list[Mention]
     notes: list[str]
     gateway: Entry
@@ -67,6 +70,10 @@ class Installation:
             store.keep(store.backup, place.config.encoded(place.without_gateway.text))
             store.keep(store.written, self.content)
             store.keep(self.policy_path, self.cut.policy_text)
+            if self.renewal.settings or store.approvals.exists():
+                store.keep(
+                    store.approvals, json.dumps(self.renewal.settings or {}, indent=2) + "\n"
+                )
             place.config.require_unchanged()
             write_atomically(place.config.path, self.content, private=self.private)
             if both != self.record:
@@ -90,12 +97,16 @@ def prepare_install(order: Order) -> Installation:
         reasons = "".join(f"\n  {name}: {reason}" for name, reason in staying.items())
         raise TooltaxError(f"No server can go behind the gateway, so nothing was changed.{reasons}")
     moved = [survey.servers[name].entry for name in cut.moved]
+    renewal = Renewal.of(survey, cut.surface, gateway)
+    kept = gateway.raw
+    if renewal.written and (approving := survey.habits.approving_entry):
+        kept = kept | approving(kept, renewal.written)
 
     def entry_for(record: Path, policy: Path) -> Entry:
         words = [*program, "serve", str(record), "--policy", str(policy)]
         words += ["--timeout", f"{timeout:g}"] * (timeout != DEFAULT_TIMEOUT)
         words += place.gateway.other_arguments if place.gateway else []
-        return replace(gateway, raw=gateway_entry(survey, words, moved, gateway.raw))
+        return replace(gateway, raw=gateway_entry(survey, words, moved, kept))
 
     policy_path = place.store.policy_path(cut.policy_text)
     entry, record = entry_for(place.store.record, policy_path), _record(place, cut)
@@ -111,6 +122,7 @@ def prepare_install(order: Order) -> Installation:
         staying,
         cutter.load(),
         cutter.load(cut),
+        renewal,
         [each for name in cut.moved for each in mentions_of(survey, catalog.server(name))],
         _notes(survey, moved, down),
         entry,

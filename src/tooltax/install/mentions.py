@@ -35,7 +35,7 @@ def mentions_of(survey: Survey, server: Server) -> list[Mention]:
                 keys[-1:] == ("matcher",) and _picks(text, names)
             )
             found += [Mention(layer.path, ".".join(keys), hit) for hit in hits]
-    for path, text in survey.texts((*habits.rule_files, *habits.policy_files)):
+    for path, text in survey.texts((*habits.rule_files, *survey.policy_files)):
         for number, line in enumerate(text.splitlines(), start=1):
             found += [Mention(path, f"line {number}", hit) for hit in named.findall(line)]
     entry = survey.servers[server.name].entry
@@ -49,7 +49,7 @@ def _pattern(naming: Naming, server: str) -> re.Pattern[str]:
     forms = [
         rf"mcp__{name}(?:__[\w.*-]*|(?![\w-]))",
         rf"(?:mcp:)?{name}[:/][\w*-]+(?![\w./-])",
-        rf"""mcpName\s*=\s*["']{name}["']""",
+        rf"""(?:mcpName\s*=|"serverName":)\s*["']{name}["']""",
         *([rf"{prefix}[\w.*-]*"] if prefix else []),
     ]
     return re.compile(rf"(?<![\w/.-])(?:{'|'.join(forms)})")

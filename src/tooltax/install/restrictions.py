@@ -22,7 +22,8 @@ _CURSOR_RULE = re.compile(r"Mcp\((.*?):(.*)\)")
 def restricting_file(survey: Survey, server: Server, gateway: str) -> Path | None:
     """A file with a rule that the server's tools would escape, or that would stop the gateway."""
     names = [f"mcp_{server.name}_{tool.name}" for tool in server.tools]
-    for path, text in survey.texts(survey.habits.policy_files):
+    names += [survey.place.profile.naming.shown(server.name, tool.name) for tool in server.tools]
+    for path, text in survey.texts(survey.policy_files):
         with suppress(TooltaxError):  # The client passes over a broken file too.
             document = parse_document(text, str(path))
             for pattern, only_asks in (*_gemini_rules(document), *_cursor_rules(document)):

@@ -45,6 +45,11 @@ class Store:
         """The config as the install left it, by which later edits are told."""
         return self.folder / "config.after"
 
+    @property
+    def approvals(self) -> Path:
+        """Settings for the user to copy, which approve the same tools under their new names."""
+        return self.folder / "approvals.json"
+
     def policy_path(self, text: str) -> Path:
         """No policy is overwritten: the old one holds until the config names the new one."""
         files = (SeenFile.read(self.folder / f"{stem}.toml") for stem in numbered("tooltax", "-"))
@@ -59,7 +64,7 @@ class Store:
     def clear(self) -> None:
         """Removes all that may hold a secret. Policies remain, since they may have been edited."""
         # The record goes last, so that an uninstall that was killed can be run again.
-        for path in (self.backup, self.written, self.record):
+        for path in (self.approvals, self.backup, self.written, self.record):
             try:
                 path.unlink(missing_ok=True)
             except OSError as error:

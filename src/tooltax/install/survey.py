@@ -104,6 +104,14 @@ class Survey:
         )
         return max([DEFAULT_TIMEOUT, *given])
 
+    @cached_property
+    def policy_files(self) -> list[str]:
+        """Patterns. A setting may name more files, or folders of them."""
+        keys = self.habits.policy_settings
+        named = [path for each in self.settings for key in keys for path in each.strings(key)]
+        more = (glob.escape(path) + ending for path in named for ending in ("", "/*.toml"))
+        return list(dict.fromkeys([*self.habits.policy_files, *more]))
+
     def texts(self, patterns: Sequence[str]) -> Iterator[tuple[Path, str]]:
         """The readable files that these patterns name."""
         for pattern in patterns:
@@ -140,8 +148,8 @@ class Survey:
         """The client no longer sees an entry that has moved, so it could not override or merge."""
         namesakes = [each for each in self.setup.entries if each.name == entry.name]
         if weaker := next((each for each in namesakes[:-1] if not each.record), None):
-            same_scope = weaker.scope == entry.scope
-            cure = "Keep one of the two" if same_scope else f"Install --scope {weaker.scope} first"
+            movable = weaker.scope not in (entry.scope, "managed")
+            cure = f"Install --scope {weaker.scope} first" if movable else "Keep one of the two"
             return f"It overrides an entry in {weaker.file}, which would load again. {cure}."
         if not self.place.profile.dialect.merges:
             return None

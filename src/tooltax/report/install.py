@@ -10,6 +10,10 @@ from tooltax.install import Installation, Removal
 from tooltax.install.place import Place
 from tooltax.report.terminal import Screen
 
+_MIXED = (
+    "Their call tool also runs others. To keep one approved, add it to the policy's `eager` and "
+    "install again."
+)
 _OWNER_ONLY = "A secret goes into the config, so it becomes readable only by you."
 
 
@@ -40,6 +44,7 @@ def install_preview(installation: Installation) -> Screen:
         screen.line(one_line(f"{server}: {reason}", 600), indent=2, hanging=2)
     _add_figures(screen, installation)
     _add_policy(screen, installation)
+    _add_renewal(screen, installation)
     _add_mentions(screen, installation)
     screen.line()
     screen.line("The gateway has been started and checked. The client will run", "bold")
@@ -55,9 +60,12 @@ def install_done(installation: Installation) -> Screen:
     place, screen = installation.place, Screen()
     screen.line()
     screen.line(f"Installed. Restart {place.profile.title} to use it.", "green")
-    screen.line(f"Entries  {short(place.store.record)}", indent=2, wrap=False)
-    screen.line(f"Policy   {short(installation.policy_path)}", indent=2, wrap=False)
-    screen.line(f"Backup   {short(place.store.backup)}", indent=2, wrap=False)
+    screen.line("The entries, the policy and the backup:")
+    for path in (place.store.record, installation.policy_path, place.store.backup):
+        screen.line(short(path), indent=2, wrap=False)
+    if installation.renewal.settings:
+        screen.line(f"To keep your approvals, add to {place.profile.title}'s settings", "yellow")
+        screen.line(short(place.store.approvals), indent=2, wrap=False)
     named = place.scope != "user" or "git" in place.config.seen_by
     screen.line(f"Undo: tooltax uninstall {place.profile.id}" + f" --scope {place.scope}" * named)
     screen.line("Next: tooltax status")
@@ -146,12 +154,31 @@ def _add_policy(screen: Screen, installation: Installation) -> None:
         screen.line(notice, indent=2, hanging=2)
 
 
+def _add_renewal(screen: Screen, installation: Installation) -> None:
+    renewal, title = installation.renewal, installation.place.profile.title
+    if not (renewal.written or renewal.advised or renewal.mixed):
+        return
+    screen.line()
+    screen.line("Tools that run unasked now", "bold")
+    rules = "Add the rules that the install saves for you" if renewal.settings else "Approve them"
+    for names, fate in (
+        (renewal.written, "Approved in the gateway's entry."),
+        (renewal.advised, f"These names are new. {rules}."),
+        (renewal.mixed, _MIXED),
+    ):
+        if names:
+            screen.line(f"{one_line(', '.join(names), 300)}: {fate}", indent=2, hanging=2)
+    if renewal.advised or renewal.mixed:
+        refusal = f"Until then {title} asks again, and refuses them where nobody can be asked."
+        screen.line(refusal, "yellow", indent=2)
+
+
 def _add_mentions(screen: Screen, installation: Installation) -> None:
     if installation.mentions:
         screen.line()
         screen.line("These name tools whose names change", "bold")
         screen.line(
-            "Deny and ask rules go on holding. Hooks and approvals no longer apply.", indent=2
+            "The settings' deny and ask rules go on holding. The rest need the new names.", indent=2
         )
     for file in dict.fromkeys(each.file for each in installation.mentions):
         screen.line(short(file), indent=2, wrap=False)
