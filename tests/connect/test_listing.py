@@ -166,6 +166,13 @@ async def test_a_server_that_cannot_take_the_probe_gets_it_only_once(fault, log,
     assert logged(log, "method").count("server/discover") == 1
 
 
+async def test_a_server_that_names_its_modern_versions_is_not_greeted_the_legacy_way(log):
+    specs = [scripted(fault, log=log) for fault in ("refuse-first-probe", "future")]
+    known, unknown = await list_servers(specs)
+    assert known.status == "ok" and "speaks protocol version 2099-01-01" in unknown.error
+    assert "initialize" not in logged(log, "method")
+
+
 async def test_a_remembered_era_may_be_out_of_date(tmp_path):
     def in_era(options):
         program, *args = scripted_command()

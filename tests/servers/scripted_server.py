@@ -40,6 +40,8 @@ FAULTS = {
     "stubborn": "ignores SIGTERM and the end of its input",
     "ignore-probe": "does not answer server/discover",
     "die-on-probe": "exits on server/discover",
+    "refuse-first-probe": "refuses the version of the first server/discover, and not of the next",
+    "future": "speaks only a version that does not exist yet",
     "short-listen": "ends each subscription at once",
     "cancel-listen": "the same, by a notification",
     "no-tools": "declares no tools, and refuses to list them",
@@ -128,6 +130,10 @@ class Server:
     def on_server_discover(self, number, params):
         if "die-on-probe" in self.faults:
             os._exit(1)
+        if refusing := self.faults & {"refuse-first-probe", "future"}:
+            self.faults.discard("refuse-first-probe")
+            supported = ["2099-01-01" if "future" in refusing else MODERN]
+            raise Refusal(-32022, "Unsupported protocol version", {"supported": supported})
         if "ignore-probe" in self.faults:
             return None
         if self.options.era == "legacy":

@@ -6,7 +6,12 @@ from importlib.metadata import version as installed_version
 import anyio
 from mcp.shared.dispatcher import CallOptions
 from mcp.shared.inbound import MCP_METHOD_HEADER, MCP_PROTOCOL_VERSION_HEADER
-from mcp_types import CLIENT_CAPABILITIES_META_KEY, CLIENT_INFO_META_KEY, PROTOCOL_VERSION_META_KEY
+from mcp_types import (
+    CLIENT_CAPABILITIES_META_KEY,
+    CLIENT_INFO_META_KEY,
+    PROTOCOL_VERSION_META_KEY,
+    UNSUPPORTED_PROTOCOL_VERSION,
+)
 from mcp_types.version import (
     HANDSHAKE_PROTOCOL_VERSIONS,
     LATEST_HANDSHAKE_VERSION,
@@ -14,6 +19,7 @@ from mcp_types.version import (
 )
 
 from tooltax.catalog import Json
+from tooltax.catalog.schema import listed
 from tooltax.connect.channel import Channel
 from tooltax.connect.failures import ConnectError, HttpRefusal, RpcError
 
@@ -69,6 +75,14 @@ async def greet_legacy_first(channel: Channel) -> Greeting:
         raise
 
 
+class _UnknownVersion(ConnectError):
+    def __init__(self, channel: Channel, version: object) -> None:
+        named = channel.transport.redactor.quote(version, 40)
+        super().__init__(
+            f"speaks protocol version {named}, which tooltax does not know. Upgrade the older one."
+        )
+
+
 class _Probe:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
@@ -80,7 +94,8 @@ class _Probe:
             self.outcome = await _discover(self._channel)
         except ConnectError as error:
             # Some legacy HTTP servers drop the one request that they do not know.
-            self.outcome = error if self._channel.failure else None
+            final = self._channel.failure or isinstance(error, _UnknownVersion)
+            self.outcome = error if final else None
         self.done.set()
 
 
@@ -93,7 +108,8 @@ async def _initialize_after(probe: _Probe, channel: Channel) -> Greeting | Conne
         return probe.outcome if isinstance(probe.outcome, Greeting) else error
 
 
-async def _discover(channel: Channel) -> Greeting | None:
+async def _discover(channel: Channel, *, may_retry: bool = True) -> Greeting | None:
+    """None if the server is to be greeted the legacy way."""
     method = "server/discover"
     options: CallOptions = {
         "cancel_on_abandon": False,
@@ -102,11 +118,20 @@ async def _discover(channel: Channel) -> Greeting | None:
     params = {"_meta": envelope(channel.hooks.capabilities)}
     try:
         result = await channel.request(method, params, options)
-    except (RpcError, HttpRefusal):
+    except HttpRefusal:
         return None
-    versions = result.get("supportedVersions")
-    if isinstance(versions, list) and LATEST_MODERN_VERSION in versions:
-        return Greeting(LATEST_MODERN_VERSION, result)
+    except RpcError as error:
+        if error.code != UNSUPPORTED_PROTOCOL_VERSION or not isinstance(error.data, dict):
+            return None
+        versions = listed(error.data, "supported")
+        if LATEST_MODERN_VERSION in versions:  # As from replicas in the middle of an upgrade.
+            return await _discover(channel, may_retry=False) if may_retry else None
+    else:
+        versions = listed(result, "supportedVersions")
+        if LATEST_MODERN_VERSION in versions:
+            return Greeting(LATEST_MODERN_VERSION, result)
+    if versions and not any(one in HANDSHAKE_PROTOCOL_VERSIONS for one in versions):
+        raise _UnknownVersion(channel, versions[0])
     return None
 
 
@@ -119,10 +144,7 @@ async def _initialize(channel: Channel) -> Greeting:
     result = await channel.request("initialize", params, {"cancel_on_abandon": False})
     version = result.get("protocolVersion")
     if version not in HANDSHAKE_PROTOCOL_VERSIONS:
-        named = channel.transport.redactor.quote(version, 40)
-        raise ConnectError(
-            f"speaks protocol version {named}, which tooltax does not know. Upgrade the older one."
-        )
+        raise _UnknownVersion(channel, version)
     options: CallOptions = {"headers": {MCP_PROTOCOL_VERSION_HEADER: version}}
     await channel.notify("notifications/initialized", None, options)
     return Greeting(version, result)
