@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tooltax.catalog import Catalog
 from tooltax.errors import TooltaxError
+from tooltax.files.programs import find_program
 from tooltax.files.reading import decode
 from tooltax.files.text import one_line
 from tooltax.sources import load, parse_saved
@@ -76,9 +77,11 @@ def _load_folder(folder: Path, files: dict[str, bytes], ref: str) -> Catalog | N
 def _git(folder: Path, *arguments: str, ask: str = "") -> bytes:
     # A hook runs with GIT_DIR set, which would make git take `folder` for the top of the tree.
     env = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
+    if not (git := find_program("git")):
+        raise TooltaxError("--base needs git, which is not on PATH.")
     try:
         done = subprocess.run(
-            ["git", *arguments], cwd=folder, env=env, input=os.fsencode(ask), capture_output=True
+            [git, *arguments], cwd=folder, env=env, input=os.fsencode(ask), capture_output=True
         )
     except OSError as error:
         raise TooltaxError(
