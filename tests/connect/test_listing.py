@@ -13,7 +13,7 @@ from mcp.client.stdio import get_default_environment
 from tests.servers import logged, scripted, scripted_command, survivors
 from tests.support import definition, save_list
 from tooltax.catalog import Command, ServerSpec, ToolFilter
-from tooltax.connect import handshake, list_servers, listing, paging, stdio
+from tooltax.connect import handshake, limits, list_servers, listing, paging, stdio
 from tooltax.connect.process import basic_environment, head_start
 
 pytestmark = pytest.mark.anyio
@@ -122,9 +122,10 @@ async def test_a_failure_names_its_cause(spec, words, monkeypatch, capfd):
 async def test_absurd_sizes_are_refused(saved, monkeypatch):
     monkeypatch.setattr(paging, "MAX_ITEMS", 5)
     assert "more than the limit of 5 tools" in (await listed(scripted(tools=saved))).error
-    monkeypatch.setattr(stdio, "MAX_MESSAGE_BYTES", 2**20)
-    flood = python("import os\nwhile True: os.write(1, b'x' * 65536)")
-    assert "longer than the limit of 1 MiB" in (await listed(flood)).error
+    for limit, unit in (("MAX_VALUES", "{},"), ("MAX_MESSAGE_BYTES", "x")):
+        monkeypatch.setattr(limits, limit, 2**20)
+        flood = python(f"import os\nfor _ in range(20): os.write(1, b'{unit}' * 65536)")
+        assert "longer than the limit" in (await listed(flood)).error
 
 
 async def test_a_flood_of_junk_is_named():

@@ -5,7 +5,14 @@ import pytest
 
 from tests.servers import sdk_server
 from tooltax.catalog import Remote, ServerSpec
-from tooltax.connect import ConnectError, ConnectionLost, Hooks, connect, http_client, list_servers
+from tooltax.connect import (
+    ConnectError,
+    ConnectionLost,
+    Hooks,
+    connect,
+    limits,
+    list_servers,
+)
 
 pytestmark = pytest.mark.anyio
 each_door = pytest.mark.parametrize("path", ["/mcp", "/legacy", "/sse"])
@@ -129,15 +136,15 @@ async def test_names_cause_and_cure(site, path, cause, cure, capfd):
 
 
 async def test_an_absurd_reply_is_refused(site, monkeypatch):
-    monkeypatch.setattr(http_client, "MAX_MESSAGE_BYTES", 1_000)
-    assert "more than the limit" in await failure(f"{site}/mcp")
+    monkeypatch.setattr(limits, "MAX_MESSAGE_BYTES", 1_000)
+    assert "longer than the limit" in await failure(f"{site}/mcp")
 
 
 async def test_a_compressed_reply_counts_at_its_full_size(site, monkeypatch):
     async with connect(remote(f"{site}/zipped")) as connection:
         assert (await connection.list_tools()).status == "ok"
-        monkeypatch.setattr(http_client, "MAX_MESSAGE_BYTES", 100_000)
-        with pytest.raises(ConnectError, match="more than the limit"):
+        monkeypatch.setattr(limits, "MAX_MESSAGE_BYTES", 100_000)
+        with pytest.raises(ConnectError, match="longer than the limit"):
             await connection.list_tools()
 
 

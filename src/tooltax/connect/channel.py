@@ -20,7 +20,7 @@ from tooltax.connect.failures import (
     UnreadableReply,
 )
 from tooltax.connect.hooks import Hooks
-from tooltax.connect.limits import MAX_MESSAGE_BYTES, MAX_OPEN_REQUESTS
+from tooltax.connect.limits import MAX_OPEN_REQUESTS, TOO_LARGE
 from tooltax.connect.transport import Transport
 
 LISTS = ("tools", "prompts", "resources")
@@ -166,5 +166,5 @@ def _why_unreadable(error: MCPError) -> str | None:
         # Not the SDK's own text, which quotes pieces of the reply too short to be redacted.
         return "the reply is not a valid MCP message, or is nested too deeply."
     if error.code == CONNECTION_CLOSED and error.message.endswith(" byte limit."):
-        return f"the reply is longer than the limit of {MAX_MESSAGE_BYTES >> 20} MiB."
+        return f"the reply is {TOO_LARGE}."
     return None

@@ -9,7 +9,7 @@ import httpx2
 from mcp.client.streamable_http import MCP_SESSION_ID
 from mcp_types import JSONRPCError
 
-from tooltax.connect.limits import MAX_MESSAGE_BYTES
+from tooltax.connect.limits import Tally
 from tooltax.files.redaction import Redactor
 
 _SECONDS_TO_CONNECT = 30.0
@@ -24,6 +24,10 @@ class Refused(httpx2.RequestError):
     def __init__(self, description: str, response: httpx2.Response) -> None:
         super().__init__(description, request=response.request)
         self.response = response
+
+
+class TooLarge(httpx2.RequestError):
+    """A message that has passed the limits while it was being read."""
 
 
 class HttpClient(httpx2.AsyncClient):
@@ -62,11 +66,10 @@ class HttpClient(httpx2.AsyncClient):
 
 async def _check(response: httpx2.Response) -> None:
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if kind != "text/event-stream" and isinstance(response.stream, httpx2.AsyncByteStream):
-        response.stream = _Limited(response)
-        response.headers.pop("content-encoding", None)
-    elif response.request.method == "POST" and isinstance(response.stream, httpx2.AsyncByteStream):
-        response.stream = _ReadToItsEnd(response.stream)
+    events = kind == "text/event-stream"
+    body = _Limited(response, Tally(by_line=events))
+    response.stream = _ReadToItsEnd(body) if events and response.request.method == "POST" else body
+    response.headers.pop("content-encoding", None)
     # The SDK knows what a refusal means for a session's own stream, and for its end.
     if response.request.method != "POST" and MCP_SESSION_ID in response.request.headers:
         return
@@ -104,7 +107,8 @@ def _is_rpc_error(body: bytes) -> bool:
 class _Limited(httpx2.AsyncByteStream):
     """The body, already decompressed: a few megabytes of gzip can hold gigabytes."""
 
-    def __init__(self, response: httpx2.Response) -> None:
+    def __init__(self, response: httpx2.Response, tally: Tally) -> None:
+        self._tally = tally
         self._response = httpx2.Response(
             response.status_code,
             headers=response.headers.copy(),
@@ -113,12 +117,9 @@ class _Limited(httpx2.AsyncByteStream):
         )
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
         async for chunk in self._response.aiter_bytes():
-            size += len(chunk)
-            if size > MAX_MESSAGE_BYTES:
-                limit = f"with more than the limit of {MAX_MESSAGE_BYTES >> 20} MiB"
-                raise Refused(limit, self._response)
+            if not self._tally.admits(chunk):
+                raise TooLarge("too large", request=self._response.request)
             yield chunk
 
     async def aclose(self) -> None:
@@ -138,7 +139,7 @@ class _ReadToItsEnd(httpx2.AsyncByteStream):
 
     async def aclose(self) -> None:
         try:
-            with anyio.move_on_after(_SECONDS_TO_END), suppress(httpx2.TransportError):
+            with anyio.move_on_after(_SECONDS_TO_END), suppress(httpx2.RequestError):
                 async for _ in self._chunks:
                     pass
         finally:

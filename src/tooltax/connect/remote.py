@@ -17,9 +17,15 @@ from mcp.client.streamable_http import LAST_EVENT_ID, streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from tooltax.catalog import Remote
-from tooltax.connect.failures import ConnectError, ConnectionLost, HttpRefusal, LoginRequired
-from tooltax.connect.http_client import HttpClient, Refused
-from tooltax.connect.limits import MAX_MESSAGE_BYTES
+from tooltax.connect.failures import (
+    SERVERS_FAULT,
+    ConnectError,
+    ConnectionLost,
+    HttpRefusal,
+    LoginRequired,
+)
+from tooltax.connect.http_client import HttpClient, Refused, TooLarge
+from tooltax.connect.limits import MAX_MESSAGE_BYTES, TOO_LARGE
 from tooltax.connect.tokens import has_own_credentials, stored_auth
 from tooltax.connect.transport import Transport
 from tooltax.files.redaction import Redactor
@@ -78,6 +84,8 @@ class Http(Transport):
                 return error
             case Refused():
                 return self._refusal(error)
+            case TooLarge():
+                return ConnectionLost(f"sent a reply {TOO_LARGE}. {SERVERS_FAULT}")
             case httpx2.SSEError():
                 cause = self.redactor.quote(error).rstrip(".")
                 return ConnectionLost(f"its event stream failed: {cause}. {_CHECK_ADDRESS}")

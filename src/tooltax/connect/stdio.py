@@ -17,7 +17,7 @@ from mcp.shared.message import SessionMessage
 
 from tooltax.catalog import Command
 from tooltax.connect.failures import ConnectError, ConnectionLost
-from tooltax.connect.limits import MAX_MESSAGE_BYTES
+from tooltax.connect.limits import TOO_LARGE, Tally
 from tooltax.connect.lines import read_line, to_line
 from tooltax.connect.process import running, wait_for_exit
 from tooltax.connect.transport import Transport
@@ -66,7 +66,7 @@ class Stdio(Transport):
             return ConnectError("the request is not plain JSON, and was not sent.")
         status = self._process.returncode
         if self._flooded:
-            cause = f"sent a line longer than the limit of {MAX_MESSAGE_BYTES >> 20} MiB"
+            cause = f"sent a line {TOO_LARGE}"
         elif status is None:
             cause = "closed its input or output"
         elif status < 0:
@@ -111,14 +111,14 @@ class Stdio(Transport):
 
     async def __aiter__(self) -> AsyncIterator[SessionMessage]:
         assert self._process.stdout
-        pending = bytearray()
+        pending, tally = bytearray(), Tally(by_line=True)
         while True:
             try:
                 chunk = await self._process.stdout.receive(2**20)
             except (anyio.EndOfStream, *_PIPE_ERRORS):
                 break
             pending += chunk
-            if len(pending) > MAX_MESSAGE_BYTES:
+            if not tally.admits(chunk):
                 self._flooded = True
                 return
             if b"\n" in chunk:
