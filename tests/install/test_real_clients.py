@@ -16,7 +16,8 @@ import pytest
 from tests.install.support import config, entry, install, toml_entry, uninstall
 from tests.servers import logged
 
-OFFLINE = ["unshare", "--net"]
+# Process ids of their own too, so that a daemon such as Cline's ends with its session.
+OFFLINE = ["unshare", "--net", "--pid", "--fork", "--mount-proc"]
 TOKEN = "dummy-0123456789abcdef"
 
 
