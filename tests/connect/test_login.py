@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import socket
 import stat
 import subprocess
 import threading
@@ -9,11 +11,21 @@ import pytest
 
 from tests.support import TOOLTAX, run_tooltax
 from tooltax.catalog import Command, Remote, ServerSpec
-from tooltax.connect import choose_remote, connect, list_servers, login, logout
+from tooltax.connect import (
+    Registration,
+    choose_remote,
+    connect,
+    list_servers,
+    login,
+    logout,
+    registration,
+)
 from tooltax.errors import TooltaxError
 from tooltax.files.folders import data_folder
 
 pytestmark = pytest.mark.anyio
+
+SECRET = "a-dummy-client-secret"
 
 
 @pytest.fixture
@@ -28,6 +40,14 @@ def authority(site):
 @pytest.fixture
 def spec(site, authority):
     return ServerSpec("vault", Remote(f"{site}/private"))
+
+
+@pytest.fixture
+def app(authority, free_tcp_port):
+    """The only client that the authority admits."""
+    known = {"secret": SECRET, "redirect_uri": f"http://localhost:{free_tcp_port}/callback"}
+    authority(registers=False, apps={"mine": known})
+    return Registration("mine", **known)
 
 
 def browser(address):
@@ -104,6 +124,66 @@ async def test_a_failed_login_names_the_cure(spec, authority, change, message):
         await login(spec, browser)
 
 
+@pytest.mark.parametrize(
+    ("client_id", "secret"), [("mine", SECRET), ("https://app.invalid/client.json", None)]
+)
+async def test_the_refusal_says_what_to_register(
+    spec, site, authority, monkeypatch, free_tcp_port, client_id, secret
+):
+    usual = registration._REDIRECT_URI.replace("8417", str(free_tcp_port))
+    monkeypatch.setattr(registration, "_REDIRECT_URI", usual)
+    authority(registers=False)
+    with pytest.raises(TooltaxError, match=f"at {site}/auth with .* --client-id") as refusal:
+        await login(spec, browser)
+    [address] = re.findall(r"\S+/callback", str(refusal.value))
+    authority(apps={client_id: {"secret": secret, "redirect_uri": address}})
+    assert await login(spec, browser, registration=Registration(client_id, secret))
+    assert (await listed(spec)).tools
+
+
+async def test_a_registered_app_renews_signs_in_again_and_revokes(spec, authority, app):
+    await login(spec, browser, registration=app)
+    authority(access={})
+    async with connect(spec) as connection:
+        assert connection.redactor.scrub(SECRET) == "[redacted]"
+    authority(access={}, refresh={})
+    assert "its login has expired" in (await listed(spec)).error
+    assert await login(spec, browser)
+    assert (await listed(spec)).tools
+    await logout(spec)
+    events = authority()["events"]
+    assert events[:3] == ["authorize", "authorization_code", "refresh_token"]
+    assert events[-3:] == ["authorize", "authorization_code", "revoke"]
+    [store] = data_folder().rglob("*.sqlite3")
+    assert SECRET.encode() not in store.read_bytes()
+
+
+async def test_an_app_is_not_shown_to_another_authorization_server(spec, authority, app):
+    await login(spec, browser, registration=app)
+    before = authority(issuer="other")["events"]
+    for given in (None, app):
+        with pytest.raises(TooltaxError, match=r"another authorization server.*logout"):
+            await login(spec, browser, registration=given)
+    assert authority()["events"] == before
+
+
+async def test_a_wrong_secret_or_a_busy_port_names_the_cure(spec, app, free_tcp_port):
+    with pytest.raises(TooltaxError, match=r"\(not \[redacted\]\).*TOOLTAX_CLIENT_SECRET"):
+        await login(spec, browser, registration=Registration("mine", "typo-1", app.redirect_uri))
+    busy = socket.create_server(("127.0.0.1", free_tcp_port))
+    with busy, pytest.raises(TooltaxError, match="Free that port"):
+        await login(spec, browser, registration=app)
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["", "https://app.invalid:1/cb", "http://localhost/cb", "http://localhost:70000", "3000"],
+)
+def test_a_redirect_uri_must_be_local(address):
+    with pytest.raises(TooltaxError, match="on this machine and have a port"):
+        Registration("mine", redirect_uri=address)
+
+
 async def test_says_when_there_is_nothing_to_sign_in_to(site):
     assert not await login(ServerSpec("open", Remote(f"{site}/mcp")), browser)
     with pytest.raises(TooltaxError, match="typo: answered HTTP 404"):
@@ -136,11 +216,13 @@ def test_chooses_one_remote_server():
             choose_remote(specs, name)
 
 
-def test_the_commands(spec, authority, tmp_path):
+def test_the_commands(spec, app, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOOLTAX_CLIENT_SECRET", f"{SECRET}\n")
     config = tmp_path / "mcp.json"
     servers = {"vault": {"url": spec.launch.url}, "other": {"url": "http://other.invalid/mcp"}}
     config.write_text(json.dumps({"mcpServers": servers}))
     command = [*TOOLTAX, "login", config, "--server", "vault", "--no-browser"]
+    command += ["--client-id", app.client_id, "--redirect-uri", app.redirect_uri]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
     with subprocess.Popen(command, text=True, **pipes) as process:
         assert "To sign in to vault" in process.stderr.readline()

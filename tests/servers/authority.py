@@ -15,6 +15,8 @@ class Authority:
     def __init__(self):
         self.agrees = True
         self.registers = True
+        self.apps = {}  # Registered beforehand: each id's `secret` and `redirect_uri`.
+        self.issuer = "auth"
         self.needed_scope = "read"
         self.codes, self.access, self.refresh = {}, {}, {}
         self.events = []
@@ -26,8 +28,9 @@ class Authority:
             return self.guard(request, base)
         if path.startswith("/metadata/private"):
             resource = base + path.removeprefix("/metadata")
-            return JSONResponse({"resource": resource, "authorization_servers": [f"{base}/auth"]})
-        if path == "/.well-known/oauth-authorization-server/auth":
+            issuers = [f"{base}/{self.issuer}"]
+            return JSONResponse({"resource": resource, "authorization_servers": issuers})
+        if path == f"/.well-known/oauth-authorization-server/{self.issuer}":
             return JSONResponse(self.metadata(base))
         if path in ("/control", "/auth/register", "/auth/authorize", "/auth/token", "/auth/revoke"):
             return await getattr(self, path.rpartition("/")[2])(request)
@@ -45,14 +48,14 @@ class Authority:
 
     def metadata(self, base):
         return {
-            "issuer": f"{base}/auth",
+            "issuer": f"{base}/{self.issuer}",
             "authorization_endpoint": f"{base}/auth/authorize",
             "token_endpoint": f"{base}/auth/token",
             "revocation_endpoint": f"{base}/auth/revoke",
             "response_types_supported": ["code"],
             "grant_types_supported": ["authorization_code", "refresh_token"],
             "code_challenge_methods_supported": ["S256"],
-            "token_endpoint_auth_methods_supported": ["none"],
+            "token_endpoint_auth_methods_supported": ["none", "client_secret_post"],
         } | ({"registration_endpoint": f"{base}/auth/register"} if self.registers else {})
 
     async def control(self, request):
@@ -68,6 +71,8 @@ class Authority:
     async def authorize(self, request):
         query, code = request.query_params, secrets.token_hex(8)
         self.events.append("authorize")
+        if not self.registers:
+            assert query["redirect_uri"] == self.apps[query["client_id"]]["redirect_uri"]
         self.codes[code] = (query["code_challenge"], query.get("scope", ""))
         outcome = {"code": code} if self.agrees else {"error": "access_denied"}
         reply = urlencode(outcome | {"state": query["state"]})
@@ -75,6 +80,8 @@ class Authority:
 
     async def token(self, request):
         form = dict(parse_qsl((await request.body()).decode()))
+        if refusal := self.check_secret(form):
+            return refusal
         self.events.append(form["grant_type"])
         if form["grant_type"] == "refresh_token":
             scopes = self.refresh.pop(form["refresh_token"], None)
@@ -90,7 +97,16 @@ class Authority:
         return JSONResponse(tokens | {"token_type": "Bearer", "expires_in": 3600})
 
     async def revoke(self, request):
-        token = dict(parse_qsl((await request.body()).decode()))["token"]
+        form = dict(parse_qsl((await request.body()).decode()))
+        if refusal := self.check_secret(form):
+            return refusal
         self.events.append("revoke")
-        self.refresh.pop(token, None)
+        self.refresh.pop(form["token"], None)
         return JSONResponse({})
+
+    def check_secret(self, form):
+        """Like a careless server, it repeats a wrong one."""
+        app, given = self.apps.get(form.get("client_id")), form.get("client_secret")
+        if self.registers or (app and app["secret"] == given):
+            return None
+        return JSONResponse({"error": "invalid_client", "error_description": f"not {given}"}, 401)

@@ -13,6 +13,7 @@ from tooltax.files.lazy import lazy_exports
 if TYPE_CHECKING:
     from tooltax.connect.connection import Connection, connect
     from tooltax.connect.listing import list_servers
+    from tooltax.connect.registration import Registration
     from tooltax.connect.signin import choose_remote, login, logout
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Connection",
     "ConnectionLost",
     "Hooks",
+    "Registration",
     "RpcError",
     "choose_remote",
     "connect",
@@ -34,6 +36,7 @@ _LOADED_ON_USE = {
     "Connection": "connection",
     "connect": "connection",
     "list_servers": "listing",
+    "Registration": "registration",
     "choose_remote": "signin",
     "login": "signin",
     "logout": "signin",

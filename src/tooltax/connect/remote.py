@@ -53,6 +53,7 @@ class Http(Transport):
         if auth and (tokens := await auth.get_tokens()):
             self.redactor.add(tokens.access_token)
             self.redactor.add(tokens.refresh_token or "")
+            self.redactor.add((tokens.client and tokens.client.client_secret) or "")
 
         client = HttpClient(self._remote.headers, auth, self.redactor)
         if self._sse:

@@ -16,10 +16,14 @@ from tooltax.catalog import Remote, ServerSpec
 from tooltax.connect.connection import connect
 from tooltax.connect.failures import ConnectError, LoginRequired
 from tooltax.connect.limits import DEFAULT_TIMEOUT
+from tooltax.connect.registration import Registration, usual_redirect_uri
 from tooltax.connect.secrets import redactor_for
 from tooltax.connect.tokens import auth_for, has_own_credentials, logins_folder, stored_auth
 from tooltax.errors import TooltaxError, did_you_mean
 
+SECRET_VARIABLE = "TOOLTAX_CLIENT_SECRET"
+
+_GIVE_A_CLIENT = f"run this again with --client-id ID, and any secret in {SECRET_VARIABLE}."
 _USE_A_KEY = "Give it a key instead, in its config or with --header 'Authorization: Bearer KEY'."
 
 
@@ -45,12 +49,14 @@ async def login(
     show: Callable[[str], None],
     *,
     scopes: Sequence[str] = (),
+    registration: Registration | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> bool:
     """Run the browser flow and keep the tokens. False if the server offers and needs no login.
 
     `show` gets the address that the user must open, and must not block. `scopes` are asked for
-    in addition to those that the server suggests.
+    in addition to those that the server suggests. Without a `registration`, that of the last
+    login is used again, or else tooltax registers itself.
     """
     remote = _remote_of(spec)
     if has_own_credentials(remote):
@@ -69,11 +75,13 @@ async def login(
     more = {"error": "insufficient_scope", "scope": " ".join(scopes)}
     challenge = Challenge(server_url=remote.url, params=more) if scopes else None
     try:
-        await authorize_in_browser(auth_for(remote.url), challenge, open_url=open_url)
+        if not registration and (earlier := await auth_for(remote.url).get_tokens()):
+            registration = Registration.of(earlier.client)
+        await authorize_in_browser(auth_for(remote.url, registration), challenge, open_url=open_url)
     except OAuthError as error:
-        if is_open and not shown and not await stored_auth(remote.url):
+        if is_open and not (shown or registration) and not await stored_auth(remote.url):
             return False
-        raise _failure(spec, "login", error) from None
+        raise _failure(spec, "login", error, registration) from None
     return True
 
 
@@ -106,12 +114,28 @@ async def _is_open(spec: ServerSpec, timeout: float) -> bool:
     return False
 
 
-def _failure(spec: ServerSpec, action: str, error: OAuthError) -> TooltaxError:
-    quote = redactor_for(spec).quote
+def _failure(
+    spec: ServerSpec, action: str, error: OAuthError, registration: Registration | None = None
+) -> TooltaxError:
+    redactor = redactor_for(spec)
+    redactor.add((registration and registration.secret) or "")
+    quote = redactor.quote
     cause = quote(error) + (f" ({quote(error.description)})" if error.description else "")
     match error:
-        case PreRegistrationRequiredError():
-            cause, cure = "it admits only clients that were registered beforehand", _USE_A_KEY
+        case PreRegistrationRequiredError(issuer=issuer):
+            cause = "it admits only clients that were registered beforehand"
+            cure = (
+                f"Register an app at {quote(issuer)} with the redirect URI "
+                f"{usual_redirect_uri(issuer)} and {_GIVE_A_CLIENT} "
+                "Or give it a key, with --header or in its config."
+            )
+        case OAuthError(reason="client_issuer_mismatch"):
+            cause = "it now names another authorization server than the one that knows the client"
+            cure = "If you trust that change, run `tooltax logout`, and register an app there."
+        case OAuthError(reason="client_rejected" | "token_request_refused") if registration:
+            cure = f"Check the app's credentials, and {_GIVE_A_CLIENT}"
+        case OAuthError(reason="port_unavailable"):
+            cure = "Free that port, or register another address and give it as --redirect-uri."
         case OAuthError(reason="store_failed"):
             cure = f"Make {logins_folder()} writable, or delete it if it is damaged."
         case AuthorizationFailedError() | OAuthUnavailableError():

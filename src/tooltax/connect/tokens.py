@@ -5,6 +5,7 @@ from pathlib import Path
 from mcp.client.oauth import FileOAuthStore, OAuthApp, OAuthUnavailableError, UserAuth
 
 from tooltax.catalog import Remote
+from tooltax.connect.registration import Registration, StepsAs
 from tooltax.files.folders import data_folder
 
 
@@ -17,10 +18,16 @@ def has_own_credentials(remote: Remote) -> bool:
     return any(name.lower() == "authorization" for name in remote.headers)
 
 
-def auth_for(url: str) -> UserAuth:
+def auth_for(url: str, registration: Registration | None = None) -> UserAuth:
     """Sends and refreshes the stored tokens. It has no handler, so it never opens a browser."""
     store = FileOAuthStore(logins_folder(), encryption_key=None)
-    return OAuthApp("tooltax", store=store).auth(url, user_id="local")
+    app = OAuthApp(
+        "tooltax",
+        store=store,
+        server_settings={url: registration.settings} if registration else None,
+        steps=StepsAs(registration) if registration else None,
+    )
+    return app.auth(url, user_id="local")
 
 
 async def stored_auth(url: str) -> UserAuth | None:

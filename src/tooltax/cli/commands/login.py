@@ -13,9 +13,21 @@ from tooltax.cli.sources import SourceOptions, TakesSources
     metavar="SCOPE",
     help="Ask for this permission too. Repeatable.",
 )
+@click.option(
+    "--client-id",
+    metavar="ID",
+    help="Sign in as an OAuth app that you have registered. Its secret, if it has one, is read "
+    "from TOOLTAX_CLIENT_SECRET.",
+)
+@click.option("--redirect-uri", metavar="URL", help="That app's callback address, on localhost.")
 @click.option("--no-browser", is_flag=True, help="Only print the address to open.")
 def command(
-    sources: SourceOptions, server: str | None, scopes: tuple[str, ...], no_browser: bool
+    sources: SourceOptions,
+    server: str | None,
+    scopes: tuple[str, ...],
+    client_id: str | None,
+    redirect_uri: str | None,
+    no_browser: bool,
 ) -> None:
     """Sign in to a remote server with OAuth. Every command then uses and renews the tokens.
 
@@ -23,15 +35,25 @@ def command(
     Examples:
       tooltax login https://mcp.example.com/mcp
       tooltax login --client cursor --server linear
+      tooltax login https://mcp.example.com/mcp --client-id my-app
     """
     import asyncio
+    import os
     import threading
     import webbrowser
 
     from tooltax.cli.output import notice, say
-    from tooltax.connect import choose_remote, login
+    from tooltax.connect import Registration, choose_remote, login
+    from tooltax.connect.signin import SECRET_VARIABLE
+    from tooltax.errors import TooltaxError
     from tooltax.files.text import one_line
 
+    registration = None
+    if client_id:
+        secret = os.environ.get(SECRET_VARIABLE, "").strip() or None
+        registration = Registration(client_id.strip(), secret, redirect_uri)
+    elif redirect_uri:
+        raise TooltaxError("--redirect-uri needs --client-id.")
     spec = choose_remote(sources.inventory().live, server)
     name = one_line(spec.name)
 
@@ -42,7 +64,8 @@ def command(
             # Some browsers return only when they are closed.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    if asyncio.run(login(spec, show, scopes=scopes, timeout=sources.timeout)):
+    flow = login(spec, show, scopes=scopes, registration=registration, timeout=sources.timeout)
+    if asyncio.run(flow):
         say(f"Signed in to {name}.")
     else:
         say(f"{name} needs no login.")
