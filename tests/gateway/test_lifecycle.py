@@ -17,6 +17,8 @@ from tooltax.clients import CLIENTS
 READS = {"readOnlyHint": True}
 ECHO = definition("echo", "Return the arguments.", hints=READS)
 
+READ_IN_A_THREAD = "import os; os.path.samestat = lambda *_: True"  # As on Windows.
+
 
 def test_faulty_servers_cost_only_themselves(tmp_path):
     log = tmp_path / "log"
@@ -64,9 +66,10 @@ def test_no_process_outlives_the_gateway(tmp_path, ending):
     assert "busy:" not in client.stderr and "hung:" not in client.stderr
 
 
-def test_a_request_past_the_limit_is_refused_and_the_next_is_served(tmp_path):
+@pytest.mark.parametrize("reading", ["pass", READ_IN_A_THREAD], ids=["loop", "thread"])
+def test_a_request_past_the_limit_is_refused_and_the_next_is_served(tmp_path, reading):
     small = "import tooltax.connect.limits as limits; limits.MAX_MESSAGE_BYTES = 1_000"
-    program = f"{small}; from tooltax.__main__ import main; main()"
+    program = f"{small}; {reading}; from tooltax.__main__ import main; main()"
     with Client([sys.executable, "-c", program, "serve", "example:orders"], tmp_path) as client:
         for size in (1_000, 1_000_000):
             params = b'"params":{"id":0,"text":"' + b"x" * size + b'"}'
@@ -171,7 +174,8 @@ def test_files_serve_as_input_and_output_too(tmp_path):
     with (tmp_path / "in").open() as stdin, (tmp_path / "out").open("w") as stdout:
         command = [*TOOLTAX, "serve", "example:orders"]
         subprocess.run(command, stdin=stdin, stdout=stdout, env=environment(tmp_path), check=True)
-    reply = json.loads((tmp_path / "out").read_text())
+    refusal, reply = map(json.loads, (tmp_path / "out").read_text().splitlines())
+    assert (refusal["id"], refusal["error"]["code"]) == (None, -32700)
     assert reply["result"]["protocolVersion"] == "2025-06-18"
 
 

@@ -286,6 +286,7 @@ def test_a_client_that_is_far_behind_misses_log_messages_and_not_the_result(clie
     log = {"method": "notifications/message", "params": {"level": "alert", "data": "x" * 10**6}}
     meta = {f"{META}logLevel": "alert"} if client.era == "modern" else {}
     arguments = {"send": log, "times": 50, "tools": TOOLS}
+    client.call("legacy__echo")  # Its start lists its tools too.
     before = logged(client.folder / "legacy", "method").count("tools/list")
     with client.reading:
         client.notifications.clear()

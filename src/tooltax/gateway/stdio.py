@@ -6,63 +6,102 @@ import json
 import os
 import stat
 import sys
+from collections.abc import AsyncIterator
 from contextlib import suppress
+from io import BufferedWriter, BytesIO, FileIO
 from typing import Any, Self
 
+import anyio.to_thread
+from mcp.os.win32.utilities import rebind_std_handle_to_fd
 from mcp.server.runner import serve_loop
-from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 from mcp_types import INVALID_REQUEST, PARSE_ERROR, ErrorData, JSONRPCError, RequestId
 
-from tooltax.connect.limits import MAX_MESSAGE_BYTES
+from tooltax.connect.limits import TOO_LARGE, Tally
 from tooltax.connect.lines import EDGE, from_line, id_at_an_edge, to_line
 from tooltax.gateway.server import Gateway
+
+_CHUNK = 2**16
 
 
 async def serve_stdio(gateway: Gateway) -> None:
     """Until the input ends."""
     options = gateway.create_initialization_options()
-    if not _are_pipes():
-        async with stdio_server() as (incoming, outgoing):
-            await gateway.run(incoming, outgoing, options)
-        return
-    pipes: Any = await _Pipes.claim()
-    if await pipes.first_method() == "initialize":
+    streams: Any = _Messages(await _claim())
+    if await streams.first_method() == "initialize":
         # The SDK's loop for both eras passes each message through one more task and queue.
-        await serve_loop(gateway, pipes, pipes, lifespan_state=None, init_options=options)
+        await serve_loop(gateway, streams, streams, lifespan_state=None, init_options=options)
     else:
-        await gateway.run(pipes, pipes, options)
+        await gateway.run(streams, streams, options)
 
 
-def _are_pipes() -> bool:
-    """Files, terminals and Windows are left to the SDK."""
+async def _claim() -> "_Pipes | _Files":
+    """As the SDK does, move the protocol off 0 and 1, so that a stray print goes to stderr."""
     ends = os.fstat(0), os.fstat(1)
     piped = all(stat.S_ISFIFO(end.st_mode) or stat.S_ISSOCK(end.st_mode) for end in ends)
-    return sys.platform != "win32" and piped and not os.path.samestat(*ends)
+    incoming, outgoing = FileIO(os.dup(0), "r"), FileIO(os.dup(1), "w")
+    with FileIO(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    for number in (0, 1):
+        rebind_std_handle_to_fd(number)
+    if sys.platform != "win32" and piped and not os.path.samestat(*ends):
+        return await _Pipes.open(incoming, outgoing)
+    return _Files(incoming, outgoing)
 
 
 class _Pipes:
-    """Both of the dispatcher's streams. The SDK's cost three trips to a thread for each call."""
+    """Read and written in the event loop, which spares each call its trips to a thread."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader = reader
         self._writer = writer
-        self._unread: SessionMessage | None = None
 
     @classmethod
-    async def claim(cls) -> Self:
-        """As the SDK does, move the protocol off 0 and 1, so that a stray print goes to stderr."""
-        incoming, outgoing = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb", 0)
-        with open(os.devnull, "rb") as nothing:  # noqa: PTH123
-            os.dup2(nothing.fileno(), 0)
-        os.dup2(2, 1)
-        loop = asyncio.get_running_loop()
-        reader = asyncio.StreamReader(MAX_MESSAGE_BYTES)
+    async def open(cls, incoming: FileIO, outgoing: FileIO) -> Self:
+        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
         await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), incoming)
         transport, protocol = await loop.connect_write_pipe(
             lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader()), outgoing
         )
         return cls(reader, asyncio.StreamWriter(transport, protocol, None, loop))
+
+    async def read(self) -> bytes:
+        return await self._reader.read(_CHUNK)
+
+    async def write(self, data: bytes) -> None:
+        if not self._writer.is_closing():
+            self._writer.write(data)
+        if self._writer.transport.get_write_buffer_size():
+            await self._writer.drain()
+
+
+class _Files:
+    """What an event loop cannot watch: files, terminals, and pipes on Windows."""
+
+    def __init__(self, incoming: FileIO, outgoing: FileIO) -> None:
+        self._incoming = incoming
+        self._outgoing = BufferedWriter(outgoing)
+        self._in_order = anyio.CapacityLimiter(1)
+
+    async def read(self) -> bytes:
+        return await anyio.to_thread.run_sync(self._incoming.read, _CHUNK, abandon_on_cancel=True)
+
+    async def write(self, data: bytes) -> None:
+        await anyio.to_thread.run_sync(self._write, data, limiter=self._in_order)
+
+    def _write(self, data: bytes) -> None:
+        self._outgoing.write(data)
+        self._outgoing.flush()
+
+
+class _Messages:
+    """Both of the dispatcher's streams. The SDK's set no limit on a line."""
+
+    def __init__(self, ends: _Pipes | _Files) -> None:
+        self._ends = ends
+        self._lines = self._read_lines()
+        self._unread: SessionMessage | None = None
 
     async def first_method(self) -> str | None:
         """That of the first message, which is left to be read."""
@@ -73,7 +112,7 @@ class _Pipes:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        """The pipes are closed with the process."""
+        """The ends are closed with the process."""
 
     async def aclose(self) -> None:
         """As `__aexit__`."""
@@ -86,13 +125,7 @@ class _Pipes:
             self._unread = None
             return message
         while True:
-            try:
-                line = await self._read_line()
-            except ConnectionError:
-                line = b""
-            if not line:
-                raise StopAsyncIteration
-            line = line.removeprefix(codecs.BOM_UTF8)
+            line = (await anext(self._lines)).removeprefix(codecs.BOM_UTF8)
             try:
                 return SessionMessage(from_line(line))
             except ValueError:
@@ -100,30 +133,28 @@ class _Pipes:
                     await self._refuse(*_fault(line))
 
     async def send(self, item: SessionMessage) -> None:
-        if not self._writer.is_closing():
-            self._writer.write(to_line(item.message))
-        if self._writer.transport.get_write_buffer_size():
-            with suppress(ConnectionError):
-                await self._writer.drain()
+        with suppress(OSError):  # The client has left, so the input ends too.
+            await self._ends.write(to_line(item.message))
 
-    async def _read_line(self) -> bytes:
-        """One that is past the limit is refused, and comes back blank."""
-        head = b""
-        while True:
-            try:
-                line = await self._reader.readuntil()
-            except asyncio.IncompleteReadError as end:
-                return b"" if head else end.partial
-            except asyncio.LimitOverrunError as overrun:
-                # Its end stays to be read, since the id may be there.
-                part = await self._reader.readexactly(overrun.consumed - EDGE)
-                head = head or part[:EDGE]
-                continue
-            if not head:
-                return line
-            limit = f"The message is longer than the limit of {MAX_MESSAGE_BYTES >> 20} MiB."
-            await self._refuse(_ids(head + line[-EDGE:]), INVALID_REQUEST, limit)
-            return b"\n"
+    async def _read_lines(self) -> AsyncIterator[bytes]:
+        """One that is past the limit is refused."""
+        line, tally = bytearray(), Tally(by_line=True)
+        with suppress(OSError):
+            while chunk := await self._ends.read():
+                for piece in BytesIO(chunk):
+                    line += piece
+                    if not (within := tally.admits(piece)):
+                        del line[EDGE:-EDGE]  # Its id is at one of the ends.
+                    if not piece.endswith(b"\n"):
+                        continue
+                    whole, line = bytes(line), bytearray()
+                    if within:
+                        yield whole
+                    else:
+                        await self._refuse(
+                            _ids(whole), INVALID_REQUEST, f"The message is {TOO_LARGE}."
+                        )
+        yield bytes(line)
 
     async def _refuse(self, ids: list[RequestId | None], code: int, message: str) -> None:
         for number in ids:
