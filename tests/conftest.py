@@ -30,6 +30,8 @@ def home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("APPDATA", str(folder / "AppData" / "Roaming"))
+    monkeypatch.setenv("LOCALAPPDATA", str(folder / "AppData" / "Local"))
     monkeypatch.setenv("TOOLTAX_HOME", str(folder / "tooltax"))
     monkeypatch.setenv("HF_HOME", MODEL_HOME)
     monkeypatch.setenv("COLUMNS", "10000")  # Notices and errors stay on one line.

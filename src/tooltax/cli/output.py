@@ -3,6 +3,7 @@
 import errno
 import sys
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import NoReturn
 
@@ -40,9 +41,11 @@ def log_as_notices() -> None:
     """For a command that runs servers through the library, which logs their failures."""
     import logging
 
+    notice_once = cache(notice)
+
     class Notices(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            notice(record.getMessage())
+            notice_once(record.getMessage())
 
     logging.lastResort = Notices(logging.WARNING)
 

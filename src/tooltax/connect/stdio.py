@@ -72,7 +72,8 @@ class Stdio(Transport):
         elif status < 0:
             cause = f"was killed by signal {-status}"
         else:
-            cause = f"exited with status {status}"
+            # Windows reports a crash with a large status, which is documented in hex.
+            cause = f"exited with status {status if status < 2**31 else hex(status)}"
         cure = "Run its command by hand, and check its arguments and environment."
         return ConnectionLost(f"{cause}. {cure}{self.evidence()}")
 

@@ -41,7 +41,9 @@ def windows_start(
     is_bare = Path(program).name == program
     found = find_program(program, env.get("PATH")) if is_bare else None
     if not found and (Path(program).suffix or not is_bare):
-        found = find_program(str(Path(folder or "", program).absolute()))
+        file = Path(folder or "", program).absolute()
+        # Windows says why one that has no program's suffix cannot be run.
+        found = find_program(str(file)) or (str(file) if file.is_file() else None)
     if not found:
         raise FileNotFoundError(program)
     words = [found, *args]
