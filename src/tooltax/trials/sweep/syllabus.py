@@ -100,7 +100,11 @@ async def syllabus(lab: Lab, plan: SweepPlan) -> Syllabus | None:
 
 
 async def _on_shards(lab: Lab, plan: SweepPlan) -> Syllabus:
-    servers = await _list_shards(plan.counts)
+    if lab.settings.dry_run:  # Nothing is timed, and each list is the start of the longest.
+        (longest,) = await _list_shards(plan.counts[-1:])
+        servers = [replace(longest, tools=longest.tools[:count]) for count in plan.counts]
+    else:
+        servers = await _list_shards(plan.counts)
     surface = _surface(Catalog((servers[-1],)), plan.policy)
     catalog = surface.reachable
     tokens = lab.token_estimate(catalog)
