@@ -242,9 +242,11 @@ from tooltax.__main__ import main; main()"""
     assert not survivors(log)
 
 
-async def test_a_head_start_that_is_not_taken_over_is_ended(log):
-    async with head_start([scripted(log=log).launch]):
-        while not logged(log, "pid"):
+async def test_head_starts_that_are_not_taken_over_are_ended_at_once(log, monkeypatch):
+    if sys.platform != "win32":  # Waiting for each to leave would now take as long as it hangs.
+        monkeypatch.setattr("tooltax.connect.process._SECONDS_TO_LEAVE", 600)
+    async with head_start([scripted("hang", "stubborn", log=log).launch for _ in range(2)]):
+        while len(logged(log, "pid")) < 2:
             await anyio.sleep(0.01)
     assert not survivors(log)
 
@@ -274,6 +276,20 @@ def test_a_signal_leaves_no_process(names, log):
             time.sleep(0.2)
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode != 0
+    assert not survivors(log)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="There a job ends the processes.")
+def test_a_second_ctrl_c_in_the_midst_of_an_ending_leaves_no_process(log):
+    code = """
+from tooltax.connect import process
+async def interrupted(_):
+    raise KeyboardInterrupt
+process._stop = interrupted
+from tooltax.__main__ import main; main()"""
+    server = scripted_command("detached", "stubborn", log=log)
+    command = [sys.executable, "-c", code, "snapshot", "-o", os.devnull, "--", *server]
+    assert subprocess.run(command, capture_output=True, timeout=60).returncode == 130
     assert not survivors(log)
 
 

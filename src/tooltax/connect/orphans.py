@@ -31,6 +31,9 @@ def guarding(group: int) -> Iterator[None]:
     _swap_handlers(signal.SIG_DFL, _end_with_servers)
     try:
         yield
+    except KeyboardInterrupt:  # A second Ctrl-C is raised anywhere, also in an orderly ending.
+        end_families({group})
+        raise
     finally:
         _signal({group}, kill=True)
         _groups.discard(group)
@@ -53,8 +56,12 @@ def _end_with_servers(number: int, _frame: object) -> None:
 
 @atexit.register
 def _end_servers() -> None:
-    if _groups:
-        end_groups(_groups | detached_from(_groups))
+    end_families(_groups)
+
+
+def end_families(groups: set[int]) -> None:
+    if groups:
+        end_groups(groups | detached_from(groups))
 
 
 def detached_from(groups: set[int]) -> set[int]:
@@ -76,8 +83,10 @@ def detached_from(groups: set[int]) -> set[int]:
 
 def end_groups(groups: set[int]) -> None:
     _signal(groups, kill=False)
-    time.sleep(_SECONDS_BEFORE_KILL)
-    _signal(groups, kill=True)
+    try:
+        time.sleep(_SECONDS_BEFORE_KILL)
+    finally:  # Also after one more Ctrl-C.
+        _signal(groups, kill=True)
 
 
 def _process_table() -> list[list[int]]:

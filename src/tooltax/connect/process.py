@@ -18,7 +18,7 @@ from anyio.abc import Process
 
 from tooltax.catalog import Command
 from tooltax.connect.failures import ConnectError
-from tooltax.connect.orphans import detached_from, end_groups, guarding
+from tooltax.connect.orphans import detached_from, end_families, end_groups, guarding
 
 _SECONDS_TO_LEAVE = 1.0
 _SECONDS_AFTER_TERM = 1.0
@@ -84,11 +84,15 @@ async def head_start(commands: Iterable[Command]) -> AsyncIterator[None]:
     early: list[tuple[Command, Process, AsyncExitStack]] = []
     async with AsyncExitStack() as stack:
         stack.callback(_started_early.reset, _started_early.set(early))
-        for command in commands:
-            with suppress(Exception):  # `running` will fail in the same way, and be explained.
-                process, ending = await _launch(command)
-                early.append((command, process, await stack.enter_async_context(ending)))
-        yield
+        try:
+            for command in commands:
+                with suppress(Exception):  # `running` will fail in the same way, and be explained.
+                    process, ending = await _launch(command)
+                    early.append((command, process, await stack.enter_async_context(ending)))
+            yield
+        finally:
+            # One by one, those that Ctrl-C has left unused would take up to two seconds each.
+            end_families({process.pid for _, process, _ in early})
 
 
 def _take_over(command: Command) -> tuple[Process, AsyncExitStack] | None:
