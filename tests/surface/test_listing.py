@@ -139,6 +139,29 @@ def test_any_tool_can_be_listed_found_recut_and_called(schema, output, fields):
         assert outcome(surface, "x", {"a": 1}) in ("allow", "invalid", "denied", "unknown")
 
 
+def patterns(*texts):
+    return [{"type": "string", "pattern": text} for text in texts]
+
+
+# Each was given to the validator of @modelcontextprotocol/sdk.
+FAILS_IN_AJV = [
+    *({"$ref": "#/$defs/gone"}, {"$ref": "other.json"}, {"type": "file"}, {"enum": []}),
+    *({"minimum": 0, "exclusiveMinimum": True}, {"nullable": True}, {"id": "x"}),
+    *patterns("(?P<n>a)", "(?i)a", r"a\Z", r"\_", r"[\w-.]", r"\d\-\d", "a++", "("),
+]
+COMPILES_IN_AJV = [
+    *({"$ref": "#"}, {"items": [{}]}, {"prefixItems": [{}]}, {"type": "string", "nullable": True}),
+    *patterns("(?<n>a)", r"\\Z", r"[a\-z]", r"[\w-]", r"\p{L}", r"^(?!^[-+.]*$)[+-]?\d*\.?\d*$"),
+]
+
+
+@pytest.mark.parametrize("node", FAILS_IN_AJV + COMPILES_IN_AJV, ids=str)
+def test_an_output_schema_that_would_cost_a_client_its_whole_list_is_left_out(node):
+    output = {"type": "object", "properties": {"id": node}}
+    surface = surface_of(STATIC, s=[definition("x", hints=READS) | {"outputSchema": output}])
+    assert surface.tools[0].get("outputSchema") == (output if node in COMPILES_IN_AJV else None)
+
+
 def test_a_tool_that_needs_the_user_is_confirmed_unless_the_client_sees_it():
     tool = definition("pay") | {"_meta": {"anthropic/requiresUserInteraction": True}}
     assert outcome(surface_of(WRITE, s=[tool]), "pay") == "confirm"

@@ -1,7 +1,17 @@
 import pytest
 
 from tests.support import definition
-from tests.surface.support import READS, WRITE, enum, names, outcome, refusal, shown, surface_of
+from tests.surface.support import (
+    READS,
+    TRACKER,
+    WRITE,
+    enum,
+    names,
+    outcome,
+    refusal,
+    shown,
+    surface_of,
+)
 
 STATIC = WRITE + "mode = 'static'\n"
 MERGE = """
@@ -121,6 +131,14 @@ def test_a_split_makes_single_tools_and_groups():
     for other in ({"action": "delete"}, {"ACTION": "delete"}):
         assert outcome(surface, "labels_list", other) == "invalid"
     assert outcome(surface, "edit", {"action": "list"}) == "invalid"
+
+
+def test_each_part_of_a_split_has_a_title_of_its_own():
+    titled = TRACKER[5] | {"title": "Labels", "annotations": {"title": "Manage labels"}}
+    policy = "[split.labels]\ngroups = { edit = ['create', 'delete'] }"
+    surface = surface_of(STATIC + policy, t=[titled])
+    assert shown(surface, "labels_list")["title"] == "Labels (list)"
+    assert shown(surface, "edit")["annotations"]["title"] == "Manage labels (create, delete)"
 
 
 def test_a_split_keeps_the_call_without_an_optional_selector():

@@ -22,6 +22,10 @@ class ArgumentCheck:
         except (ValueError, jsonschema_rs.ReferencingError):
             self._validator = None
 
+    @property
+    def compiles(self) -> bool:
+        return self._validator is not None
+
     def accepts(self, value: Any) -> bool:
         """For plain JSON. Much quicker than `faults` on a value that does not fit."""
         return self._validator is None or self._validator.is_valid(value)

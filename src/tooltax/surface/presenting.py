@@ -1,16 +1,30 @@
 """A definition as it is listed natively: trimmed, and acceptable to the SDK and to providers."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
 from tooltax.catalog import Json
-from tooltax.catalog.schema import required
+from tooltax.catalog.schema import required, walk
+from tooltax.catalog.validation import ArgumentCheck
 from tooltax.providers import Api, Repaired, repair
 from tooltax.surface.trimming import trim
 
 ALWAYS_LOAD = "anthropic/alwaysLoad"
 
 _FIELD_TYPES = {"title": str, "description": str, "_meta": dict, "annotations": dict, "icons": list}
+_DRAFT_07 = {"$schema": "http://json-schema.org/draft-07/schema#"}
+# What other languages' patterns have, and JavaScript refuses under its `u` flag.
+_NOT_JAVASCRIPT = re.compile(
+    r"""
+    \\[^-bBdDfnpPrsStuvwWx\d^$.*+?()[\]{}|/]  # An escape such as \Z or \_
+    | \\-(?![^[]*\])                          # \- outside a class
+    | \\[dsw]-(?=[^][]+\])                    # [\w-.]
+    | (?<!\\)[*+?]\+                          # a++
+    | \(\?[^:=!<] | \[:[a-z]+:\]              # (?P<name>), (?i) and [:alpha:]
+    """,
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +57,8 @@ def _well_formed(definition: Json) -> Json:
     fit["inputSchema"] = _object_schema(fit["inputSchema"])
     output = fit.pop("outputSchema", None)
     if isinstance(output, dict) and output.get("type") == "object":
-        fit["outputSchema"] = _object_schema(output)
+        output = _object_schema(output)
+        fit |= {"outputSchema": output} if _compiles_in_typescript(output) else {}
     if "annotations" in fit:
         fit["annotations"] = {
             key: value for key, value in fit["annotations"].items() if _is_hint(key, value)
@@ -63,6 +78,18 @@ def _object_schema(schema: Json) -> Json:
     if not isinstance(fit.get("$schema", ""), str):
         del fit["$schema"]
     return fit
+
+
+def _compiles_in_typescript(schema: Json) -> bool:
+    """That SDK gives each output schema to Ajv as it lists, and one fault fails the whole list."""
+    for _, node in walk(schema):
+        named = node.get("patternProperties")
+        patterns = [node.get("pattern", ""), *(named if isinstance(named, dict) else ())]
+        if any(_NOT_JAVASCRIPT.search(str(one).replace("\\\\", "")) for one in patterns):
+            return False
+        if "id" in node or node.get("enum") == [] or ("nullable" in node and "type" not in node):
+            return False
+    return ArgumentCheck(schema | _DRAFT_07).compiles
 
 
 def _is_hint(key: str, value: Any) -> bool:

@@ -60,6 +60,8 @@ def split_offers(tool: Edited, split: Split, selector: Selector, guard: Guard) -
             "description": f"{lead}\n{own}".strip() if lead else own,
             "inputSchema": edit_parameters(union.schema_of(shown), change, needed),
         }
+        if lead:
+            definition |= _titles(definition, shown)
         implied = {name: shown[0]} if hidden and operations != [None] else {}
         route = Route(tool, reach, implied=implied, within={name: operations})
         yield Offer(Tool(tool.native.server, definition), (route,))
@@ -107,6 +109,18 @@ def _parts(tool: Edited, split: Split, selector: Selector) -> dict[str, list[Any
     if name not in required_parameters(tool.schema) and default not in selector.operations:
         parts.setdefault(tool.name, [None])
     return parts
+
+
+def _titles(definition: Json, operations: list[Any]) -> Json:
+    """A client shows the title in place of the name, also when it asks the user to allow a call."""
+
+    def titled(holder: Any) -> Json:
+        title = holder.get("title") if isinstance(holder, dict) else None
+        return {"title": f"{title} ({', '.join(map(str, operations))})"} if title else {}
+
+    hints: Any = definition.get("annotations")
+    changed = titled(hints)
+    return titled(definition) | ({"annotations": hints | changed} if changed else {})
 
 
 def _lead(selector: str, operations: list[Any], sayings: Mapping[str, str]) -> str:
