@@ -257,13 +257,30 @@ def test_prompts_stay_reachable(client, server):
 
 def test_resources_stay_reachable_even_where_two_servers_share_a_uri(client, server):
     templates = client.request("resources/templates/list")["resourceTemplates"]
-    uri = templates[ERAS.index(server)]["uriTemplate"].format(id=5)
+    shared = [one["uriTemplate"] for one in templates if one["name"] == "data"]
+    uri = shared[ERAS.index(server)].format(id=5)
     read = client.request("resources/read", uri=uri)
-    assert read["contents"][0]["text"] == f"test://template/5/data ({server})"
+    assert read["contents"] == [{"uri": uri, "text": f"test://template/5/data ({server})"}]
     link = client.call(f"show-{server}__link")["content"][0]["uri"]
     assert server in client.request("resources/read", uri=link)["contents"][0]["text"]
     missing = client.request("resources/read", uri="nobody://has")
     assert missing["code"] == {"legacy": -32002, "modern": -32602}[client.era]
+
+
+def test_templates_that_begin_alike_lead_each_to_its_own_server(client, server):
+    template = f"test://template/{{id}}/{server}"
+    client.request("resources/templates/list")
+    read = client.request("resources/read", uri=template.format(id=5))
+    assert read["contents"][0]["text"].endswith(f"({server})")
+    reference, argument = {"type": "ref/resource", "uri": template}, {"name": "id", "value": ""}
+    completed = client.request("completion/complete", ref=reference, argument=argument)
+    assert completed["completion"]["values"][1] == server
+
+
+def test_a_resource_that_only_a_prompt_links_to_can_be_read(client, server):
+    [message] = client.request("prompts/get", name=f"show-{server}__linking")["messages"]
+    read = client.request("resources/read", uri=message["content"]["uri"])
+    assert read["contents"][0]["text"] == f"unlisted://appendix ({server})"
 
 
 def test_a_subscriber_hears_of_a_resources_update(client, server):

@@ -95,6 +95,7 @@ PROMPTS = {
     "test_prompt_with_arguments": None,
     "test_prompt_with_embedded_resource": NOTE,
     "test_prompt_with_image": IMAGE,
+    "linking": LINK | {"uri": "unlisted://appendix"},
     "test_input_required_result_prompt": text("Thanks."),
 }
 RESOURCES = {
@@ -201,13 +202,14 @@ class Showcase(Server):
         return self.in_rounds(params, lambda _: prompt) if params["name"] in ROUNDS else prompt
 
     def on_completion_complete(self, number, params):
-        return {"completion": {"values": [json.dumps(params["ref"])]}}
+        return {"completion": {"values": [json.dumps(params["ref"]), self.era]}}
 
     def on_resources_list(self, number, params):
         return {"resources": [{"uri": uri, "name": uri, "description": uri} for uri in RESOURCES]}
 
     def on_resources_templates_list(self, number, params):
-        return {"resourceTemplates": [{"uriTemplate": "test://template/{id}/data", "name": "data"}]}
+        forms = {name: f"test://template/{{id}}/{name}" for name in ("data", self.era)}
+        return {"resourceTemplates": [{"uriTemplate": forms[name], "name": name} for name in forms]}
 
     def on_resources_read(self, number, params):
         uri = params["uri"]

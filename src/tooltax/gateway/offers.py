@@ -1,15 +1,17 @@
 """The servers' prompts and resources, listed from the cache and fetched from their servers."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import mcp_types as types
+from mcp.shared.uri_template import InvalidUriTemplate, UriTemplate
 from pydantic import BaseModel, ValidationError
 
 from tooltax.catalog import Json
+from tooltax.catalog.schema import listed
 from tooltax.catalog.tool import KEY_SEPARATOR
 from tooltax.connect import RpcError
 from tooltax.errors import did_you_mean
@@ -50,14 +52,12 @@ class Offers:
             one.listing is None or f"{kind}/list" in one.listing.offers for one in self._upstreams
         )
 
-    def note_links(self, key: str, result: Json) -> None:
-        """A tool may link to a resource that its server does not list."""
-        content = result.get("content")
-        for part in content if isinstance(content, list) else ():
+    def note_links(self, server: str, parts: Iterable[Any]) -> None:
+        """A tool or a prompt may link to a resource that its server does not list."""
+        for part in parts:
             match part:
                 case {"type": "resource_link", "uri": str(uri)} | {"resource": {"uri": str(uri)}}:
-                    if tool := self._pool.catalog.get(key):
-                        self._links[uri] = self._pool.upstreams[tool.server]
+                    self._links[uri] = self._pool.upstreams[server]
                     if len(self._links) > _MOST_LINKS:
                         del self._links[next(iter(self._links))]
 
@@ -71,11 +71,19 @@ class Offers:
     async def get_prompt(self, params: Json, caller: Caller) -> Json:
         prompt = await self._prompt(params["name"])
         native = {"name": prompt.native, "arguments": params.get("arguments") or {}}
-        return await prompt.upstream.request("prompts/get", native, caller)
+        result = await prompt.upstream.request("prompts/get", native, caller)
+        parts = (one.get("content") for one in listed(result, "messages") if isinstance(one, dict))
+        self.note_links(prompt.upstream.spec.name, parts)
+        return result
 
     async def read(self, params: Json, caller: Caller) -> Json:
         upstream, uri = await self._resource(params["uri"])
-        return await upstream.request("resources/read", {"uri": uri}, caller)
+        result = await upstream.request("resources/read", {"uri": uri}, caller)
+        if uri != params["uri"]:  # The contents are named as the client knows them.
+            for part in listed(result, "contents"):
+                if isinstance(part, dict) and isinstance(part.get("uri"), str):
+                    part["uri"] = _prefix(upstream) + part["uri"]
+        return result
 
     async def subscribe(self, uri: str, caller: Caller) -> None:
         upstream, native = await self._resource(uri)
@@ -141,12 +149,12 @@ class Offers:
                 match tool.meta:
                     case {"ui": {"resourceUri": page}} | {"ui/resourceUri": page} if page == uri:
                         return upstream
-        stems = [
-            (stem, one.upstream)
+        ranked = [
+            ((one.native == uri, _fits(one.native, uri), len(stem)), one.upstream)
             for one in self._items(_TEMPLATES)
             if uri.startswith(stem := one.native.partition("{")[0])
         ]
-        return max(stems, key=lambda pair: len(pair[0]))[1] if stems else None
+        return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
     def _likely_owner(self, uri: str) -> Upstream | None:
         """Only one server is ever asked: a URI is none of the others' business."""
@@ -176,6 +184,13 @@ class Offers:
             elif owners.setdefault(native, upstream) is not upstream:
                 shown = _prefix(upstream) + native
             yield _Item(upstream, shown, native, definition)
+
+
+def _fits(template: str, uri: str) -> bool:
+    try:
+        return UriTemplate.parse(template).match(uri) is not None
+    except InvalidUriTemplate:
+        return False
 
 
 def _prefix(upstream: Upstream) -> str:

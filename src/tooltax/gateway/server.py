@@ -20,6 +20,7 @@ from mcp_types.methods import validate_client_request
 from opentelemetry.trace import ProxyTracerProvider, get_tracer_provider
 
 from tooltax.catalog import Json
+from tooltax.catalog.schema import listed
 from tooltax.connect import RpcError
 from tooltax.connect.hooks import LOG_LEVELS
 from tooltax.gateway.callers import SESSIONLESS, ClientCaller, Peer, Work, relayed_capabilities
@@ -220,5 +221,7 @@ class Gateway(Server[Any]):
             self.news.tell(event)
 
     def _note_links(self, event: Event) -> None:
-        if isinstance(event, CallEvent) and event.outcome == "ok" and event.key and event.result:
-            self._offers.note_links(event.key, event.result)
+        if not (isinstance(event, CallEvent) and event.outcome == "ok" and event.result):
+            return
+        if event.key and (tool := self.pool.catalog.get(event.key)):
+            self._offers.note_links(tool.server, listed(event.result, "content"))
