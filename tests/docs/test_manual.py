@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from tests.docs import reference
-from tests.support import run_tooltax
+from tests.support import definition, run_tooltax, save_list
 
 ROOT = reference.PAGE.parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -71,6 +71,16 @@ def test_no_help_loads_a_heavy_library():
         "pydantic",
     }
     assert not heavy.intersection(loaded)
+
+
+@pytest.mark.parametrize("line", ["audit", "snapshot", "plan --dry-run", "export --api anthropic"])
+def test_a_repeat_on_a_saved_list_loads_neither_the_sdk_nor_pydantic(line, tmp_path):
+    saved = save_list(tmp_path / "tools.json", [definition("read_file")])
+    words = [sys.executable, "-X", "importtime", "-m", "tooltax", *line.split(), saved]
+    for _ in range(2):
+        run = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "tooltax.catalog" in run.stderr
+    assert not re.search(r"\| +(mcp|pydantic)$", run.stderr, re.MULTILINE)
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,6 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, cast
 
-from pydantic import PydanticUserError, TypeAdapter
-from pydantic_core import to_json
-
 from tooltax.catalog import Catalog, Json, Server
 from tooltax.errors import TooltaxError
 from tooltax.runtime.backend import Backend, text_result
@@ -68,6 +65,8 @@ def _with_keywords(function: Function, arguments: Json) -> Any:
 
 
 def _described(function: Function) -> tuple[Json, Callable[[Json], Any]]:
+    from pydantic import PydanticUserError, TypeAdapter  # Slow to load, and only needed here.
+
     try:
         name = function.__name__
         adapter = TypeAdapter[Any](cast(Any, function))
@@ -83,6 +82,8 @@ def _described(function: Function) -> tuple[Json, Callable[[Json], Any]]:
 
 
 def _as_result(value: Any) -> Json:
+    from pydantic_core import to_json
+
     match value:
         case str():
             return text_result(value)
