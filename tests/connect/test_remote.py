@@ -104,6 +104,11 @@ async def test_a_named_transport_is_the_only_one_tried(site):
     assert server.tools
 
 
+async def test_a_legacy_sse_server_may_acknowledge_a_post_in_html(site):
+    [server] = await list_servers([remote(f"{site}/sse-ok", transport="sse")])
+    assert server.tools, server.error
+
+
 async def test_sends_headers(site):
     spec = remote(f"{site}/keyed", headers={"Authorization": "Bearer open-sesame-1\n"})
     [server] = await list_servers([spec])

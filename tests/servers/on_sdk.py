@@ -5,6 +5,7 @@
 /private, /private-sse  need OAuth   /status/N  answers with that HTTP status
 /page  a web page                    /silent  never answers
 /zipped  has no tools, and pads each answer to a megabyte, which it compresses
+/sse-ok  /sse, with each POST answered by a 200 in HTML, as Flask and Express do with any text
 """
 
 import gzip
@@ -115,6 +116,11 @@ async def refusal(request):
     return await authority.answer(request)
 
 
+def as_html(send):
+    page = {"status": 200, "headers": [(b"content-type", b"text/html")]}
+    return lambda event: send(event | page if event.get("status") == 202 else event)
+
+
 async def app(scope, receive, send):
     if scope["type"] == "lifespan":
         await streamable(scope, receive, send)
@@ -122,6 +128,9 @@ async def app(scope, receive, send):
         await response(scope, receive, send)
     elif scope["path"] in ("/mcp", "/legacy", "/keyed", "/private"):
         await streamable(scope | {"path": "/mcp"}, receive, send)
+    elif scope["path"].startswith("/sse-ok"):
+        path = "/sse-ok/sse" if scope["method"] == "GET" else scope["path"]
+        await sse(scope | {"root_path": "/sse-ok", "path": path}, receive, as_html(send))
     else:
         await sse(scope | {"path": scope["path"].replace("private-", "")}, receive, send)
 

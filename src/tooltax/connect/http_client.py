@@ -50,26 +50,30 @@ class HttpClient(httpx2.AsyncClient):
         )
         self._redactor = redactor
         self.on_failed_post: Callable[[Exception], None] | None = None
+        """Set for legacy SSE, where the answer to a POST is a mere receipt, in any form."""
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        on_failure = self.on_failed_post if request.method == "POST" else None
         try:
             response = await super().send(request, **options)
             if self.auth:  # The token may just have been renewed.
                 self._redactor.add(request.headers.get("authorization", "").removeprefix("Bearer "))
-            await _check(response)
+            await _check(response, receipt=on_failure is not None)
         except Exception as error:
-            if self.on_failed_post and request.method == "POST":
-                self.on_failed_post(error)
+            if on_failure:
+                on_failure(error)
             raise
         return response
 
 
-async def _check(response: httpx2.Response) -> None:
+async def _check(response: httpx2.Response, *, receipt: bool) -> None:
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     events = kind == "text/event-stream"
     body = _Limited(response, Tally(by_line=events))
     response.stream = _ReadToItsEnd(body) if events and response.request.method == "POST" else body
     response.headers.pop("content-encoding", None)
+    if receipt and response.is_success:
+        return
     # The SDK knows what a refusal means for a session's own stream, and for its end.
     if response.request.method != "POST" and MCP_SESSION_ID in response.request.headers:
         return
