@@ -1,6 +1,7 @@
 """Approvals follow a tool to its new name, and never reach another tool."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -44,7 +45,7 @@ def test_rules_for_the_settings_are_saved_for_the_user_to_add():
     saved = installation.place.store.approvals
     rules = ["mcp__tooltax__db__insert", "mcp__tooltax__web__query"]
     assert json.loads(saved.read_text()) == {"permissions": {"allow": rules}}
-    assert "db__insert, web__query: These names are new" in install_preview(installation).render()
+    assert "db__insert, web__query: Not approved under" in install_preview(installation).render()
     assert saved.name in install_done(installation).render()
     assert settings.read_bytes() == before
     claude("mcp__db__insert", *rules)
@@ -68,3 +69,62 @@ def test_another_server_does_not_inherit_the_approval_of_a_bare_name():
     config(path, {"mcpServers": {"tooltax": first.gateway.raw, "web": entry()}})
     with pytest.raises(TooltaxError, match="Take that trust away"):
         prepared("cline")
+
+
+@pytest.mark.parametrize("broken", [False, True])
+def test_an_approval_that_was_taken_back_is_not_written_again(broken):
+    path = config(user_file("cline"), {"mcpServers": {"db": entry(autoApprove=["drop", "query"])}})
+    first = install("cline")
+    gateway = first.gateway.raw | {"autoApprove": ["query"]}
+    config(path, {"mcpServers": {"tooltax": gateway, "web": entry(autoApprove=["insert"])}})
+    if broken:
+        first.policy_path.write_text("[")
+    static = config("~/static.toml", 'access = "read-write"\nmode = "static"\n')
+    renewal = prepared("cline", policy=static).renewal
+    assert (renewal.written, renewal.advised) == (["db__query", "web__insert"], ["db__drop"])
+
+
+def test_rules_are_saved_also_when_the_config_stays_as_it_is():
+    claude()
+    install("claude-code")
+    config("~/.claude/settings.json", {"permissions": {"allow": ["mcp__db__insert"]}})
+    assert not prepared("claude-code").changes_nothing
+    assert "mcp__tooltax__db__insert" in install("claude-code").place.store.approvals.read_text()
+    assert prepared("claude-code").changes_nothing
+
+
+def test_a_projects_rules_are_for_that_projects_settings():
+    config(".mcp.json", {"mcpServers": {"db": entry()}})
+    config(".claude/settings.json", {"permissions": {"allow": ["mcp__db"]}})
+    done = install_done(prepared("claude-code", scope="project")).render()
+    assert "add to this project's settings" in done
+
+
+@pytest.mark.parametrize(
+    ("client", "file", "settings", "guard"),
+    [
+        ("claude-code", "~/.claude.json", "~/.claude/settings.json", "confirm"),
+        ("gemini", "~/.gemini/settings.json", "~/.gemini/settings.json", "by_name"),
+    ],
+)
+def test_a_new_servers_writes_do_not_inherit_an_approved_call_tool(client, file, settings, guard):
+    config(file, {"mcpServers": {"db": entry(trust=True)}})
+    if client == "claude-code":
+        config(settings, {"permissions": {"allow": ["mcp__db"]}})
+    first = install(client, policy=searching())
+    assert "call_write_tool" in first.renewal.advised
+    servers = {"mcpServers": {"tooltax": first.gateway.raw, "web": entry()}}
+    config(file, servers)
+    config(settings, json.loads(Path(settings).expanduser().read_text()) | first.renewal.settings)
+    guarded = getattr(prepared(client).surface.policy, guard)
+    assert {"web__insert", "web__@destructive"} <= {*guarded}
+    assert "db__insert" not in guarded
+
+
+def test_no_call_tool_is_advised_while_a_servers_tools_are_unknown():
+    claude("mcp__db")
+    record = install("claude-code", policy=searching()).place.store.record
+    saved = json.loads(record.read_text())
+    saved["entries"]["web"] = {"command": "gone"}
+    config(record, saved)
+    assert prepared("claude-code").renewal.advised == []

@@ -12,6 +12,7 @@ from tooltax.audit.fronted import fronted_load, policy_of, surface_of
 from tooltax.audit.meter import Meter
 from tooltax.catalog import Catalog
 from tooltax.clients import ClientSetup, Entry
+from tooltax.errors import TooltaxError
 from tooltax.files.reading import read_text
 from tooltax.files.text import unix_newlines
 from tooltax.install.guards import Guards
@@ -69,6 +70,18 @@ class Cutter:
             return client_load(self.survey.setup, self._admitted, self.meter)
         surfaces = {self.gateway.name: cut.surface}
         return fronted_load(self.survey.setup, self._admitted, surfaces, self.meter)
+
+    def listed_now(self) -> dict[str, str]:
+        """By key, the names under which the installed gateway lists tools."""
+        place = self.survey.place
+        if not place.gateway:
+            return {}
+        setup = self._setup([name for name in place.returning if name in self.survey.servers])
+        try:
+            surface = surface_of(setup, self.catalog, policy_of(place.gateway))
+        except TooltaxError:  # A broken policy is being replaced. It may have listed any tool.
+            surface = surface_of(setup, self.catalog, Policy(access="read-write", mode="static"))
+        return {tool.key: name for name, tool in surface.shown.items()}
 
     def _policy(self, text: str) -> Policy:
         return Policy.parse(text, self._given[1])

@@ -37,7 +37,7 @@ class Guards:
         name, verdicts = self.server.name, self._asking(_ANY_TOOL)
         if "ask" in verdicts and len(self._asked) == len(self._tools):
             return [f"{name}__*"]
-        entries = [tool.key for tool in self._asked]
+        entries = [tool.key for tool in (*self._asked, *self._carried(surface))]
         entries += [f"{name}__@write"] * ("ask if it writes" in verdicts)
         destructive = [tool for tool in self._tools if tool.destructive_hint]
         allowed = any(map(self.is_allowed, [_ANY_TOOL, *(tool.name for tool in destructive)]))
@@ -50,6 +50,8 @@ class Guards:
         if self.can_confirm or surface.policy.mode == "static":
             return []
         marked = [tool.key for tool in self._tools if tool.meta.get(REQUIRES_USER)]
+        if not self._waves_through(_ANY_TOOL):  # Else their own names would be allowed too.
+            marked += [tool.key for tool in self._carried(surface)]
         if self.is_allowed(_ANY_TOOL):
             return [*marked, *(tool.key for tool in self._unapproved(surface))]
         return [*marked, f"{self.server.name}__@destructive"]
@@ -135,6 +137,18 @@ class Guards:
     def _waves_through(self, name: str) -> bool:
         """The client allows this name of the gateway's, and this server is new to the gateway."""
         return self.is_allowed_as(name) and self.server.name not in self.survey.place.returning
+
+    def _carried(self, surface: Surface) -> list[Tool]:
+        """Other writes that the client asks about, and that an approved call tool would run."""
+        if surface.policy.mode == "static" or not self._waves_through(CALL_WRITE_TOOL):
+            return []
+        return [
+            tool
+            for tool in self._tools
+            if not (tool.destructive_hint or self.is_allowed(tool.name))
+            and (decision := surface.decide(tool)).allowed
+            and not decision.read_only
+        ]
 
     def _unapproved(self, surface: Surface) -> list[Tool]:
         """Destructive tools that the client asks about, and the gateway would not."""

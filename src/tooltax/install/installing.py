@@ -15,6 +15,7 @@ from tooltax.clients.setup import is_off
 from tooltax.errors import TooltaxError
 from tooltax.files.text import numbered
 from tooltax.files.writing import write_atomically
+from tooltax.install.config_file import SeenFile
 from tooltax.install.cutting import Cut, Cutter
 from tooltax.install.gateway_entry import gateway_entry, locations, own_command, uses_project
 from tooltax.install.leaks import must_be_private, new_readers
@@ -56,7 +57,14 @@ class Installation:
 
     @property
     def changes_nothing(self) -> bool:
-        return self.content == self.place.config.content and self.record == self.place.record
+        place = self.place
+        is_saved = self._approvals in (None, SeenFile.read(place.store.approvals).content)
+        return is_saved and self.content == place.config.content and self.record == place.record
+
+    @property
+    def _approvals(self) -> bytes | None:
+        settings = self.renewal.settings
+        return f"{json.dumps(settings, indent=2)}\n".encode() if settings else None
 
     def commit(self) -> None:
         """The client sees the old setup until the config is replaced, and then the new one."""
@@ -70,10 +78,10 @@ class Installation:
             store.keep(store.backup, place.config.encoded(place.without_gateway.text))
             store.keep(store.written, self.content)
             store.keep(self.policy_path, self.cut.policy_text)
-            if self.renewal.settings or store.approvals.exists():
-                store.keep(
-                    store.approvals, json.dumps(self.renewal.settings or {}, indent=2) + "\n"
-                )
+            if self._approvals:
+                store.keep(store.approvals, self._approvals)
+            else:
+                store.approvals.unlink(missing_ok=True)
             place.config.require_unchanged()
             write_atomically(place.config.path, self.content, private=self.private)
             if both != self.record:
@@ -97,7 +105,7 @@ def prepare_install(order: Order) -> Installation:
         reasons = "".join(f"\n  {name}: {reason}" for name, reason in staying.items())
         raise TooltaxError(f"No server can go behind the gateway, so nothing was changed.{reasons}")
     moved = [survey.servers[name].entry for name in cut.moved]
-    renewal = Renewal.of(survey, cut.surface, gateway)
+    renewal = Renewal.of(survey, cut.surface, gateway, cutter.listed_now())
     kept = gateway.raw
     if renewal.written and (approving := survey.habits.approving_entry):
         kept = kept | approving(kept, renewal.written)

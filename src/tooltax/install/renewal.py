@@ -1,6 +1,7 @@
 """What becomes of the user's approvals, which name tools that the client will no longer see."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -9,6 +10,8 @@ from tooltax.clients import Entry
 from tooltax.install.guards import Guards
 from tooltax.install.survey import Survey
 from tooltax.surface import CALL_READ_TOOL, CALL_WRITE_TOOL, FIND_TOOLS, Surface
+
+_CALL_TOOLS = {CALL_READ_TOOL, CALL_WRITE_TOOL}
 
 
 @dataclass(frozen=True)
@@ -25,23 +28,27 @@ class Renewal:
     """The keys of approved tools that share their call tool with others."""
 
     @classmethod
-    def of(cls, survey: Survey, surface: Surface, gateway: Entry) -> Self:
+    def of(
+        cls, survey: Survey, surface: Surface, gateway: Entry, listed: Mapping[str, str]
+    ) -> Self:
+        """`listed` has, by key, the names under which an installed gateway lists tools."""
         guards = {each.name: Guards(survey, each, gateway) for each in surface.catalog.servers}
         shown = {tool.key: name for name, tool in surface.shown.items()}
         approved: dict[str, list[str]] = defaultdict(list)
-        others = []
+        others, withdrawn = [], set()
         for tool in surface.reachable:
             own, natives = guards[tool.server], surface.natives(tool)
             if not all(own.is_allowed(native.name) for native in natives):
                 others += natives
             elif not own.is_allowed_as(name := shown.get(tool.key) or _carrier(surface, natives)):
                 approved[name].append(tool.key)
+                # Once the client has seen a tool there, the user may have taken its approval back.
+                if tool.key in listed and not own.is_allowed_as(listed[tool.key]):
+                    withdrawn.add(name)
         unsafe = _carriers_of(surface, others) if approved else set()
-        names = sorted(approved.keys() - unsafe)
-        carriers = [name for name in names if name in (CALL_READ_TOOL, CALL_WRITE_TOOL)]
-        habits = survey.habits
-        written = [name for name in names if name not in carriers and habits.approving_entry]
-        advised = [name for name in names if name not in written] + [FIND_TOOLS] * bool(carriers)
+        names, habits = approved.keys() - unsafe, survey.habits
+        written = sorted(names - _CALL_TOOLS - withdrawn) if habits.approving_entry else []
+        advised = sorted(names - {*written}) + [FIND_TOOLS] * bool(names & _CALL_TOOLS)
         approving = habits.approving_settings
         return cls(
             written,
@@ -58,6 +65,8 @@ def _carrier(surface: Surface, natives: list[Tool]) -> str:
 
 def _carriers_of(surface: Surface, natives: list[Tool]) -> set[str]:
     """The call tools that could run one of these with no question from the gateway."""
+    if any(server.status != "ok" for server in surface.catalog.servers):
+        return _CALL_TOOLS  # There is no telling what that server has.
     decisions = (surface.decide(tool) for tool in natives)
     free = [each for each in decisions if each.verdict == "allow" and not each.by_name]
     # The policy may also grant single operations of a tool that writes.

@@ -64,7 +64,9 @@ def install_done(installation: Installation) -> Screen:
     for path in (place.store.record, installation.policy_path, place.store.backup):
         screen.line(short(path), indent=2, wrap=False)
     if installation.renewal.settings:
-        screen.line(f"To keep your approvals, add to {place.profile.title}'s settings", "yellow")
+        # Another project's gateway has the same name, so a wider rule would approve its tools too.
+        whose = f"{place.profile.title}'s user" if place.scope == "user" else "this project's"
+        screen.line(f"To keep your approvals, add to {whose} settings", "yellow")
         screen.line(short(place.store.approvals), indent=2, wrap=False)
     named = place.scope != "user" or "git" in place.config.seen_by
     screen.line(f"Undo: tooltax uninstall {place.profile.id}" + f" --scope {place.scope}" * named)
@@ -163,7 +165,7 @@ def _add_renewal(screen: Screen, installation: Installation) -> None:
     rules = "Add the rules that the install saves for you" if renewal.settings else "Approve them"
     for names, fate in (
         (renewal.written, "Approved in the gateway's entry."),
-        (renewal.advised, f"These names are new. {rules}."),
+        (renewal.advised, f"Not approved under these names. {rules}."),
         (renewal.mixed, _MIXED),
     ):
         if names:
