@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import shlex
 import sys
 
 import pytest
@@ -225,3 +226,12 @@ def test_usage_shows_what_was_never_called(tmp_path):
         shown = run_tooltax("audit", listing, "--usage", "log.jsonl", "--format", form).stdout
         assert "Never called: 2 of 3 tools" in shown
         assert "2023-11-14" in shown
+
+
+def test_a_suggested_audit_finds_the_same_errors(tmp_path):
+    save_list(tmp_path / "my shop.json", tools(1))
+    report = run_tooltax("audit", "my shop.json", "--for", "openai-strict", "--findings").stdout
+    lines = report.replace("\\\n", "").splitlines()
+    gate, listing = (shlex.split(line)[1:] for line in lines if line.startswith("  tooltax audit"))
+    assert run_tooltax(*gate).returncode == 1
+    assert listing == ["audit", "--findings", "--for", "openai-strict", "my shop.json"]

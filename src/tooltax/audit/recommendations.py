@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tooltax.audit.findings import Action, Finding, Recommendation
+from tooltax.audit.rules.context import Context
 from tooltax.audit.rules.large_surface import is_large
 from tooltax.audit.rules.scope import Scope, Survey
 from tooltax.audit.rules.wording import some
@@ -56,10 +57,9 @@ def recommend(survey: Survey, findings: Sequence[Finding]) -> tuple[Recommendati
         deferred = tools and server.name not in loaded
         return "leave", "its client defers it" if deferred else f"only {size}", ()
 
-    sources = survey.context.sources
     advice = [(server.name, *advise(server)) for server in scope.servers]
     return tuple(
-        Recommendation(name, action, reason, _command(action, name, sources), tools)
+        Recommendation(name, action, reason, _command(action, name, survey.context), tools)
         for name, action, reason, tools in advice
     )
 
@@ -72,12 +72,14 @@ def _errors_by_server(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
     return errors
 
 
-def _command(action: Action, server: str, sources: str) -> str:
+def _command(action: Action, server: str, context: Context) -> str:
     """The sources go last, since they may end in `-- COMMAND`."""
     if action == "fix":
-        return f"tooltax audit --server {quoted(server)} --fail-on error {sources}".strip()
-    rival = _RIVALS[action]
-    return f"tooltax compare --conditions static,{rival} -o try-{rival} {sources}".strip()
+        words = ["audit", "--server", server, "--fail-on", "error", *context.flags]
+    else:
+        rival = _RIVALS[action]
+        words = ["compare", "--conditions", f"static,{rival}", "-o", f"try-{rival}"]
+    return f"tooltax {quoted(*words)} {context.sources}".strip()
 
 
 def _merge(finding: Finding) -> _Advice:

@@ -20,6 +20,8 @@ class Audit:
     """The user's source arguments, for the commands that a report suggests."""
     policy_file: Path | None = None
     unused: "Unused | None" = None
+    flags: tuple[str, ...] = ()
+    """As in `Context`."""
 
     def failed_gates(self, fail_on: Severity | None, max_tokens: int | None) -> list[str]:
         """Gates judge the servers' own definitions, whatever a policy or a client defers."""

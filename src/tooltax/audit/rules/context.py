@@ -31,3 +31,5 @@ class Context:
     """False compares tools by keywords, and neither loads nor downloads the encoder."""
     sources: str = "SOURCE"
     """The user's source arguments, quoted for a shell, for the recommended commands."""
+    flags: tuple[str, ...] = ()
+    """The user's flags that decide what is found, which a suggested audit must repeat."""

@@ -75,7 +75,7 @@ def _run_encoder_rule(context: Context) -> tuple[Review, bool]:
 def _digest(context: Context) -> str:
     counter = context.counter
     measured = (counter.overhead, context.live_tokens)
-    options = (context.prices, context.targets, context.settings, measured)
+    options = (context.prices, context.targets, context.settings, context.flags, measured)
     clients = [_client_facts(setup, context.catalog) for setup in context.setups]
     parts = [
         repr((_code_stamps(), [install_stamp(library) for library in _LIBRARIES])),

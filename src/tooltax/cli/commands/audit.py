@@ -112,6 +112,9 @@ def command(
     from tooltax.providers import resolve_endpoint
     from tooltax.report.audit.text import Detail
 
+    given = [("--model", model), ("--policy", policy_file), *(("--for", each) for each in targets)]
+    flags = [word for flag, value in given if value for word in (flag, str(value))]
+    flags += ["--check-stability"] * check_stability
     policy = None
     if policy_file:
         from tooltax.surface import Policy
@@ -144,15 +147,15 @@ def command(
         settings=policy.audit if policy else None,
         second_listing=sources.read(inventory, quiet=True).catalog if check_stability else None,
         sources=sources.as_arguments,
+        flags=tuple(flags),
     )
     found = review(context)
     if write_baseline:
         accepted = Baseline.of(found.findings)
         accepted.save(write_baseline)
         notice(f"Wrote {write_baseline}. Commit it, and pass it as --baseline.")
-    audit = Audit(
-        figures, accepted.apply(found) if accepted else found, context.sources, policy_file
-    )
+    found = accepted.apply(found) if accepted else found
+    audit = Audit(figures, found, context.sources, policy_file, flags=context.flags)
     if unused or usage:
         from tooltax.audit.unused import find_unused
 

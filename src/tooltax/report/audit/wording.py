@@ -135,7 +135,7 @@ def next_step(audit: Audit) -> tuple[str, str | None]:
     if review.at_least("error"):
         return (
             "Next, fix the errors. They make requests fail.",
-            f"tooltax audit --findings {audit.sources}",
+            f"tooltax audit {quoted('--findings', *audit.flags)} {audit.sources}",
         )
     if audit.policy_file:
         policy = quoted(str(audit.policy_file))
