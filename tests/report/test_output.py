@@ -68,6 +68,14 @@ def test_a_notice_is_wrapped_around_what_is_copied(monkeypatch):
 
 
 @pytest.mark.parametrize(
+    "path", ["~/Library/Application Support/Claude/config.json", r"C:\Program Files\nodejs\npx.cmd"]
+)
+def test_a_path_is_not_wrapped_at_a_folders_space(monkeypatch, path):
+    monkeypatch.setenv("COLUMNS", "25")
+    assert fitted(f"See {path} now.", io.StringIO()).split("\n") == ["See", f"  {path}", "  now."]
+
+
+@pytest.mark.parametrize(
     "arguments",
     [
         "audit --findings example:orders example:shards example:home",

@@ -23,9 +23,9 @@ _WIDEST = 120
 _NARROWEST_COLUMN = 8
 _GAP = "  "
 _LONGEST_COMMAND = 3  # In lines.
-# A command that ends a line, and what is copied or searched for as a whole.
 _FINAL_COMMAND = re.compile(r"(.*\b(?:[Rr]un|Next|Undo):) (tooltax .*)")
-_UNBROKEN = re.compile(r"`(?:tooltax|pipx?|uv) [^`]*`|\bline \d")
+# What is copied or searched for as a whole: a command, a line's number, `/Application Support/`.
+_UNBROKEN = re.compile(r"`(?:tooltax|pipx?|uv) [^`]*`|\bline \d|[/\\][\w.-]+ \w[\w.-]*(?=[/\\])")
 
 
 class Styled(NamedTuple):
