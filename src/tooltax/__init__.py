@@ -1,9 +1,8 @@
 """Measure what MCP tools cost in every model request, cut it, and prove the cut."""
 
-from typing import TYPE_CHECKING
-
 from tooltax.files.lazy import lazy_exports
 
+TYPE_CHECKING = False  # Importing `typing` takes long, and Ctrl-C cannot be answered yet.
 if TYPE_CHECKING:
     from tooltax.catalog import Catalog, Tool
     from tooltax.cost import count_request

@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -103,6 +104,16 @@ def test_a_bad_setting_is_refused(monkeypatch, example, setting, value):
     monkeypatch.setenv(setting, value)
     with pytest.raises(TooltaxError, match=f"{setting} must be"):
         example.build()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
+def test_ctrl_c_ends_a_server_whose_input_is_still_open():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*TOOLTAX, "example", "home"], **pipes, bufsize=0) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == -signal.SIGINT
 
 
 def test_a_refusal_is_one_line():

@@ -6,13 +6,15 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
+import tooltax
 from tests.servers.provider import Provider
 from tests.support import TOOLTAX, definition, run_tooltax, save_list
-from tooltax.cli.app import app
-from tooltax.errors import TooltaxError
+from tooltax.cli.app import app, run
+from tooltax.errors import OUT_OF_MEMORY, TooltaxError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs sh and /dev/full")
 
@@ -49,6 +51,27 @@ def test_a_fault_of_the_system_is_one_line(line, status, said):
     assert (result.returncode, result.stdout) == (status, "")
     assert said in result.stderr
     assert len(result.stderr.splitlines()) == bool(said)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        MemoryError(),
+        ImportError("libopenblas.so: failed to map segment from shared object"),
+        ExceptionGroup("", [RuntimeError("can't start new thread")]),
+    ],
+)
+def test_lack_of_memory_is_one_line_in_each_of_its_forms(error, monkeypatch, capsys):
+    monkeypatch.setattr("tooltax.cli.app.app", Mock(side_effect=error))
+    with pytest.raises(SystemExit, match="2"):
+        run([])
+    assert capsys.readouterr().err == f"error: {OUT_OF_MEMORY}\n"
+
+
+def test_nothing_slow_is_imported_before_ctrl_c_can_be_answered():
+    code = "import sys, tooltax.__main__; print({'typing', 'collections', 're'} & set(sys.modules))"
+    root = Path(tooltax.__file__).parents[1]
+    assert subprocess.check_output([sys.executable, "-S", "-c", code], cwd=root) == b"set()\n"
 
 
 def test_help_is_shown_in_an_encoding_that_lacks_its_characters():

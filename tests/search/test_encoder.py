@@ -194,6 +194,15 @@ def test_a_model_that_breaks_after_opening_leaves_keywords(folder):
     assert "is damaged" in index.notice
 
 
+def test_lack_of_memory_is_not_blamed_on_the_model(folder, monkeypatch):
+    def refuse(*_, **__):
+        raise RuntimeError("Exception during initialization: std::bad_alloc")
+
+    monkeypatch.setattr("onnxruntime.InferenceSession", refuse)
+    with pytest.raises(RuntimeError, match="bad_alloc"):
+        Index(SMALL, encoder=folder)
+
+
 def test_a_folder_without_a_model_is_refused(tmp_path):
     with pytest.raises(TooltaxError, match=r"holds tokenizer\.json and model\.onnx"):
         Index(SMALL, encoder=tmp_path)

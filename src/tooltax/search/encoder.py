@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tooltax.errors import is_out_of_memory
 from tooltax.files.cache import Cache
 from tooltax.search.model import DEFAULT_ENCODER, EncoderUnavailable, ModelFiles
 
@@ -92,6 +93,8 @@ class _Network:
             self._inputs = [given.name for given in self._session.get_inputs()]
             self.encode("")
         except Exception as error:  # Neither library has a base class for its errors.
+            if is_out_of_memory(error):
+                raise
             raise EncoderUnavailable(
                 f"{files.folder} is damaged or holds no sentence encoder; replace it, or delete "
                 "it if it was downloaded"

@@ -1,3 +1,5 @@
+import signal
+
 import click
 
 from tooltax import examples
@@ -28,6 +30,8 @@ def command(name: str, http: str | None) -> None:
     if http is None:
         if name in examples.NAMES and can_ask():
             notice(f"Waiting for a client on stdio. To see the tools: tooltax audit example:{name}")
+        # The SDK would wait for its thread that reads the input, and there is nothing to save.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         examples.run(name)
     else:
         with listen(*parse_address(http)) as listener:
