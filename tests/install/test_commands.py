@@ -69,11 +69,13 @@ def test_an_audit_tells_what_loads_through_the_gateway(home):
     config(WINDSURF, {"mcpServers": {"db": entry()}})
     loaded, full, rules = figures()
     assert loaded == full and {"tool-count", "large-surface"} <= rules
-    now = install("windsurf").after.loaded_tokens
+    after = install("windsurf").after
+    now = after.loaded_tokens
     assert now * 5 < full
     assert figures() == (now, full, rules - {"tool-count", "large-surface"})
     text = audit()
-    assert text.startswith(f"Windsurf loads {now:,} tokens") and "tooltax status" in text
+    assert text.startswith(f"Windsurf loads {after.up_front_tokens:,} tokens")
+    assert "tooltax status" in text
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

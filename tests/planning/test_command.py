@@ -101,6 +101,7 @@ def test_it_says_what_an_install_takes_back_in_a_client_that_cannot_confirm(
     )
     text = plan_screen(plan_files(made, tmp_path / "t.toml"), "", written=False).render()
     assert ("Installed, this takes up to" in text) == warned
+    assert text.splitlines()[0].endswith(" installed") == warned
 
 
 def test_native_prints_only_the_settings(folder):

@@ -28,7 +28,7 @@ def current_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLo
     behind = plural(sum(len(setup.behind(each)) for each in setup.gateways), "server")
     reason = (
         f"The gateway is in front of {behind}. Without it, {setup.profile.title} would load "
-        f"{direct.loaded_tokens:,} tokens."
+        f"{direct.up_front_tokens:,} tokens."
     )
     return replace(
         now,

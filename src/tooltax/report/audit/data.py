@@ -97,6 +97,7 @@ def _client(client: ClientLoad, calls: int) -> Json:
     return {
         "name": client.setup.profile.id,
         "defers": client.exposure.defers,
+        "up_front_tokens": client.up_front_tokens,
         "loaded_tokens": client.loaded_tokens,
         "full_tokens": client.full_tokens,
         "prefix_tokens": client.prefix_tokens,

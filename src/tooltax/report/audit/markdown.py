@@ -43,13 +43,14 @@ def _clients(figures: Measurement) -> str:
     rows = [
         [
             each.setup.profile.title,
-            f"{each.loaded_tokens:,}",
             f"{each.full_tokens:,}",
+            f"{each.up_front_tokens:,}",
             " ".join(wording.client_lines(each)),
         ]
         for each in figures.clients
     ]
-    return markdown_table(["Client", "Up front", "In full", "Notes"], rows, "lrrl") if rows else ""
+    titles = ["Client", "Definitions", "Up front", "Notes"]
+    return markdown_table(titles, rows, "lrrl") if rows else ""
 
 
 def _servers(audit: Audit) -> str:

@@ -99,15 +99,16 @@ def _clients(screen: Screen, figures: Measurement) -> None:
             each.setup.profile.title,
             f"{len(each.catalog.servers):,}",
             f"{len(each.catalog):,}",
-            Styled(f"{each.loaded_tokens:,}", "bold"),
             f"{each.full_tokens:,}",
+            Styled(f"{each.up_front_tokens:,}", "bold"),
             "yes" if each.exposure.defers else "no",
         ]
         for each in figures.clients
     ]
     if rows:
         screen.line()
-    screen.table(["client", "servers", "tools", "up front", "in full", "defers"], rows, "lrrrrl")
+    titles = ["client", "servers", "tools", "definitions", "up front", "defers"]
+    screen.table(titles, rows, "lrrrrl")
     for each in figures.clients:
         screen.line(" ".join(wording.client_lines(each)), "dim", hanging=2)
 

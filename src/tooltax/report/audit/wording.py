@@ -27,7 +27,7 @@ def headline(figures: Measurement) -> str:
     if len(figures.clients) > 1:
         return f"{len(figures.clients)} clients, each counted apart{partial}"
     if client := sole_client(figures):
-        title, loaded = client.setup.profile.title, client.loaded_tokens
+        title, loaded = client.setup.profile.title, client.up_front_tokens
         if client.exposure.defers or client.through_gateway:
             return f"{title} loads {loaded:,} tokens up front, of {_size(figures)}{partial}"
         return f"{title} loads {loaded:,} tokens in every request: {_count(figures)}{partial}"
@@ -61,7 +61,7 @@ def client_lines(client: ClientLoad) -> list[str]:
         ]
         if tokens > 0
     ]
-    added = [f"It adds {' and '.join(extras)}."] if extras else []
+    added = [f"Up front includes {' and '.join(extras)}."] if extras else []
     return [client.exposure.reason, *added, *client.exposure.notes]
 
 

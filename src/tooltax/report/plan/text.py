@@ -129,7 +129,8 @@ def _headline(plan: Plan) -> str:
     before, after = plan.before, plan.after
     if after.tokens > before.tokens and (after.no_search or 0) > (before.no_search or 0):
         return f"Fewer searches{client}, for {after.tokens - before.tokens:,} more tokens up front"
-    return f"From {before.tokens:,} tokens up front to {after.tokens:,}{client}"
+    installed = f", or up to {tokens:,} installed" if (tokens := _once_installed(plan)) else ""
+    return f"From {before.tokens:,} tokens up front to {after.tokens:,}{client}{installed}"
 
 
 def _saving(plan: Plan) -> str:
@@ -204,15 +205,20 @@ def _lifted(plan: Plan) -> Iterator[str]:
             yield f"This file lacks the installed policy's `{guard}` of {_names(lost)}."
 
 
-def _kept_listed(plan: Plan) -> Iterator[str]:
-    """`install` carries the client's approvals, which can take back part of the saving."""
+def _once_installed(plan: Plan) -> int | None:
+    """The tokens, if the client's approvals, which `install` carries, take back some saving."""
     bench, policy = plan.bench, plan.policy
     if not bench.setup or HABITS[bench.setup.profile.id].elicits or policy.mode == "static":
-        return
+        return None
     guarded = replace(policy, by_name=(*policy.by_name, "@destructive"))
-    if (tokens := bench.served(bench.surface(guarded)).tokens) > plan.after.tokens:
+    tokens = bench.served(bench.surface(guarded)).tokens
+    return tokens if tokens > plan.after.tokens else None
+
+
+def _kept_listed(plan: Plan) -> Iterator[str]:
+    if (setup := plan.bench.setup) and (tokens := _once_installed(plan)):
         yield (
-            f"Installed, this takes up to {tokens:,} tokens: {bench.setup.profile.title} cannot "
+            f"Installed, this takes up to {tokens:,} tokens: {setup.profile.title} cannot "
             "confirm a call, so `install` keeps listed the destructive tools that it asks about."
         )
 
