@@ -14,6 +14,7 @@ from tooltax.planning import recut_policy
 from tooltax.report.trials import compare as report
 from tooltax.report.trials.document import to_html, to_markdown, to_screen
 from tooltax.surface import Surface
+from tooltax.trials.compare.writes import ModelWrites
 from tooltax.trials.task_file import EXAMPLE_TASKS
 
 MEMORY_TASKS = Path(__file__).parents[2] / "benchmarks" / "local_model" / "memory.toml"
@@ -164,6 +165,13 @@ def test_another_version_is_the_baseline(tmp_path, notes):
     ]
     assert (result.void, result.contrasts[0].verdict) == (None, "worse")
     assert "two versions" in to_markdown("", list(report.parts(result, False)))
+
+
+def test_the_withheld_writes_are_summed_up_and_the_allowed_ones_all_named():
+    names = [f"write_{number}" for number in range(100)]
+    withheld, sent = ModelWrites(names, names).notices()
+    assert "write_29 and 70 more." in withheld
+    assert sent.endswith(f"{', '.join(names)}.")
 
 
 def test_writes_to_a_real_server_are_withheld_unless_allowed(tmp_path, node_bin, monkeypatch):

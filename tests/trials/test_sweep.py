@@ -177,7 +177,8 @@ def test_the_budget_stops_it_and_a_larger_one_goes_on(tmp_path):
     with Provider(shard_model) as provider:
         options = {"price": "1000,0", "notices": notices}
         assert run_sweep(provider, tmp_path, dry_run=True, **options) is None
-        assert "Estimated cost: $" in notices[0]
+        assert "Estimated cost: $" in notices[0] and " runs at " in notices[0]
+        assert "may stop there unfinished" in notices[0]
         assert not provider.requests
         stopped = run_sweep(provider, tmp_path, max_cost=3, **options)
         assert 2 < stopped.bill.spent <= stopped.bill.stopped_at == 3

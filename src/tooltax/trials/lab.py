@@ -126,8 +126,11 @@ class Lab:
         endpoint = self.settings.endpoint
         cost = "Its price is not known; --price gives one."
         if self.max_cost is not None:
-            cost = f"Estimated cost: ${dollars:,.4f} without caching; --max-cost is "
+            places = 2 if dollars >= 0.1 else 4
+            cost = f"Estimated cost: ${dollars:,.{places}f} without caching; --max-cost is "
             cost += f"${self.max_cost:g}."
+            if dollars > self.max_cost:
+                cost += "\nIt may stop there unfinished. A larger --max-cost then goes on."
         self.notice(f"{work} on {endpoint.model}:\n  about {tokens:,} input tokens.\n{cost}")
 
     def begin(self, binding: Json, blocks: Iterable[Block]) -> None:

@@ -158,7 +158,7 @@ def _ceiling(sweep: Sweep) -> str:
 def _recommendation(sweep: Sweep) -> str:
     target = percent(sweep.target)
     unclear = [f"{c.tools:,}" for c in sweep.above if c.verdict == "too few questions"]
-    doubt = unclear and f"at {', '.join(unclear)} tools, where the interval spans {target}"
+    doubt = unclear and f"at {', '.join(unclear)} tools, where the interval includes {target}"
     if sweep.best:
         more = f" Too few questions to tell {doubt}." if doubt else ""
         return f"Recommended: {_ceiling(sweep)}, for {target} accuracy.{more}"

@@ -4,11 +4,13 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from tooltax.files.text import one_line
+from tooltax.files.text import first_few, one_line
 from tooltax.surface import Surface
 from tooltax.trials.compare.conditions import ComparePlan, condition
 from tooltax.trials.compare.stage import Stage
 from tooltax.trials.tasks import TaskSet
+
+_WITHHELD_SHOWN = 30
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,9 @@ class ModelWrites:
 
     def notices(self) -> Iterator[str]:
         if self.withheld:
+            names = first_few(list(map(one_line, self.withheld)), _WITHHELD_SHOWN)
             yield (
-                f"Withheld, with a canned result: {', '.join(map(one_line, self.withheld))}.\n"
+                f"Withheld, with a canned result: {names}.\n"
                 "To have one really called, on data that you can lose: --allow NAME."
             )
         if self.sent:

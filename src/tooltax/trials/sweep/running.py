@@ -34,7 +34,7 @@ async def sweep(
         papers = [sheet for sitting in sittings for sheet in sitting.sheets]
         blocks = [block for sitting in sittings for block in sitting.blocks]
         lab.announce(
-            f"{plural(sum(len(s.questions) for s in papers), 'question')} at "
+            f"{plural(sum(len(s.questions) for s in papers), 'run')} at "
             + plural(len(sittings), "count")
             + (", and one count again," if plan.rerun else ""),
             [
