@@ -303,6 +303,12 @@ def test_a_codex_that_turns_down_questions_keeps_destructive_tools_listed(search
     assert list(prepared("codex", policy=searching).surface.shown) == ["drop", "vacuum"]
 
 
+def test_a_server_with_a_malformed_tool_stays_also_once_it_is_cached():
+    config("~/.cursor/mcp.json", {"mcpServers": {"odd": entry("malformed"), "db": entry()}})
+    for _ in range(2):
+        assert "would lose a tool" in prepared("cursor").staying["odd"]
+
+
 def test_what_cannot_move_stays_as_it_is_with_the_reason():
     staying = {
         "off": (entry(disabled=True), "switched off"),

@@ -79,9 +79,7 @@ class CatalogCache:
         # They were checked when they were listed.
         tools = tuple(Tool(spec.name, definition) for definition in stored.pop("tools"))
         about = stored.pop("about")
-        server = Server(
-            spec.name, tools, instructions=about["instructions"], notices=tuple(about["notices"])
-        )
+        server = Server(spec.name, tools, notices=tuple(about.pop("notices")), **about)
         return Listing(server, **stored)
 
     def state(self, spec: ServerSpec) -> ServerState:
@@ -92,7 +90,11 @@ class CatalogCache:
         server = listing.server
         stored = {
             "tools": [tool.definition for tool in server.tools],
-            "about": {"instructions": server.instructions, "notices": server.notices},
+            "about": {
+                "instructions": server.instructions,
+                "notices": server.notices,
+                "dropped": server.dropped,
+            },
             "offers": listing.offers,
             "complete": listing.complete,
             "client": listing.client,

@@ -293,4 +293,8 @@ def _differ(old: Server, new: Server) -> bool:
         sorted(tool.digest for tool in each.tools if before[tool.text] != after[tool.text])
         for each in (old, new)
     ]
-    return old.instructions != new.instructions or digests[0] != digests[1]
+    return (old.instructions, old.dropped, digests[0]) != (
+        new.instructions,
+        new.dropped,
+        digests[1],
+    )
