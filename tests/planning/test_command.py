@@ -89,7 +89,7 @@ def test_a_file_that_lifts_an_installed_guard_says_so(tmp_path):
     files = plan_files(make_plan(CATALOG, Meter(), installed=installed), tmp_path / "t.toml")
     text = plan_screen(files, "", written=False).render()
     assert "does not: shop__delete_order" in text
-    assert "`confirm` of mail__*" in text
+    assert "`confirm` of mail__*. `install` adds back only" in " ".join(text.split())
 
 
 @pytest.mark.parametrize(("client", "warned"), [("gemini", True), ("claude-code", False)])

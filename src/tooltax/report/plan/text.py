@@ -199,10 +199,17 @@ def _lifted(plan: Plan) -> Iterator[str]:
     before = {tool.key for tool in plan.bench.surface(plan.installed).natives()}
     if opened := [tool.key for tool in plan.surface.natives() if tool.key not in before]:
         yield f"This file allows what the installed policy does not: {_names(opened)}"
-    for guard in RESTRICTING:
-        kept = getattr(plan.policy, guard)
-        if lost := [one for one in getattr(plan.installed, guard) if one not in kept]:
-            yield f"This file lacks the installed policy's `{guard}` of {_names(lost)}."
+    lacking = [
+        f"`{guard}` of {_names(lost)}"
+        for guard in RESTRICTING
+        for kept in [getattr(plan.policy, guard)]
+        if (lost := [one for one in getattr(plan.installed, guard) if one not in kept])
+    ]
+    if lacking:
+        yield (
+            f"This file lacks the installed policy's {'; '.join(lacking)}. "
+            "`install` adds back only those that stem from the client's own rules."
+        )
 
 
 def _once_installed(plan: Plan) -> int | None:
