@@ -27,7 +27,10 @@ def saved(tmp_path, monkeypatch):
 def recall(saved, tmp_path):
     path = tmp_path / "queries.jsonl"
     path.write_text("\n".join(map(json.dumps, QUERIES)))
-    return lambda *options: run_tooltax("recall", saved, "--queries", path, *options)
+    # By name: a suggested command leaves a long path whole.
+    return lambda *options: run_tooltax(
+        "recall", saved.name, "--queries", path, *options, cwd=saved.parent
+    )
 
 
 def test_search_shows_hits_and_says_how_they_were_ranked(saved):
