@@ -38,6 +38,7 @@ body = {"model": "claude-sonnet-5-5", "messages": [], "tools": tools}
 tooltax.count_request(body, api="anthropic")""",
     "load and Surface": "tooltax.Surface(catalog).tools",
     "load and Index": "tooltax.Index(catalog).search('open a pull request')",
+    "load and lazy Index": "tooltax.Index(catalog, semantic='lazy').search('open a pull request')",
 }
 PARSE = "import json, sys; json.load(open(sys.argv[1]))"
 PREAMBLE = "import sys, tooltax; catalog = tooltax.load(sys.argv[1])"
