@@ -1,6 +1,6 @@
 """Times every command, the library and the gateway at 10, 820 and 8,200 tools, beside peers.
 
-    python -m benchmarks --data DIR [--peers VENV/bin] [--sizes 10,820]
+    python -m benchmarks --data DIR [--peers VENV/bin] [--sizes 10,820] [--rounds 3]
 
 The peers are the programs of `pip install agent-friend mcp-compat mcp-checkup mcp-tax mcpvitals`.
 Two of them download a tokenizer, unless TIKTOKEN_CACHE_DIR holds it.
@@ -13,6 +13,7 @@ import shlex
 import socket
 import sys
 import tempfile
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
@@ -77,6 +78,7 @@ def commands(work, peers):
 
     saved, trial = work.saved, ["--dry-run", "-o", work.folder / "trial"]
     return {
+        **own("--help"),
         "Floor: Python parses the list": [sys.executable, "-c", PARSE, saved],
         **own("audit", saved),
         **peer("agent-friend", "grade", saved),
@@ -118,17 +120,19 @@ def serving(work, kind, home):
         return Timing(seconds, session.megabytes())
 
 
-def measure(work, peers, runs):
+def measure(work, peers):
     os.environ["MCP_TAX_CLAUDE_JSON"] = str(work.config)
-    timings = {name: first_and_repeat(words, runs) for name, words in commands(work, peers).items()}
+    timings = {name: first_and_repeat(words, 1) for name, words in commands(work, peers).items()}
     timings |= installing(work, work.folder / "installed")
     for name, kind in (("stdio", Session), ("HTTP", HttpSession)):
         label = f"serve on {name}: first list, memory at a search"
         timings[label] = [serving(work, kind, work.folder / name) for _ in range(2)]
-    return {name: cell(*pair) for name, pair in timings.items()}
+    return timings
 
 
-def cell(first, again):
+def cell(rounds):
+    """The fastest of each: on a shared machine, other load only ever adds time."""
+    first, again = map(min, zip(*rounds, strict=True))
     if first.seconds >= PATIENCE:
         return f"over {PATIENCE} s"
     peak = max(first.peak_mb, again.peak_mb)
@@ -139,10 +143,10 @@ def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--peers", type=Path, metavar="DIR", help="where the peers' programs are")
     parser.add_argument("--sizes", default="10,820,8200")
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     real, sizes = load(options.data / "catalogs").tools, list(map(int, options.sizes.split(",")))
-    print(f"tooltax --help: {time_command([*TOOLTAX, '--help'], runs=9)}\n")
-    columns = []
+    measured = defaultdict(lambda: defaultdict(list))
     with tempfile.TemporaryDirectory() as home, socket.create_server(("127.0.0.1", 0)) as unused:
         # No real client's config or history is seen, and a dry run has an endpoint to name.
         os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
@@ -150,10 +154,11 @@ def main():
         os.environ |= {"HOME": home, "LLM_BASE_URL": endpoint, "LLM_MODEL": "any"}
         for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):
             os.environ.pop(name, None)
-        for size in sizes:
+        for size in sizes * options.rounds:
             work = Workload(real, size, Path(tempfile.mkdtemp(dir=home)))
-            columns.append(measure(work, options.peers, runs=3 if size < 1000 else 1))
-    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+            for name, pair in measure(work, options.peers).items():
+                measured[name][size].append(pair)
+    rows = [[name, *map(cell, by_size.values())] for name, by_size in measured.items()]
     print_table(["First / again, peak memory", *(f"{size:,} tools" for size in sizes)], rows)
 
 
