@@ -6,8 +6,8 @@ PROGRAM comes with `pip install mcp-compressor`. FOLDER is where `npm install @r
 was run.
 
 Each catalog is served by a scripted server that answers at once, and one more server has the tool
-that is called. Times are medians. The first table is a legacy-era client's over stdio; the second
-has only two small servers. Needs Linux or macOS.
+that is called. Times are medians; a call's is the best of five. The first table is a legacy-era
+client's over stdio; the second has only two small servers. Needs Linux or macOS.
 """
 
 import itertools
@@ -98,6 +98,14 @@ def call_ms(session, params, seconds):
     return session.timed(itertools.repeat(params, 5000), seconds)[0]
 
 
+def added_ms(session, proxy, unproxied, seconds):
+    """Both are timed in turns, so that other load on the machine does not fall on one alone."""
+    sides = [(session, proxy.call(HELLO)), (unproxied, direct("echo")(HELLO))]
+    turns = [[call_ms(*side, seconds / 5) for side in sides] for _ in range(5)]
+    through, alone = map(min, zip(*turns, strict=True))
+    return through - alone
+
+
 def large_ms(session, proxy):
     median, results = session.timed([proxy.call(HELLO | {"size": 10**7})] * 3, 1)
     assert len(compact_json(results[0])) > 10**7
@@ -111,7 +119,7 @@ def list_tokens(tools, instructions):
     return count(compact_json(shown)) + count(instructions)
 
 
-def measure(proxy, config, home, direct_ms, seconds):
+def measure(proxy, config, home, unproxied, seconds):
     with closing(Session([*proxy.command, config], home)) as session:
         tools, instructions, first_list = session.first_list()
         session.wait_until_idle()
@@ -121,7 +129,7 @@ def measure(proxy, config, home, direct_ms, seconds):
             search_ms, replies = session.timed(searches, 2 * seconds)
             sizes = (len(compact_json(reply).encode()) for reply in replies)
             search = f"{search_ms:.1f} ms, {statistics.median(sizes) / 1000:.1f} kB"
-        added = call_ms(session, proxy.call(HELLO), seconds) - direct_ms
+        added = added_ms(session, proxy, unproxied, seconds)
         rate = session.calls_per_second(proxy.call(HELLO), seconds=seconds)
         memory = session.megabytes()
         large = large_ms(session, proxy)
@@ -131,7 +139,7 @@ def measure(proxy, config, home, direct_ms, seconds):
     ]
 
 
-def each_way(proxy, config, home, direct_ms, seconds):
+def each_way(proxy, config, home, unproxied, seconds):
     """What a call gains, and the time of a 10 MB result, for each transport and era."""
     for (kind, more), modern in itertools.product(
         [(Session, []), (HttpSession, proxy.http)], [False, True]
@@ -147,7 +155,7 @@ def each_way(proxy, config, home, direct_ms, seconds):
                 continue
             if proxy.search:  # It may be building an index.
                 session.wait_until_idle()
-            added = call_ms(session, proxy.call(HELLO), seconds) - direct_ms
+            added = added_ms(session, proxy, unproxied, seconds)
             yield f"{added:.2f} / {large_ms(session, proxy):,.0f}"
 
 
@@ -192,14 +200,13 @@ def main():
         one_hangs = write_config(home / "one.json", {"hung": hang, "bench": servers["bench"]})
         all_hang = write_config(home / "hanging.json", dict.fromkeys(servers, hang))
 
-        with closing(Session(servers["bench"], home)) as session:
-            session.first_list()
-            direct_ms = call_ms(session, direct("echo")(HELLO), options.seconds)
+        unproxied = Session(servers["bench"], home)
+        unproxied.first_list()
         everyone = list(proxies(options))
         rows = [
             [
                 proxy.name,
-                *measure(proxy, config, home, direct_ms, options.seconds),
+                *measure(proxy, config, home, unproxied, options.seconds),
                 first_list_despite(proxy, one_hangs, home),
             ]
             for proxy in everyone
@@ -209,9 +216,10 @@ def main():
         # Before a single server, FastMCP would name the tools otherwise.
         pair = write_config(home / "two.json", dict.fromkeys(["bench", "other"], servers["bench"]))
         rows = [
-            [proxy.name, *each_way(proxy, pair, home, direct_ms, options.seconds)]
+            [proxy.name, *each_way(proxy, pair, home, unproxied, options.seconds)]
             for proxy in [*everyone, RELAY]
         ]
+        unproxied.close()
         ways = ["stdio, legacy", "stdio, modern", "HTTP, legacy", "HTTP, modern"]
         print_table(["Added to a call / 10 MB, in ms", *ways], rows)
         figures = own_figures(everyone[0], config, all_hang, home, options.calls)
