@@ -62,8 +62,6 @@ def experiment_options(folder: str) -> Callable[[Function], Function]:
             metavar="N",
             help="The longest answer.",
         ),
-        # The providers' own word. It is not shown, since `audit` has a gate of that name.
-        click.option("--max-tokens", type=click.IntRange(min=16), default=4096, hidden=True),
         click.option(
             "--temperature",
             type=options.Number(0, 2),
