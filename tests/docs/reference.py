@@ -32,6 +32,7 @@ quoted for PowerShell and cmd, and tooltax expands a `*` in a source itself.
 | 0 | Done, also for an audit that says it is partial. |
 | 1 | A gate that was asked for failed, or could not see every server. |
 | 2 | Bad input, or nothing could be read. |
+| 130, 141 | Ended by Ctrl-C; the reader of its output left. |
 """
 
 
