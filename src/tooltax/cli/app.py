@@ -59,7 +59,7 @@ class _LazyGroup(click.Group):
                 formatter.write_dl([(f"{name:9}", text) for name, text in section.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
-        # Click would answer both with 1, which means a failed gate.
+        # Click would answer a closed pipe or Ctrl-C with 1, which means a failed gate.
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # The reader left early, as `head` does.

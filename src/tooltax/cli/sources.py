@@ -13,6 +13,7 @@ import click
 
 from tooltax.cli.options import Number, complete_client
 from tooltax.errors import TooltaxError
+from tooltax.files.programs import find_program
 from tooltax.files.shell import quoted
 
 if TYPE_CHECKING:
@@ -111,11 +112,9 @@ class TakesSources(click.Command):
         return super().invoke(ctx)
 
     def _program_in(self, words: list[str]) -> str | None:
-        from shutil import which
-
         own = {flag for param in self.params for flag in param.opts}
         free = (word for previous, word in pairwise(["", *words]) if previous not in own)
-        return next(filter(which, free), None)
+        return next(filter(find_program, free), None)
 
 
 _PARAMETERS = [

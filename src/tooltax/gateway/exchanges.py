@@ -16,10 +16,10 @@ from tooltax.catalog.schema import listed
 from tooltax.connect import RpcError
 from tooltax.gateway.callers import ELICIT, ClientCaller, Peer, Work
 from tooltax.gateway.eras import Context
+from tooltax.runtime.rounds import ROUND_FIELDS
 
 _PREFIX = "tooltax:"
 _RELAYED = f"{_PREFIX}>"  # Before the state of a server that is itself a gateway.
-_ROUND_FIELDS = ("inputResponses", "requestState")
 _SECONDS_TO_ANSWER = 900
 _MOST_HELD = 1_000
 
@@ -32,7 +32,7 @@ class ModernCaller(ClientCaller):
     def __init__(self, context: Context, peer: Peer) -> None:
         super().__init__(context, peer)
         params = context.params or {}
-        self.params |= {field: params[field] for field in _ROUND_FIELDS if field in params}
+        self.params |= {field: params[field] for field in ROUND_FIELDS if field in params}
         if isinstance(state := params.get("requestState"), str):
             self.params["requestState"] = state.removeprefix(_RELAYED)
         self.questions: dict[str, tuple[Json, asyncio.Future[Json]]] = {}

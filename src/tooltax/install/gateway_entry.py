@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 import sysconfig
 import tempfile
@@ -17,6 +16,7 @@ from tooltax.clients.settings import strings_in
 from tooltax.clients.variables import variables_in
 from tooltax.errors import TooltaxError
 from tooltax.files.folders import expanded
+from tooltax.files.programs import find_program
 from tooltax.install.survey import Survey
 
 # Without them, the gateway would not find the cache and the logins that this command has used.
@@ -40,11 +40,11 @@ def own_command(config: Path) -> list[str]:
             "would soon not find. Install it for good, as with `uv tool install` or `pipx "
             "install`, and run that one."
         )
-    script = shutil.which("tooltax", path=sysconfig.get_path("scripts"))
+    script = find_program("tooltax", sysconfig.get_path("scripts"))
     if not script:
         return [sys.executable, "-P", "-m", "tooltax"]  # -P: no module from the project's folder.
     # A link on PATH outlives an upgrade that moves the environment.
-    linked = Path(shutil.which("tooltax") or script).absolute()
+    linked = Path(find_program("tooltax") or script).absolute()
     return [
         str(linked) if same_file(linked, Path(script)) and not _is_temporary(linked) else script
     ]

@@ -82,11 +82,11 @@ def _described(function: Function) -> tuple[Json, Callable[[Json], Any]]:
 
 
 def _as_result(value: Any) -> Json:
-    from pydantic_core import to_json
-
     match value:
         case str():
             return text_result(value)
         case {"content": [{"type": str()}, *_]} if value.keys() <= _RESULT_FIELDS:
             return dict(value)
+    from pydantic_core import to_json
+
     return text_result(to_json(value, fallback=str).decode())

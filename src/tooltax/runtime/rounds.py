@@ -11,6 +11,8 @@ from tooltax.runtime.caller import Caller
 if TYPE_CHECKING:
     from tooltax.connect import Connection
 
+ROUND_FIELDS = ("inputResponses", "requestState")
+
 _PROTOCOL_KEYS = "io.modelcontextprotocol/"
 _MAX_ROUNDS = 50
 _SECONDS_BETWEEN_POLLS = 0.25
@@ -60,4 +62,4 @@ async def _answers(result: Json, caller: Caller) -> Json:
 
 
 def _first_round(params: Json) -> Json:
-    return {key: params[key] for key in params if key not in ("inputResponses", "requestState")}
+    return {key: params[key] for key in params if key not in ROUND_FIELDS}

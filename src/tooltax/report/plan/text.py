@@ -27,9 +27,10 @@ def plan_screen(files: PlanFiles, sources: str, *, written: bool) -> Screen:
     if files.split:
         _parts(screen, files)
     else:
-        _whole(screen, plan)
+        once_installed = _once_installed(plan)
+        _whole(screen, plan, once_installed)
         if _is_for_install(files, sources):
-            for line in _kept_listed(plan):
+            for line in _kept_listed(plan, once_installed):
                 screen.line(line, "yellow", hanging=2)
     screen.line()
     _basis(screen, plan.bench)
@@ -74,8 +75,8 @@ def native_settings(native: NativeFilter) -> str:
     return printable(tomlkit.dumps(native.settings)) if is_toml else to_json(native.settings)
 
 
-def _whole(screen: Screen, plan: Plan) -> None:
-    screen.line(_headline(plan), "bold")
+def _whole(screen: Screen, plan: Plan, once_installed: int | None) -> None:
+    screen.line(_headline(plan, once_installed), "bold")
     screen.line()
     add_figures(screen, plan.before, plan.after)
     screen.line()
@@ -121,7 +122,7 @@ def _changes_nothing(plan: Plan) -> bool:
     return not (plan.worthwhile or plan.removed or plan.recut_tokens or plan.policy.confirm)
 
 
-def _headline(plan: Plan) -> str:
+def _headline(plan: Plan, once_installed: int | None) -> str:
     if _changes_nothing(plan):
         why = "has this policy already" if plan.installed else "would save little or nothing"
         return f"The best plan is to change nothing: the gateway {why}"
@@ -129,7 +130,7 @@ def _headline(plan: Plan) -> str:
     before, after = plan.before, plan.after
     if after.tokens > before.tokens and (after.no_search or 0) > (before.no_search or 0):
         return f"Fewer searches{client}, for {after.tokens - before.tokens:,} more tokens up front"
-    installed = f", or up to {tokens:,} installed" if (tokens := _once_installed(plan)) else ""
+    installed = f", or up to {once_installed:,} installed" if once_installed else ""
     return f"From {before.tokens:,} tokens up front to {after.tokens:,}{client}{installed}"
 
 
@@ -222,8 +223,8 @@ def _once_installed(plan: Plan) -> int | None:
     return tokens if tokens > plan.after.tokens else None
 
 
-def _kept_listed(plan: Plan) -> Iterator[str]:
-    if (setup := plan.bench.setup) and (tokens := _once_installed(plan)):
+def _kept_listed(plan: Plan, tokens: int | None) -> Iterator[str]:
+    if (setup := plan.bench.setup) and tokens:
         yield (
             f"Installed, this takes up to {tokens:,} tokens: {setup.profile.title} cannot "
             "confirm a call, so `install` keeps listed the destructive tools that it asks about."
