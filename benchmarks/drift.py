@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks.support import TOOLTAX, argument_parser, first_and_repeat, print_table
 from tooltax import Catalog, load
-from tooltax.audit.drift import compare
-from tooltax.audit.meter import Meter
+from tooltax.cost import Meter
+from tooltax.diff import compare
 
 
 def one_server(tools, copies, path, *, edited=False):

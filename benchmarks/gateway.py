@@ -24,8 +24,8 @@ from benchmarks.sessions import SERVE_ON_HTTP, HttpSession, Session, write_confi
 from benchmarks.support import TOOLTAX, argument_parser, print_table
 from tests.servers import scripted_command
 from tests.support import definition, save_list
+from tooltax._util.text import compact_json
 from tooltax.cost.tokenizers import load_bpe
-from tooltax.files.text import compact_json
 
 PEERS = [sys.executable, Path(__file__).with_name("gateway_peers.py")]
 ECHO = definition("echo", "Return the text.", ["text"], {"readOnlyHint": True}, text="string")

@@ -15,7 +15,7 @@ from benchmarks.support import argument_parser, print_table
 from tooltax import load
 from tooltax.hosts import AsyncHost
 from tooltax.scoring import read_queries
-from tooltax.search.model import locate
+from tooltax.search import locate
 
 SETUPS = (
     {"model": "claude-sonnet-5-5"},

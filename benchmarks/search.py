@@ -16,9 +16,8 @@ from benchmarks.support import argument_parser, first_and_repeat, print_table
 from tooltax import load
 from tooltax.catalog import Catalog
 from tooltax.scoring import Outcome, read_queries, score_recall
-from tooltax.search import CONFIDENT, Index, PlainBm25
+from tooltax.search import CONFIDENT, Index, PlainBm25, locate
 from tooltax.search.encoder import Encoder
-from tooltax.search.model import locate
 
 SETS = ("toole", "bfcl-live", "livemcpbench")
 LIMIT = 5

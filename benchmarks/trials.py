@@ -17,8 +17,8 @@ from pathlib import Path
 from benchmarks.support import print_table
 from tooltax.providers import Api, Endpoint
 from tooltax.sources import SourceRequest, resolve
+from tooltax.trials import Observer, Settings
 from tooltax.trials.compare import ComparePlan, compare
-from tooltax.trials.settings import Observer, Settings
 from tooltax.trials.sweep import SweepPlan, sweep
 
 QUESTIONS, AT_A_TIME, LATENCY = 1000, 32, 0.2

@@ -1,15 +1,16 @@
 """Measure what MCP tools cost in every model request, cut it, and prove the cut."""
 
-from tooltax.files.lazy import lazy_exports
+from tooltax._util.lazy import lazy_exports
 
 TYPE_CHECKING = False  # Importing `typing` takes long, and Ctrl-C cannot be answered yet.
 if TYPE_CHECKING:
     from tooltax.catalog import Catalog, Tool
     from tooltax.cost import count_request
     from tooltax.errors import TooltaxError
+    from tooltax.policy import Policy
     from tooltax.search import Index
     from tooltax.sources import load
-    from tooltax.surface import Policy, Surface
+    from tooltax.surface import Surface
 
 __all__ = ["Catalog", "Index", "Policy", "Surface", "Tool", "TooltaxError", "count_request", "load"]
 
@@ -17,7 +18,7 @@ __all__ = ["Catalog", "Index", "Policy", "Surface", "Tool", "TooltaxError", "cou
 _HOMES = {
     "Catalog": "catalog",
     "Index": "search",
-    "Policy": "surface",
+    "Policy": "policy",
     "Surface": "surface",
     "Tool": "catalog",
     "TooltaxError": "errors",

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import definition
-from tooltax.audit.shape import ServerShape, ToolShape, tool_shape
+from tooltax.analysis import ServerShape, ToolShape, tool_shape
 from tooltax.catalog import Tool
 
 

@@ -5,10 +5,10 @@ from hypothesis import given
 
 from tests.strategies import wild_schemas
 from tests.support import catalog_of, definition
-from tooltax.catalog import Server, Tool, ToolFilter, schema
+from tooltax.catalog import Server, Tool, ToolFilter
 from tooltax.catalog.operations import selectors
-from tooltax.catalog.validation import ArgumentCheck
 from tooltax.errors import TooltaxError
+from tooltax.schema import ArgumentCheck, traversal as schema
 
 
 def digest_of(**properties):

@@ -4,8 +4,7 @@ import os
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.clients.support import write
 from tooltax.catalog import Server, ServerSpec

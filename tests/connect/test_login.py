@@ -10,6 +10,7 @@ import httpx2
 import pytest
 
 from tests.support import TOOLTAX, run_tooltax
+from tooltax._util.folders import data_folder
 from tooltax.catalog import Command, Remote, ServerSpec
 from tooltax.connect import (
     Registration,
@@ -21,7 +22,6 @@ from tooltax.connect import (
     registration,
 )
 from tooltax.errors import TooltaxError
-from tooltax.files.folders import data_folder
 
 pytestmark = pytest.mark.anyio
 

@@ -4,12 +4,11 @@ import string
 from urllib.parse import quote, quote_plus
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
+from tooltax._util.redaction import MASK, Redactor
 from tooltax.catalog import Command, Remote, ServerSpec
 from tooltax.connect import redactor_for
-from tooltax.files.redaction import MASK, Redactor
 
 SECRET = "hunter2-horse"
 ISSUED = "a1B2c3D4e5F6g7H8i9J0"

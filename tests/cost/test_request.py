@@ -3,8 +3,7 @@ import statistics
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import tooltax
 from benchmarks.tokens import billed_errors

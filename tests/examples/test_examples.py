@@ -11,9 +11,9 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from mcp import Client, StdioServerParameters
 
 from tests.support import TOOLTAX, run_tooltax
+from tooltax._util.address import parse_address
 from tooltax.errors import TooltaxError
 from tooltax.examples import NAMES, home, orders, shard_questions, shards
-from tooltax.files.address import parse_address
 
 pytestmark = pytest.mark.anyio
 

@@ -4,9 +4,9 @@ import time
 import pytest
 
 from tooltax.errors import TooltaxError
-from tooltax.usage import lessons
-from tooltax.usage.lessons import Lessons
-from tooltax.usage.log import KEEP_DAYS, LogReader, UsageLog, log_folder, prune_logs
+from tooltax.search import Lessons, learned_queries as lessons
+from tooltax.sessions import LogReader, UsageLog, prune_logs
+from tooltax.sessions.log import KEEP_DAYS, log_folder
 
 LINE = '{"format":1,"time":1798884000.5,"key":"git__log","outcome":"ok","searched":true}'
 

@@ -16,7 +16,7 @@ from tooltax import Policy, Surface, TooltaxError, load
 from tooltax.catalog import Catalog, Server
 from tooltax.cost import characters
 from tooltax.hosts import Host, prefix
-from tooltax.hosts.export import export
+from tooltax.hosts.exported_tools import export
 from tooltax.hosts.settings import choose
 
 APIS = ("anthropic", "openai-responses", "openai-chat")

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from tests.servers import scripted_command
 from tests.support import definition
-from tooltax.clients import CLIENTS, Machine, find_setup, resolve_entry
-from tooltax.clients.layers import places
+from tooltax.clients import CLIENTS, Machine, find_setup, places, resolve_entry
 from tooltax.connect import Hooks, connect
 from tooltax.install import Order, prepare_install, prepare_uninstall
 from tooltax.sources import SourceRequest, resolve

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 
 from tests.install.support import MODEL, config, entry, install, prepared
 from tests.support import TOOLTAX, definition, run_tooltax, save_list
-from tooltax.audit.meter import Meter
 from tooltax.cli.app import app
+from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
 from tooltax.install import read_status
 from tooltax.report.status import status_text

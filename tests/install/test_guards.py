@@ -22,8 +22,8 @@ from tests.servers import scripted
 from tests.support import definition, save_list
 from tooltax.clients import CLIENTS
 from tooltax.errors import TooltaxError
+from tooltax.policy import Policy
 from tooltax.runtime import Pool, Toolbox
-from tooltax.surface import Policy
 
 pytestmark = pytest.mark.usefixtures("unrehearsed")
 

@@ -16,8 +16,8 @@ import tomlkit
 from tests.install.support import TOOLS, config, entry, install, user_file
 from tests.install.test_real_clients import OFFLINE, found_program
 from tests.servers import logged
+from tooltax._util.documents import parse_document
 from tooltax.clients import CLIENTS
-from tooltax.files.documents import parse_document
 from tooltax.install import grants
 
 NAMES = [tool["name"] for tool in TOOLS]

@@ -16,8 +16,8 @@ from tests.install.support import (
     toml_entry,
     uninstall,
 )
-from tooltax.audit.meter import Meter
 from tooltax.clients import Machine
+from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
 from tooltax.install import prepare_uninstall, read_status
 from tooltax.sources import SourceRequest, resolve

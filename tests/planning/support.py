@@ -1,7 +1,8 @@
 from tests.support import catalog_of, definition
-from tooltax.audit.meter import Meter
-from tooltax.planning import Tally, Wishes, make_plan, read_edits
-from tooltax.surface import Policy
+from tooltax.cost import Meter
+from tooltax.planning import Wishes, make_plan, read_edits
+from tooltax.policy import Policy
+from tooltax.sessions import Tally
 
 READS = {"readOnlyHint": True}
 WORDY = "Does its one job, and goes on about it at some length. " * 6

@@ -5,17 +5,18 @@ import tomllib
 import pytest
 
 from tests.planning.support import CALLS, CATALOG, MAIL, SHOP, keys, plan
+from tests.sessions.records import logged, used, write_lines
 from tests.support import catalog_of, run_tooltax, save_list
-from tests.usage.records import logged, used, write_lines
-from tooltax.audit.meter import Meter
 from tooltax.clients import CLIENTS, ClientSetup, Machine, find_setup
+from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
-from tooltax.planning import Bench, Tally, Wishes, make_plan
+from tooltax.planning import Bench, Wishes, make_plan
 from tooltax.planning.native import native_filter
 from tooltax.planning.workspace import edits_at, plan_files, setup_to_plan
+from tooltax.policy import Policy
 from tooltax.report.plan.text import native_settings, plan_screen
+from tooltax.sessions import Tally
 from tooltax.sources import Reading
-from tooltax.surface import Policy
 
 USAGE = Tally(CALLS, covered=frozenset({"shop", "mail"}))
 

@@ -7,7 +7,7 @@ import pytest
 from tests.planning.support import CALLS, CATALOG, MAIL, SHOP, keys, plan
 from tests.support import catalog_of
 from tooltax.errors import TooltaxError
-from tooltax.surface import Policy
+from tooltax.policy import Policy
 
 LATER = {f"shop__get_{n}": count for n, count in [(10, 90), (11, 80), (12, 70), (0, 5), (1, 4)]}
 

@@ -2,8 +2,7 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import tooltax
 from tests.gateway.harness import Client
@@ -11,12 +10,13 @@ from tests.planning.support import READS, plan
 from tests.support import TOOLTAX, catalog_of, definition
 from tests.surface.support import real_servers
 from tests.surface.test_recut_properties import is_allowed, sample, with_defaults
-from tooltax.catalog.operations import selectors
-from tooltax.catalog.validation import ArgumentCheck
+from tooltax.catalog import selectors
 from tooltax.errors import TooltaxError
 from tooltax.planning import GRANULARITIES, recut_policy
+from tooltax.policy import Policy
 from tooltax.providers import violations
-from tooltax.surface import Policy, Refusal, Surface
+from tooltax.schema import ArgumentCheck
+from tooltax.surface import Refusal, Surface
 
 OPEN = Policy("read-write", "static")
 

@@ -1,18 +1,17 @@
 from itertools import combinations
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import tooltax
 from benchmarks.plan import later_calls_without_search
 from tests.planning.support import CALLS, CATALOG, MAIL, SHOP, keys, plan
 from tests.strategies import wild_schemas
 from tests.support import catalog_of, definition
-from tooltax.audit.meter import Meter
-from tooltax.audit.served import served_by
 from tooltax.clients import CLIENTS, ClientSetup
+from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
+from tooltax.exposure import served_by
 from tooltax.planning import GRANULARITIES
 from tooltax.planning.budget import knapsack
 from tooltax.planning.guesses import seems_to_read

@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tooltax.cli import options
 from tooltax.providers import DEFAULT_MODEL, Api, Provider, model_profile

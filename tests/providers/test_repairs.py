@@ -2,8 +2,7 @@ from copy import deepcopy
 
 import jsonschema_rs
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from tests.strategies import wild_schemas
 from tooltax.providers import Api, repair, violations

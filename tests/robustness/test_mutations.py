@@ -8,15 +8,12 @@ from pathlib import Path
 
 import pytest
 import tomlkit
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
+from tests.sessions.records import function_call, logged, rolled, said, used, write_lines
 from tests.support import definition, save_list
-from tests.usage.records import function_call, logged, rolled, said, used, write_lines
 from tooltax.cli.app import app
-from tooltax.clients import CLIENTS, Machine
-from tooltax.clients.layers import places
-from tooltax.clients.record import Record
+from tooltax.clients import CLIENTS, Machine, Record, places
 from tooltax.errors import TooltaxError
 from tooltax.sources import SourceRequest, resolve
 

@@ -9,9 +9,9 @@ from tests.servers import logged, scripted, survivors
 from tests.support import definition, save_list
 from tooltax.catalog import Command, Server, ServerSpec, ToolFilter
 from tooltax.connect import ConnectionLost
+from tooltax.policy import Policy
 from tooltax.runtime import Caller, CatalogCache, Pool, Toolbox, catalog_cache, pool, upstream
 from tooltax.sources import SourceRequest, resolve
-from tooltax.surface import Policy
 
 pytestmark = pytest.mark.anyio
 

@@ -3,14 +3,14 @@ import threading
 from datetime import date
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.support import catalog_of, definition
 from tooltax import search
 from tooltax.errors import TooltaxError
+from tooltax.policy import Merge, Policy
 from tooltax.runtime import Backend, Caller, Functions, SearchEvent, Toolbox, Withholding, finder
-from tooltax.surface import META_TOOLS, Merge, Policy
+from tooltax.surface import META_TOOLS
 
 pytestmark = pytest.mark.anyio
 

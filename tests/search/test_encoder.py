@@ -10,8 +10,8 @@ import pytest
 
 from tests.support import catalog_of, definition, save_list
 from tooltax import TooltaxError
+from tooltax._util.cache import Cache
 from tooltax.catalog import Catalog, Tool
-from tooltax.files.cache import Cache
 from tooltax.search import Index
 from tooltax.search.encoder import Encoder
 
@@ -19,7 +19,7 @@ TOOLS = [definition("forecast", "Get the weather."), definition("send_mail", "Se
 SMALL = catalog_of(daily=TOOLS)
 PROBE = """
 import json, sys, tooltax, tooltax.search
-found = eval(sys.argv[2], vars(tooltax.search) | {"catalog": tooltax.load(sys.argv[1])})
+found = eval(sys.argv[2], {"Index": tooltax.Index, "catalog": tooltax.load(sys.argv[1])})
 first = found.search("weather")[0].tool.name if sys.argv[3:] else None
 heavy = [name for name in ("onnxruntime", "tokenizers", "huggingface_hub") if name in sys.modules]
 print(json.dumps(dict(semantic=found.semantic, notice=found.notice, heavy=heavy, first=first)))

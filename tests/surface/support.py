@@ -6,7 +6,8 @@ from functools import cache
 import pytest
 
 from tests.support import catalog_of, definition
-from tooltax.surface import Policy, Refusal, Surface
+from tooltax.policy import Policy
+from tooltax.surface import Refusal, Surface
 
 READS = {"readOnlyHint": True}
 ADDS = {"readOnlyHint": False, "destructiveHint": False}

@@ -4,7 +4,8 @@ import pytest
 
 from tests.support import definition
 from tooltax.catalog import Catalog, Server
-from tooltax.surface import Policy, Refusal, Search, Surface, Target
+from tooltax.policy import Policy
+from tooltax.surface import Refusal, Search, Surface, Target
 
 LONG = "drop_" + "x" * 40
 TOOLS = [

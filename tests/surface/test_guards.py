@@ -14,7 +14,8 @@ from tests.surface.support import (
 )
 from tooltax.catalog import Catalog, Server, Tool, ToolFilter
 from tooltax.errors import TooltaxError
-from tooltax.surface import Policy, Search, Surface
+from tooltax.policy import Policy
+from tooltax.surface import Search, Surface
 
 ONE = {"id": "1"}
 NEW = {"repo": "r", "title": "t"}

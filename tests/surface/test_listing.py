@@ -2,8 +2,7 @@ import json
 import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from mcp_types.methods import validate_server_result
 
 from tests.strategies import wild_schemas
@@ -19,10 +18,11 @@ from tests.surface.support import (
     shown,
     surface_of,
 )
+from tooltax._util.text import compact_json
 from tooltax.catalog import Catalog, Server, Tool
-from tooltax.files.text import compact_json
+from tooltax.policy import Policy
 from tooltax.providers import Api, violations
-from tooltax.surface import META_TOOLS, Policy, Search, Surface, Target
+from tooltax.surface import META_TOOLS, Search, Surface, Target
 
 STATIC = WRITE + "mode = 'static'\n"
 

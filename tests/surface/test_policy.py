@@ -9,7 +9,7 @@ import pytest
 from tests.support import definition, save_list
 from tests.surface.support import READS, enum, surface_of
 from tooltax.errors import TooltaxError
-from tooltax.surface import AuditSettings, Merge, Override, Policy, Split, Tightening
+from tooltax.policy import AuditSettings, Merge, Override, Policy, Split, Tightening
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "policy.md").read_text("utf-8")
 MANUAL_SERVERS = {
@@ -122,7 +122,7 @@ def test_rules_are_off_everywhere_or_by_server_or_tool():
 
 def test_importing_loads_nothing_heavy():
     code = (
-        "import sys, tooltax.surface as s; s.Policy.load(None);"
+        "import sys, tooltax.policy as s, tooltax.surface.surface; s.Policy.load(None);"
         "assert not {'pydantic', 'numpy', 'mcp', 'rapidfuzz'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

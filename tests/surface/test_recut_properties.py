@@ -1,16 +1,15 @@
 """Under any recut, every allowed native call can be made and arrives whole, and no denied one."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from tests.support import catalog_of
 from tests.surface.support import TRACKER, real_servers
-from tooltax.catalog.operations import selectors
-from tooltax.catalog.schema import choices, effective, listed, properties, required
-from tooltax.catalog.validation import ArgumentCheck
+from tooltax.catalog import selectors
+from tooltax.policy import Merge, Override, Policy, Split
 from tooltax.providers import violations
-from tooltax.surface import Merge, Override, Policy, Refusal, Split, Surface
+from tooltax.schema import ArgumentCheck, choices, effective, listed, properties, required
+from tooltax.surface import Refusal, Surface
 
 PLAIN = {"string": "text", "integer": 1, "number": 1, "boolean": True, "null": None}
 

@@ -5,8 +5,8 @@ from hypothesis import given
 
 from tests.strategies import wild_schemas
 from tests.surface.support import real_servers
-from tooltax.catalog.validation import ArgumentCheck
-from tooltax.files.text import compact_json
+from tooltax._util.text import compact_json
+from tooltax.schema import ArgumentCheck
 from tooltax.surface.trimming import dedent, trim, unreachable_definitions, without_dialect
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tooltax._util.redaction import Redactor
 from tooltax.errors import TooltaxError
-from tooltax.files.redaction import Redactor
 from tooltax.trials.ledger import RUNS, Ledger
 from tooltax.trials.records import Run
 

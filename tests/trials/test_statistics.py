@@ -2,11 +2,11 @@ import math
 import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy import stats
 
-from tooltax.scoring.paired import paired_difference, paired_share_difference, t_critical
+from tooltax.scoring import paired_difference, paired_share_difference
+from tooltax.scoring.paired import t_critical
 from tooltax.trials.compare import Arm, Comparison
 from tooltax.trials.records import Run
 from tooltax.trials.tasks import Task, TaskSet

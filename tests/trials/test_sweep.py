@@ -8,8 +8,7 @@ import stat
 import threading
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.servers.provider import Call, Fail, Provider, Stop, rate_limit
 from tests.support import run_tooltax
@@ -23,9 +22,9 @@ from tests.trials.support import (
     shards,
 )
 from tooltax.errors import TooltaxError
+from tooltax.policy import Policy
 from tooltax.report.trials import sweep as report
 from tooltax.scoring import read_queries
-from tooltax.surface import Policy
 from tooltax.trials.sweep import SweepPlan, sweep
 from tooltax.trials.sweep.lists import Question, sheets
 from tooltax.trials.sweep.pruning import pruned_policy

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from tooltax._util.reading import read_stored
+from tooltax._util.text import plural
+from tooltax._util.writing import write_atomically
 from tooltax.audit.findings import Finding, Review
 from tooltax.audit.rules.wording import some
 from tooltax.errors import TooltaxError
-from tooltax.files.reading import read_stored
-from tooltax.files.text import plural
-from tooltax.files.writing import write_atomically
 
 FORMAT = 1
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self, get_args
 
-from tooltax.catalog.schema import Json, Path, pointer
+from tooltax.schema import Json, Path, pointer
 
 Severity = Literal["error", "warning", "note"]
 Action = Literal["leave", "defer", "merge", "split", "fix"]

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from tooltax._util.shell import quoted
+from tooltax._util.text import plural
 from tooltax.audit.findings import Action, Finding, Recommendation
 from tooltax.audit.rules.context import Context
 from tooltax.audit.rules.large_surface import is_large
 from tooltax.audit.rules.scope import Scope, Survey
 from tooltax.audit.rules.wording import some
 from tooltax.catalog import Server
-from tooltax.files.shell import quoted
-from tooltax.files.text import plural
 
 # What `compare` tries against the tools as they are.
 _RIVALS: dict[Action, str] = {

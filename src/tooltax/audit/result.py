@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tooltax._util.text import plural
 from tooltax.audit.findings import Review, Severity
-from tooltax.audit.measure import Measurement
-from tooltax.files.text import plural
+from tooltax.audit.measurement import Measurement
 
 if TYPE_CHECKING:
     from tooltax.audit.unused import Unused

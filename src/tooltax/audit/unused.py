@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tooltax.audit.meter import Meter
 from tooltax.catalog import Catalog, Server, Tool
 from tooltax.clients import ClientSetup
-from tooltax.cost import TaskCost
-from tooltax.usage.tally import Tally, read_usage
+from tooltax.cost import Meter, TaskCost
+from tooltax.sessions import Tally, read_usage
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """The registry: tools exactly as their servers sent them. Nothing here does I/O."""
 
-from tooltax.catalog.registry import Catalog, Server
-from tooltax.catalog.spec import Command, Remote, ServerSpec, ToolFilter
-from tooltax.catalog.tool import Json, Tool
+from lazy_loader import attach_stub
 
-__all__ = ["Catalog", "Command", "Json", "Remote", "Server", "ServerSpec", "Tool", "ToolFilter"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

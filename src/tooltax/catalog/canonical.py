@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from tooltax.catalog.schema import Json, rewrite
+from tooltax.schema import Json, rewrite
 
 _SETS = ("required", "type", "enum")
 _FIELD_LIST = re.compile(r"[A-Za-z_][\w.]*(?:, ?[A-Za-z_][\w.]*)+")

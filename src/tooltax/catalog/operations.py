@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from tooltax.catalog.schema import Json, choices, declarations
+from tooltax.schema import Json, choices, declarations
 
 SELECTOR_NAMES = frozenset(
     {"action", "operation", "op", "command", "cmd", "method", "verb", "mode"}

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
 
+from tooltax._util.text import first_few
 from tooltax.catalog.canonical import digest
 from tooltax.catalog.tool import KEY_SEPARATOR, Tool, finite, tool_fault
 from tooltax.errors import TooltaxError, did_you_mean, nearest
-from tooltax.files.text import first_few
 
 Status = Literal["ok", "failed", "skipped"]
 

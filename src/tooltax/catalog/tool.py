@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from tooltax.catalog.canonical import canonical_definition, digest
-from tooltax.catalog.schema import Json
+from tooltax.schema import Json
 
 __all__ = ["KEY_SEPARATOR", "MAX_NESTING", "Json", "Tool", "finite", "tool_fault"]
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from tooltax.providers.models import DEFAULT_MODEL
+from tooltax.providers import DEFAULT_MODEL
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

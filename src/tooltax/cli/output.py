@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from tooltax.files.writing import write_atomically
+from tooltax._util.writing import write_atomically
 from tooltax.report.terminal import Screen, fitted
 
 

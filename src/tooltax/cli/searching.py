@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tooltax._util.text import plural
 from tooltax.cli.output import notice
 from tooltax.cli.sources import SourceOptions
 from tooltax.errors import TooltaxError
-from tooltax.files.text import plural
 
 if TYPE_CHECKING:
     from tooltax.catalog import Catalog

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import click
 
+from tooltax._util.programs import find_program
+from tooltax._util.shell import quoted
 from tooltax.cli.options import Number, complete_client
 from tooltax.errors import TooltaxError
-from tooltax.files.programs import find_program
-from tooltax.files.shell import quoted
 
 if TYPE_CHECKING:
     from tooltax.catalog import Server
@@ -40,8 +40,7 @@ class SourceOptions:
     @property
     def as_arguments(self) -> str:
         """For the end of a suggested command. A placeholder stands for what may be a secret."""
-        from tooltax.sources.direct import is_plain
-        from tooltax.sources.request import without_secrets
+        from tooltax.sources import is_plain, without_secrets
 
         words = [without_secrets(source) for source in self.sources]
         words += [word for client in self.clients for word in ("--client", client)]
@@ -52,7 +51,7 @@ class SourceOptions:
 
     def only(self, *sources: str) -> Self:
         """The same options for these sources alone: `options.only(old).read()`."""
-        from tooltax.sources.request import is_url
+        from tooltax.sources import is_url
 
         headers = self.headers if any(map(is_url, sources)) else ()
         return replace(self, sources=sources, clients=(), command=(), headers=headers)
@@ -186,7 +185,7 @@ def _progress(names: list[str]) -> Iterator["Callable[[Server], None] | None"]:
     from rich.console import Console
     from rich.text import Text
 
-    from tooltax.files.text import one_line
+    from tooltax._util.text import one_line
 
     waiting = list(names)
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from tooltax._util.writing import write_atomically
 from tooltax.cli import options
 from tooltax.cli.options import Function
 from tooltax.cli.output import emit, log_as_notices, notice
-from tooltax.files.writing import write_atomically
 
 if TYPE_CHECKING:
     from tooltax.report.trials.document import Part
-    from tooltax.trials.settings import Observer, Settings
+    from tooltax.trials import Observer, Settings
 
 T = TypeVar("T")
 
@@ -104,7 +104,7 @@ class Experiment:
 
     def settings(self) -> "Settings":
         from tooltax.providers import Api, resolve_endpoint
-        from tooltax.trials.settings import Settings
+        from tooltax.trials import Settings
 
         api = Api(self.api) if self.api else None
         endpoint = resolve_endpoint(self.model, api, self.base_url, needs_key=not self.dry_run)
@@ -122,7 +122,7 @@ class Experiment:
 
     def model_flags(self) -> list[str]:
         """For a suggested command, which must not go to another model than this one did."""
-        from tooltax.sources.request import without_secrets
+        from tooltax.sources import without_secrets
 
         url = self.base_url and without_secrets(self.base_url)
         given = {"--model": self.model, "--api": self.api, "--base-url": url, "--price": self.price}
@@ -132,7 +132,7 @@ class Experiment:
 def conduct(experiment: "Callable[[Observer], Coroutine[Any, Any, T]]", folder: Path) -> T:
     import asyncio
 
-    from tooltax.trials.settings import Observer
+    from tooltax.trials import Observer
 
     log_as_notices()
     try:

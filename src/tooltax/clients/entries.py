@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from tooltax._util.text import one_line
 from tooltax.catalog import Command, Json, Remote, Server, ServerSpec, ToolFilter
 from tooltax.clients.machine import Machine
 from tooltax.clients.profile import ClientProfile, Dialect, Scope
 from tooltax.clients.variables import Expander, OutOfReach, read_referenced
 from tooltax.errors import TooltaxError
-from tooltax.files.text import one_line
 
 _LAUNCH_KEYS = {"command", "url", "serverUrl", "httpUrl", "transport"}
 _TRANSPORTS: dict[str, Literal["auto", "http", "sse"]] = {

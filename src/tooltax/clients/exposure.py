@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from tooltax._util.text import one_line, plural
 from tooltax.catalog import Catalog, Tool
 from tooltax.clients.profile import Deferral
 from tooltax.clients.setup import ClientSetup
-from tooltax.files.text import one_line, plural
 
 # What Claude Code's own models have, for one whose window is not known.
 _USUAL_CONTEXT_WINDOW = 200_000

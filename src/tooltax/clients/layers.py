@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tooltax._util.documents import dig, parse_document
+from tooltax._util.reading import read_text
 from tooltax.catalog import Json
 from tooltax.clients.entries import Entry, looks_like_entry
 from tooltax.clients.machine import Machine
 from tooltax.clients.profile import THIS_PROJECT, ClientProfile, ConfigFile
 from tooltax.errors import TooltaxError
-from tooltax.files.documents import dig, parse_document
-from tooltax.files.reading import read_text
 
 
 @dataclass(frozen=True)

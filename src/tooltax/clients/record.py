@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from tooltax._util.documents import parse_document
+from tooltax._util.reading import read_text, stored_format
 from tooltax.catalog import Json
 from tooltax.clients.profile import Scope
 from tooltax.clients.table import CLIENTS
 from tooltax.errors import TooltaxError
-from tooltax.files.documents import parse_document
-from tooltax.files.reading import read_text, stored_format
 
 RECORD_NAME = "install-record.json"
 

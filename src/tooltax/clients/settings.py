@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from tooltax._util.documents import dig
 from tooltax.catalog import Json
 from tooltax.clients.naming import Rule
-from tooltax.files.documents import dig
 
 
 @dataclass(frozen=True, repr=False)

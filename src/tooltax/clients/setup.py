@@ -7,6 +7,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from tooltax._util.documents import dig
 from tooltax.catalog import Catalog, Json, Server, ServerSpec, Tool
 from tooltax.clients.entries import ConfiguredServer, Entry, resolve_entry
 from tooltax.clients.gateways import Gateway, may_serve_itself, seen_through
@@ -23,7 +24,6 @@ from tooltax.clients.naming import Rule, RuleFilter, rules_about
 from tooltax.clients.profile import ClientProfile, ConfigFile
 from tooltax.clients.settings import DeferralSetting, Settings
 from tooltax.clients.table import CLIENTS, ROOTS
-from tooltax.files.documents import dig
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from tooltax.clients import settings
-from tooltax.clients import variables as forms
+from tooltax.clients import settings, variables as forms
 from tooltax.clients.machine import Platform
 from tooltax.clients.naming import Naming
 from tooltax.clients.profile import (

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from tooltax._util.reading import read_text
+from tooltax._util.text import one_line
 from tooltax.clients.machine import Machine
 from tooltax.errors import TooltaxError
-from tooltax.files.reading import read_text
-from tooltax.files.text import one_line
 
 # Each form has one group, whose name starts with what fills it.
 BRACED = r"\$\{(?P<env_braced>[A-Za-z_]\w*(?::-[^{}]*)?)\}"

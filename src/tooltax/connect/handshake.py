@@ -19,9 +19,9 @@ from mcp_types.version import (
 )
 
 from tooltax.catalog import Json
-from tooltax.catalog.schema import listed
 from tooltax.connect.channel import Channel
 from tooltax.connect.failures import ConnectError, HttpRefusal, RpcError
+from tooltax.schema import listed
 
 _CLIENT = {"name": "tooltax", "version": installed_version("tooltax")}
 _SECONDS_BEFORE_INITIALIZE = 2.0

@@ -9,8 +9,8 @@ import httpx2
 from mcp.client.streamable_http import MCP_SESSION_ID
 from mcp_types import JSONRPCError
 
+from tooltax._util.redaction import Redactor
 from tooltax.connect.limits import Tally
-from tooltax.files.redaction import Redactor
 
 _SECONDS_TO_CONNECT = 30.0
 _SECONDS_TO_END = 1.0

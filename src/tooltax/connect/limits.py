@@ -1,7 +1,7 @@
 """Limits, each far above real use. docs/login.md lists them."""
 
-from tooltax.catalog.registry import MAX_TOOLS
-from tooltax.files.reading import MAX_FILE_BYTES
+from tooltax._util.reading import MAX_FILE_BYTES
+from tooltax.catalog import MAX_TOOLS
 
 DEFAULT_TIMEOUT = 30.0
 MAX_MESSAGE_BYTES = MAX_FILE_BYTES

@@ -13,8 +13,8 @@ from mcp_types import (
 )
 from pydantic_core import from_json
 
+from tooltax._util.reading import parse_json
 from tooltax.errors import TooltaxError
-from tooltax.files.reading import parse_json
 
 EDGE = 120
 

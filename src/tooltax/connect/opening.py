@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable
 import anyio
 from anyio.abc import TaskGroup
 
-from tooltax.catalog import Command, Remote
-from tooltax.catalog.canonical import digest
+from tooltax._util.cache import Cache
+from tooltax._util.redaction import Redactor
+from tooltax.catalog import Command, Remote, digest
 from tooltax.connect.channel import Channel
 from tooltax.connect.failures import (
     ConnectError,
@@ -19,8 +20,6 @@ from tooltax.connect.handshake import Greeting, greet_legacy_first, greet_modern
 from tooltax.connect.hooks import Hooks
 from tooltax.connect.stdio import Stdio
 from tooltax.connect.transport import Transport
-from tooltax.files.cache import Cache
-from tooltax.files.redaction import Redactor
 
 # The statuses after which the specification has a client try the older transport.
 _MAY_BE_SSE = (400, 404, 405)

@@ -4,10 +4,10 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+from tooltax._util.text import compact_json
 from tooltax.catalog import Json
 from tooltax.connect.failures import BadList, RpcError
 from tooltax.connect.limits import MAX_ITEMS, MAX_MESSAGE_BYTES, MAX_PAGES
-from tooltax.files.text import compact_json
 
 
 class Pages:

@@ -29,7 +29,7 @@ if sys.platform == "win32":
     from mcp.client.stdio import get_default_environment as basic_environment
     from mcp.os.win32 import utilities as windows
 
-    from tooltax.files.programs import windows_start
+    from tooltax._util.programs import windows_start
 
     async def _start(command: Command, env: dict[str, str]) -> Process:
         if isinstance(asyncio.get_running_loop(), asyncio.SelectorEventLoop):

@@ -16,6 +16,8 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import LAST_EVENT_ID, streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
+from tooltax._util.redaction import Redactor
+from tooltax._util.shell import quoted
 from tooltax.catalog import Remote
 from tooltax.connect.failures import (
     SERVERS_FAULT,
@@ -28,8 +30,6 @@ from tooltax.connect.http_client import HttpClient, Refused, TooLarge
 from tooltax.connect.limits import MAX_MESSAGE_BYTES, TOO_LARGE
 from tooltax.connect.tokens import has_own_credentials, stored_auth
 from tooltax.connect.transport import Transport
-from tooltax.files.redaction import Redactor
-from tooltax.files.shell import quoted
 
 _CHECK_ADDRESS = "Check that the URL is the server's MCP endpoint (often /mcp or /sse)."
 _CURES = {

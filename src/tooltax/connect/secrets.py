@@ -9,9 +9,9 @@ from contextlib import suppress
 from itertools import pairwise
 from urllib.parse import unquote
 
+from tooltax._util.redaction import Redactor
+from tooltax._util.text import name_words
 from tooltax.catalog import Command, ServerSpec
-from tooltax.files.redaction import Redactor
-from tooltax.files.text import name_words
 
 _SECRET_WORD = re.compile(
     r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|private)key)$"

@@ -15,14 +15,14 @@ import anyio.lowlevel
 from anyio.abc import Process
 from mcp.shared.message import SessionMessage
 
+from tooltax._util.redaction import Redactor
+from tooltax._util.text import one_line
 from tooltax.catalog import Command
 from tooltax.connect.failures import ConnectError, ConnectionLost
 from tooltax.connect.limits import TOO_LARGE, Tally
 from tooltax.connect.lines import read_line, to_line
 from tooltax.connect.process import running, wait_for_exit
 from tooltax.connect.transport import Transport
-from tooltax.files.redaction import Redactor
-from tooltax.files.text import one_line
 
 _KEPT_BYTES = 16_384
 _SHOWN_CHARACTERS = 300

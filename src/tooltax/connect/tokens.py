@@ -4,9 +4,9 @@ from pathlib import Path
 
 from mcp.client.oauth import FileOAuthStore, OAuthApp, OAuthUnavailableError, UserAuth
 
+from tooltax._util.folders import data_folder
 from tooltax.catalog import Remote
 from tooltax.connect.registration import Registration, StepsAs
-from tooltax.files.folders import data_folder
 
 
 def logins_folder() -> Path:

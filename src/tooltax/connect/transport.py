@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
+from tooltax._util.redaction import Redactor
 from tooltax.connect.failures import ConnectError, ConnectionLost
-from tooltax.files.redaction import Redactor
 
 # Without a handler, logging prints the SDK's tracebacks, unredacted, on the terminal.
 for _name in ("mcp.client", "mcp.shared", "mcp.os"):

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tooltax.catalog.schema import Json
+from tooltax._util.cache import Cache
+from tooltax._util.text import compact_json
 from tooltax.cost.layouts import style_of
 from tooltax.cost.tokenizers import tokenizer_for
-from tooltax.files.cache import Cache
-from tooltax.files.text import compact_json
 from tooltax.providers import Api, model_profile, to_wire
+from tooltax.schema import Json
 
 
 @dataclass(frozen=True)

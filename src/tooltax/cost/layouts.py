@@ -8,11 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tooltax.catalog.schema import Json
 from tooltax.cost import rendering
 from tooltax.cost.rendering import Rendered
-from tooltax.providers import Api, ModelProfile
-from tooltax.providers.models import Layout
+from tooltax.providers import Api, Layout, ModelProfile
+from tooltax.schema import Json
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tooltax.catalog.schema import Json
 from tooltax.cost.counter import TokenCounter
 from tooltax.errors import TooltaxError
-from tooltax.providers import Api, Endpoint, fit_names, repair
-from tooltax.providers.checks import TOOL_LIMITS
+from tooltax.providers import TOOL_LIMITS, Api, Endpoint, fit_names, repair
+from tooltax.schema import Json
 
 _AT_ONCE = 4
 # Ollama cuts a prompt to its context, 4,096 tokens unless told otherwise, and reports what is left.

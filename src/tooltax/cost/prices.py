@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
+from tooltax._util.cache import Cache
 from tooltax.cost.installed import install_stamp
 from tooltax.errors import TooltaxError
-from tooltax.files.cache import Cache
 from tooltax.providers import Api, Provider, Usage, model_profile
 
 PER_MILLION = 1e-6

@@ -7,10 +7,10 @@ from urllib.parse import quote, urlsplit
 
 import httpx2
 
-from tooltax.catalog.schema import Json
+from tooltax._util.documents import dig
 from tooltax.errors import TooltaxError
-from tooltax.files.documents import dig
 from tooltax.providers import Api, Endpoint, model_profile, wire_tools
+from tooltax.schema import Json
 
 _GREETING = "Hi"
 _ATTEMPTS = 4

@@ -3,11 +3,9 @@
 import json
 from typing import Any, NamedTuple
 
-from tooltax.catalog.schema import Json, listed, properties, required
-from tooltax.cost.references import Inliner, Trail
 from tooltax.cost.typescript import comment, signature
-from tooltax.providers import Api, to_wire
-from tooltax.providers.strict import GEMINI_KEYWORDS
+from tooltax.providers import GEMINI_KEYWORDS, Api, to_wire
+from tooltax.schema import Inliner, Json, Trail, listed, properties, required
 
 spaced_json = json.JSONEncoder(ensure_ascii=False).encode
 

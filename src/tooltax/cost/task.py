@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tooltax._util.text import plural
 from tooltax.cost.counter import TokenCounter
 from tooltax.cost.prices import Prices
-from tooltax.files.text import plural
 from tooltax.providers import Usage
 
 # Anthropic's search returns five tools unless told otherwise.

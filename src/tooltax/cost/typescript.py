@@ -7,8 +7,7 @@ ChatGPT is seen to do with bounds, unions and nested objects.
 import json
 from typing import Any, NamedTuple
 
-from tooltax.catalog.schema import Json, listed, properties, required
-from tooltax.cost.references import Inliner, Trail
+from tooltax.schema import Inliner, Json, Trail, listed, properties, required
 
 _NOTED = (
     *("default", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),

@@ -1,6 +1,5 @@
 """One MCP server in front of many. Importing this loads the MCP SDK."""
 
-from tooltax.gateway.serving import serve
-from tooltax.gateway.settings import TOKEN_VARIABLE, Http
+from lazy_loader import attach_stub
 
-__all__ = ["TOKEN_VARIABLE", "Http", "serve"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

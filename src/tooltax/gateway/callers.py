@@ -12,10 +12,9 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.message import ServerMessageMetadata
 from pydantic import RootModel, ValidationError
 
+from tooltax._util.text import compact_json, one_line, printable
 from tooltax.catalog import Json, Tool
-from tooltax.connect import RpcError
-from tooltax.connect.hooks import LOG_LEVELS
-from tooltax.files.text import compact_json, one_line, printable
+from tooltax.connect import LOG_LEVELS, RpcError
 from tooltax.gateway.eras import Context, question_for_legacy
 from tooltax.runtime import Caller
 

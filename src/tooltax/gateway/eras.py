@@ -11,10 +11,10 @@ from mcp_types import INTERNAL_ERROR, INVALID_PARAMS, SERVER_INFO_META_KEY, URL_
 from mcp_types.methods import CACHEABLE_METHODS
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from tooltax._util.text import compact_json
 from tooltax.catalog import Json
-from tooltax.catalog.schema import listed
 from tooltax.connect import RpcError
-from tooltax.files.text import compact_json
+from tooltax.schema import listed
 
 Context = ServerRequestContext[Any, Any]
 

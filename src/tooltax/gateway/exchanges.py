@@ -10,13 +10,12 @@ import secrets
 import mcp_types as types
 from mcp.shared.exceptions import MCPError
 
-from tooltax.catalog import Json
-from tooltax.catalog.canonical import digest
-from tooltax.catalog.schema import listed
+from tooltax.catalog import Json, digest
 from tooltax.connect import RpcError
 from tooltax.gateway.callers import ELICIT, ClientCaller, Peer, Work
 from tooltax.gateway.eras import Context
-from tooltax.runtime.rounds import ROUND_FIELDS
+from tooltax.runtime import ROUND_FIELDS
+from tooltax.schema import listed
 
 _PREFIX = "tooltax:"
 _RELAYED = f"{_PREFIX}>"  # Before the state of a server that is itself a gateway.

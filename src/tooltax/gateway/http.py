@@ -16,7 +16,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from tooltax.files.address import mcp_url
+from tooltax._util.address import mcp_url
 from tooltax.gateway.server import Gateway
 from tooltax.gateway.settings import Http
 

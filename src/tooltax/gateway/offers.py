@@ -10,15 +10,12 @@ import mcp_types as types
 from mcp.shared.uri_template import InvalidUriTemplate, UriTemplate
 from pydantic import BaseModel, ValidationError
 
-from tooltax.catalog import Json
-from tooltax.catalog.schema import listed
-from tooltax.catalog.tool import KEY_SEPARATOR
+from tooltax.catalog import KEY_SEPARATOR, Json
 from tooltax.connect import RpcError
 from tooltax.errors import did_you_mean
 from tooltax.gateway.eras import RESOURCE_NOT_FOUND
-from tooltax.runtime import Caller, Pool
-from tooltax.runtime.offers import OFFERS
-from tooltax.runtime.upstream import Upstream
+from tooltax.runtime import OFFERS, Caller, Pool, Upstream
+from tooltax.schema import listed
 
 _PROMPTS, _RESOURCES, _TEMPLATES = OFFERS
 _FORMS: dict[str, tuple[str, type[BaseModel]]] = {

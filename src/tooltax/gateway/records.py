@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from tooltax.runtime import CallEvent, Event, Toolbox
-from tooltax.runtime.events import logging_to
-from tooltax.usage.lessons import Lessons
-from tooltax.usage.log import UsageLog, prune_logs
+from tooltax.runtime import CallEvent, Event, Toolbox, logging_to
+from tooltax.search import Lessons
+from tooltax.sessions import UsageLog, prune_logs
 
 
 @contextmanager

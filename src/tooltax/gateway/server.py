@@ -20,17 +20,15 @@ from mcp_types.methods import validate_client_request
 from opentelemetry.trace import ProxyTracerProvider, get_tracer_provider
 
 from tooltax.catalog import Json
-from tooltax.catalog.schema import listed
-from tooltax.connect import RpcError
-from tooltax.connect.hooks import LOG_LEVELS
+from tooltax.connect import LOG_LEVELS, RpcError
 from tooltax.gateway.callers import SESSIONLESS, ClientCaller, Peer, Work, relayed_capabilities
 from tooltax.gateway.eras import Context, error_for_client, for_client, is_modern
 from tooltax.gateway.exchanges import Exchanges
 from tooltax.gateway.news import News
 from tooltax.gateway.offers import Offers
 from tooltax.gateway.upkeep import Upkeep
-from tooltax.runtime import Caller, CallEvent, Event, NoResult, Pool, Toolbox
-from tooltax.runtime.offers import OFFERS
+from tooltax.runtime import OFFERS, Caller, CallEvent, Event, NoResult, Pool, Toolbox
+from tooltax.schema import listed
 
 # Callers over HTTP share each server, so none of them may set its roots for all the others.
 _SHARED_CAPABILITIES: Json = {"elicitation": {"form": {}, "url": {}}, "sampling": {}}

@@ -7,16 +7,16 @@ import sys
 from collections.abc import Coroutine, Sequence
 from typing import Any
 
-from tooltax.clients import ClientSetup
-from tooltax.clients.gateways import name_limit
+from tooltax._util.address import listen
+from tooltax.clients import ClientSetup, name_limit
 from tooltax.errors import TooltaxError
-from tooltax.files.address import listen
 from tooltax.gateway.records import learn_from_use, logging_usage
 from tooltax.gateway.server import Gateway
 from tooltax.gateway.settings import Http
 from tooltax.gateway.stdio import serve_stdio
+from tooltax.policy import Policy
 from tooltax.runtime import Pool, Toolbox
-from tooltax.surface import Policy, Target
+from tooltax.surface import Target
 
 _SECONDS_TO_COUNT = 1.5  # The SDKs' clients send SIGTERM two seconds after the end of input.
 

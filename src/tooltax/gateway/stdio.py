@@ -17,8 +17,7 @@ from mcp.server.runner import serve_loop
 from mcp.shared.message import SessionMessage
 from mcp_types import INVALID_REQUEST, PARSE_ERROR, ErrorData, JSONRPCError, RequestId
 
-from tooltax.connect.limits import TOO_LARGE, Tally
-from tooltax.connect.lines import EDGE, from_line, id_at_an_edge, to_line
+from tooltax.connect import EDGE, TOO_LARGE, Tally, from_line, id_at_an_edge, to_line
 from tooltax.gateway.server import Gateway
 
 _CHUNK = 2**16

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 from tooltax.catalog import Catalog, Json, Server, ServerSpec
 from tooltax.errors import TooltaxError
+from tooltax.policy import Access, Policy
 from tooltax.providers import from_wire
-from tooltax.runtime import Backend, Caller, Functions, Pool
-from tooltax.runtime.functions import Function
+from tooltax.runtime import Backend, Caller, Function, Functions, Pool
+from tooltax.sessions import LogReader
 from tooltax.sources import SourceRequest, resolve
-from tooltax.surface import NativeCall, Policy
-from tooltax.surface.policy import Access
-from tooltax.usage.log import LogReader
+from tooltax.surface import NativeCall
 
 Tools = str | os.PathLike[str] | ServerSpec | Function | tuple[Json, Function] | Catalog | Backend
 

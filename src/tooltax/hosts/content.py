@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from tooltax._util.text import compact_json
 from tooltax.catalog import Json
-from tooltax.catalog.schema import listed
-from tooltax.files.text import compact_json
+from tooltax.schema import listed
 
 PDF = "application/pdf"
 MAX_TEXT = 400_000

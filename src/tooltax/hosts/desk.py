@@ -8,9 +8,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import islice
 
+from tooltax._util.text import one_line
 from tooltax.catalog import Json, Tool
 from tooltax.errors import TooltaxError
-from tooltax.files.text import one_line
 from tooltax.hosts.dialects import Answer, Call, dialect_of
 from tooltax.hosts.events import Event
 from tooltax.hosts.prefix import Prefix, declares_hidden

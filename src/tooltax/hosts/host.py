@@ -11,7 +11,7 @@ from threading import Thread
 from typing import Any, Literal, Self, TypeVar, get_args
 
 from tooltax.catalog import Json
-from tooltax.connect.loops import new_loop
+from tooltax.connect import new_loop
 from tooltax.errors import TooltaxError
 from tooltax.hosts.backends import Tools, backend_of, default_policy
 from tooltax.hosts.conversation import AsyncConversation, Conversation
@@ -20,13 +20,12 @@ from tooltax.hosts.prefix import Prefix
 from tooltax.hosts.settings import CacheTtl, Way, choose, require_one_of
 from tooltax.hosts.shelf import Shelf
 from tooltax.hosts.user import Confirm, User
+from tooltax.policy import Access, Policy
 from tooltax.providers import Api
-from tooltax.runtime import Toolbox
-from tooltax.runtime.events import logging_to
+from tooltax.runtime import Toolbox, logging_to
+from tooltax.sessions import UsageLog
 from tooltax.sources import Reading
-from tooltax.surface import Policy, Target
-from tooltax.surface.policy import Access
-from tooltax.usage.log import UsageLog
+from tooltax.surface import Target
 
 T = TypeVar("T")
 

@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, get_args
 
+from tooltax._util.reading import read_stored
+from tooltax._util.writing import write_atomically
 from tooltax.catalog import Json
 from tooltax.errors import TooltaxError
-from tooltax.files.reading import read_stored
-from tooltax.files.writing import write_atomically
 from tooltax.hosts.dialects import dialect_of
 from tooltax.hosts.settings import Prefetch, Settings, Way
 from tooltax.hosts.shelf import Shelf
-from tooltax.providers import Api, Provider, from_wire, model_profile
-from tooltax.providers.checks import TOOL_LIMITS
+from tooltax.providers import TOOL_LIMITS, Api, Provider, from_wire, model_profile
 from tooltax.surface import META_TOOLS
 
 FORMAT = 1

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from tooltax.errors import TooltaxError
+from tooltax.policy import Policy
 from tooltax.providers import Api, ModelProfile, Provider, model_profile
-from tooltax.surface import Policy
 
 Way = Literal["deferred", "provider", "meta", "growing", "static"]
 """How tools reach the model. docs/hosts.md compares them."""

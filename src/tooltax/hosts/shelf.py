@@ -5,11 +5,10 @@ from typing import Any
 
 from tooltax.catalog import Json, Tool
 from tooltax.cost import characters
+from tooltax.policy import Mode
 from tooltax.providers import Repaired
 from tooltax.runtime import Toolbox
-from tooltax.surface import Surface
-from tooltax.surface.policy import Mode
-from tooltax.surface.presenting import present
+from tooltax.surface import Surface, present
 
 _FEW_TOOLS = 10
 _FEW_CHARACTERS = 3_000

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tooltax._util.text import plural
 from tooltax.catalog import Json
 from tooltax.cost import TokenCounter, count_request, prices_of
-from tooltax.files.text import plural
 from tooltax.hosts.desk import Desk
 from tooltax.providers import Api, Usage
 

@@ -4,18 +4,6 @@ installation = prepare_install(Order("cursor"))    # starts the servers, and wri
 installation.commit()
 """
 
-from tooltax.install.installing import Installation, prepare_install
-from tooltax.install.order import Order
-from tooltax.install.status import ClientStatus, ServerStatus, read_status
-from tooltax.install.uninstalling import Removal, prepare_uninstall
+from lazy_loader import attach_stub
 
-__all__ = [
-    "ClientStatus",
-    "Installation",
-    "Order",
-    "Removal",
-    "ServerStatus",
-    "prepare_install",
-    "prepare_uninstall",
-    "read_status",
-]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -6,10 +6,16 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
-from tooltax.clients import CLIENTS, Entry
-from tooltax.clients.naming import Naming, rules_about
-from tooltax.clients.settings import Settings, opencode_permissions, zed_permissions
-from tooltax.files.documents import dig
+from tooltax._util.documents import dig
+from tooltax.clients import (
+    CLIENTS,
+    Entry,
+    Naming,
+    Settings,
+    opencode_permissions,
+    rules_about,
+    zed_permissions,
+)
 
 Verdict = Literal["allow", "ask", "ask if it writes", "default"]
 """By `default` a client asks, until the user allows that one tool for good."""

@@ -11,9 +11,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from tooltax._util.programs import find_program
+from tooltax._util.reading import decode, read_bytes
 from tooltax.errors import TooltaxError
-from tooltax.files.programs import find_program
-from tooltax.files.reading import decode, read_bytes
 
 # UTF-32's little-endian mark starts with UTF-16's.
 _MARKS = (

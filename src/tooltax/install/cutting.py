@@ -7,23 +7,29 @@ from typing import Any
 
 import tomlkit
 
-from tooltax.audit.clients import ClientLoad, client_load
-from tooltax.audit.fronted import fronted_load, policy_of, surface_of
-from tooltax.audit.meter import Meter
+from tooltax._util.reading import read_text
+from tooltax._util.text import unix_newlines
 from tooltax.catalog import Catalog
 from tooltax.clients import ClientSetup, Entry
+from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
-from tooltax.files.reading import read_text
-from tooltax.files.text import unix_newlines
+from tooltax.exposure import ClientLoad, client_load, fronted_load, policy_of, surface_of
 from tooltax.install.guards import Guards
 from tooltax.install.listing import admitted
 from tooltax.install.order import Order
 from tooltax.install.survey import Survey
-from tooltax.planning import Tally, Wishes, make_plan, read_edits, read_usage
-from tooltax.planning.edits import RECORD_HEADING
-from tooltax.planning.lists import Entry as ListEntry
-from tooltax.planning.lists import as_list, entries_of
-from tooltax.surface import Policy, Surface
+from tooltax.planning import (
+    RECORD_HEADING,
+    Entry as ListEntry,
+    Wishes,
+    as_list,
+    entries_of,
+    make_plan,
+    read_edits,
+)
+from tooltax.policy import Policy
+from tooltax.sessions import Tally, read_usage
+from tooltax.surface import Surface
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from tooltax._util.folders import expanded
+from tooltax._util.programs import find_program
 from tooltax.catalog import Json
-from tooltax.clients import ClientProfile, Entry
-from tooltax.clients.serving import PROJECT_VARIABLE, RELAY_PREFIX, same_file
-from tooltax.clients.settings import strings_in
-from tooltax.clients.variables import variables_in
+from tooltax.clients import (
+    PROJECT_VARIABLE,
+    RELAY_PREFIX,
+    ClientProfile,
+    Entry,
+    same_file,
+    strings_in,
+    variables_in,
+)
 from tooltax.errors import TooltaxError
-from tooltax.files.folders import expanded
-from tooltax.files.programs import find_program
 from tooltax.install.survey import Survey
 
 # Without them, the gateway would not find the cache and the logins that this command has used.

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from tooltax.catalog import Json
-from tooltax.clients import CLIENTS
-from tooltax.clients.settings import Settings
+from tooltax.clients import CLIENTS, Settings
 
 
 def codex(entry: Json, tools: Sequence[str]) -> Json:

@@ -8,8 +8,7 @@ from tooltax.clients import Entry
 from tooltax.install.approvals import Approvals, Verdict
 from tooltax.install.restrictions import restricting_file
 from tooltax.install.survey import Survey
-from tooltax.surface import CALL_READ_TOOL, CALL_WRITE_TOOL, Surface
-from tooltax.surface.routing import REQUIRES_USER
+from tooltax.surface import CALL_READ_TOOL, CALL_WRITE_TOOL, REQUIRES_USER, Surface
 
 # No rule names it, so it fares as a tool would that the server adds later.
 _ANY_TOOL = "tooltax0any0tool"

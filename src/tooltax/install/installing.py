@@ -4,17 +4,22 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tooltax.audit.clients import ClientLoad
-from tooltax.audit.meter import Meter
+from tooltax._util.text import numbered
+from tooltax._util.writing import write_atomically
 from tooltax.catalog import Catalog, Server
-from tooltax.clients import Entry, client_profile, resolve_entry
-from tooltax.clients.entries import command_words
-from tooltax.clients.naming import RuleFilter
-from tooltax.clients.record import Record
-from tooltax.clients.setup import is_off
+from tooltax.clients import (
+    Entry,
+    Record,
+    RuleFilter,
+    client_profile,
+    command_words,
+    is_off,
+    resolve_entry,
+)
+from tooltax.connect import DEFAULT_TIMEOUT
+from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
-from tooltax.files.text import numbered
-from tooltax.files.writing import write_atomically
+from tooltax.exposure import ClientLoad
 from tooltax.install.config_file import SeenFile
 from tooltax.install.cutting import Cut, Cutter
 from tooltax.install.gateway_entry import gateway_entry, locations, own_command, uses_project
@@ -27,7 +32,6 @@ from tooltax.install.rehearsal import rehearse
 from tooltax.install.renewal import Renewal
 from tooltax.install.store import alone
 from tooltax.install.survey import Survey
-from tooltax.sources import DEFAULT_TIMEOUT
 from tooltax.surface import Surface
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from tooltax.files.documents import dig
-from tooltax.files.reading import blank_comments
-from tooltax.files.spans import Span, children, root_start
+from tooltax._util.documents import dig
+from tooltax._util.reading import blank_comments
+from tooltax._util.spans import Span, children, root_start
 
 Keys = tuple[str, ...]
 

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from tooltax.catalog import Command, Json, ServerSpec
-from tooltax.clients.entries import command_words
-from tooltax.clients.profile import Dialect
-from tooltax.clients.settings import strings_in
+from tooltax.clients import Dialect, command_words, strings_in
 from tooltax.connect import redactor_for
 from tooltax.errors import TooltaxError
 from tooltax.install.config_file import SeenFile

@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from tooltax.catalog import Catalog, ServerSpec, ToolFilter
-from tooltax.clients import ConfiguredServer
-from tooltax.clients.naming import RuleFilter
+from tooltax.clients import ConfiguredServer, RuleFilter
 from tooltax.runtime import CatalogCache, Pool
 
 

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tooltax.catalog import Server
-from tooltax.clients.naming import Naming
-from tooltax.clients.settings import strings_in
+from tooltax.clients import Naming, strings_in
 from tooltax.install.survey import Survey
 
 _RULE_SETTINGS = re.compile(r"permissions?|hooks|tools|agent|mode|chat\.tools\..*")

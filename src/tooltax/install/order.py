@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tooltax.clients import Scope
-from tooltax.surface.policy import Access
+from tooltax.policy import Access
 
 
 @dataclass(frozen=True)

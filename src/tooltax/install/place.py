@@ -4,14 +4,23 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+from tooltax._util.documents import parse_document
+from tooltax._util.writing import remove_drafts
 from tooltax.catalog import Json
-from tooltax.clients import CLIENTS, ClientProfile, Gateway, Machine, Scope
-from tooltax.clients.layers import Layer, counted_layers, existing_layers, places
-from tooltax.clients.record import Record
-from tooltax.clients.serving import same_file
+from tooltax.clients import (
+    CLIENTS,
+    ClientProfile,
+    Gateway,
+    Layer,
+    Machine,
+    Record,
+    Scope,
+    counted_layers,
+    existing_layers,
+    places,
+    same_file,
+)
 from tooltax.errors import TooltaxError
-from tooltax.files.documents import parse_document
-from tooltax.files.writing import remove_drafts
 from tooltax.install.config_file import SeenFile
 from tooltax.install.rewriting import Table
 from tooltax.install.store import Store, installs_folder

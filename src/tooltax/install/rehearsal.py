@@ -5,14 +5,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from tooltax.audit.fronted import surface_of
+from tooltax._util.text import compact_json
 from tooltax.catalog import ServerSpec
-from tooltax.clients import Entry, resolve_entry
-from tooltax.clients.record import Record
-from tooltax.clients.serving import record_setup
+from tooltax.clients import Entry, Record, record_setup, resolve_entry
 from tooltax.connect import ConnectError
 from tooltax.errors import TooltaxError
-from tooltax.files.text import compact_json
+from tooltax.exposure import surface_of
 from tooltax.install.cutting import Cut
 from tooltax.install.store import Store
 from tooltax.install.survey import Survey

@@ -10,10 +10,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from tooltax._util.documents import dig, parse_document
 from tooltax.catalog import Server
-from tooltax.clients.settings import Settings, strings_in
+from tooltax.clients import Settings, strings_in
 from tooltax.errors import TooltaxError
-from tooltax.files.documents import dig, parse_document
 from tooltax.install.survey import Survey
 
 _CURSOR_RULE = re.compile(r"Mcp\((.*?):(.*)\)")

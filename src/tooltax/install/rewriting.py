@@ -10,9 +10,9 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import Any, Self
 
+from tooltax._util.documents import dig, parse_document
 from tooltax.catalog import Json
 from tooltax.errors import TooltaxError
-from tooltax.files.documents import dig, parse_document
 from tooltax.install import json_edits, toml_edits
 
 

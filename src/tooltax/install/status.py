@@ -4,27 +4,26 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from tooltax.audit.clients import ClientLoad, client_load
-from tooltax.audit.fronted import installed_load
-from tooltax.audit.meter import Meter
+from tooltax._util.programs import find_program
 from tooltax.catalog import Catalog, Server, ServerSpec
 from tooltax.clients import (
     CLIENTS,
+    RECORD_NAME,
     ClientSetup,
     ConfiguredServer,
     Machine,
     client_profile,
+    command_words,
     find_setup,
+    is_installed,
 )
-from tooltax.clients.entries import command_words
-from tooltax.clients.layers import is_installed
-from tooltax.clients.record import RECORD_NAME
+from tooltax.connect import DEFAULT_TIMEOUT
+from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
-from tooltax.files.programs import find_program
+from tooltax.exposure import ClientLoad, client_load, installed_load
 from tooltax.install.listing import listed
 from tooltax.install.store import installs_folder
 from tooltax.runtime import CatalogCache
-from tooltax.sources import DEFAULT_TIMEOUT
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from tooltax.catalog.canonical import digest
-from tooltax.clients.layers import Layer
-from tooltax.clients.record import RECORD_NAME
+from tooltax._util.folders import data_folder
+from tooltax._util.locking import exclusive
+from tooltax._util.text import numbered
+from tooltax._util.writing import write_atomically
+from tooltax.catalog import digest
+from tooltax.clients import RECORD_NAME, Layer
 from tooltax.errors import TooltaxError
-from tooltax.files.folders import data_folder
-from tooltax.files.locking import exclusive
-from tooltax.files.text import numbered
-from tooltax.files.writing import write_atomically
 from tooltax.install.config_file import SeenFile
 
 

@@ -8,17 +8,26 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from tooltax._util.reading import read_text
 from tooltax.catalog import ServerSpec
-from tooltax.clients import ClientSetup, ConfiguredServer, Entry, Machine
-from tooltax.clients.gateways import runs_gateway
-from tooltax.clients.layers import Layer, places, readable_layers
-from tooltax.clients.settings import Settings
-from tooltax.clients.setup import added_environment, effective, layered_setup
+from tooltax.clients import (
+    ClientSetup,
+    ConfiguredServer,
+    Entry,
+    Layer,
+    Machine,
+    Settings,
+    added_environment,
+    effective,
+    layered_setup,
+    places,
+    readable_layers,
+    runs_gateway,
+)
+from tooltax.connect import DEFAULT_TIMEOUT
 from tooltax.errors import TooltaxError
-from tooltax.files.reading import read_text
 from tooltax.install.habits import HABITS, Habits
 from tooltax.install.place import Place
-from tooltax.sources import DEFAULT_TIMEOUT
 
 _NUMBER = re.compile(r"\d{1,9}(\.\d+)?")
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
-from tooltax.files.documents import dig
+from tooltax._util.documents import dig
 from tooltax.install.json_edits import Keys
 
 _QUOTED = r""""(?:\\.|[^"\\])*+"|'[^']*+'"""

@@ -5,10 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tooltax.clients import Scope, client_profile
-from tooltax.clients.record import RECORD_NAME, Record
+from tooltax._util.writing import write_atomically
+from tooltax.clients import RECORD_NAME, Record, Scope, client_profile
 from tooltax.errors import TooltaxError
-from tooltax.files.writing import write_atomically
 from tooltax.install.leaks import must_be_private
 from tooltax.install.place import SCOPES, Client, Place
 from tooltax.install.store import alone, installs_folder

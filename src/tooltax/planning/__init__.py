@@ -5,22 +5,6 @@ plan = make_plan(reading.catalog, Meter(), usage, setup=setup, wishes=Wishes(bud
 plan.policy, plan.text, plan.before.tokens, plan.after.tokens, plan.worthwhile
 """
 
-from tooltax.planning.edits import Edits, read_edits
-from tooltax.planning.figures import Bench, Figures
-from tooltax.planning.granularity import GRANULARITIES, recut_policy
-from tooltax.planning.planner import Plan, Wishes, make_plan
-from tooltax.usage.tally import Tally, read_usage
+from lazy_loader import attach_stub
 
-__all__ = [
-    "GRANULARITIES",
-    "Bench",
-    "Edits",
-    "Figures",
-    "Plan",
-    "Tally",
-    "Wishes",
-    "make_plan",
-    "read_edits",
-    "read_usage",
-    "recut_policy",
-]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

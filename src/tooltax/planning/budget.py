@@ -6,7 +6,8 @@ from math import ceil
 
 from tooltax.planning.figures import Bench
 from tooltax.planning.tiers import Candidate, placed
-from tooltax.surface import Policy, listed_line
+from tooltax.policy import Policy
+from tooltax.surface import listed_line
 
 _EXACT_ROOM = 2**14
 

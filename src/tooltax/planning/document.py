@@ -7,12 +7,12 @@ from dataclasses import replace
 import tomlkit
 from tomlkit import TOMLDocument
 
+from tooltax._util.text import plural
 from tooltax.errors import TooltaxError
-from tooltax.files.text import plural
 from tooltax.planning.edits import TIERS, Edits, is_plans_comment, record_of
 from tooltax.planning.guesses import Guess
 from tooltax.planning.lists import Entry, as_list, entries_in, entries_of, quoted
-from tooltax.surface import Merge, Policy, Split
+from tooltax.policy import Merge, Policy, Split
 
 _NEW_FILE = """\
 # Written by `tooltax plan`. Edit it freely: the next plan keeps your edits and comments.

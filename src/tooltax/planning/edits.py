@@ -12,11 +12,11 @@ from typing import TypeVar
 
 import tomlkit
 
-from tooltax.catalog.canonical import digest
+from tooltax._util.text import unix_newlines
+from tooltax.catalog import digest
 from tooltax.errors import TooltaxError
-from tooltax.files.text import unix_newlines
 from tooltax.planning.lists import entries_of
-from tooltax.surface import Merge, Policy, Split
+from tooltax.policy import Merge, Policy, Split
 
 RECORD_HEADING = "# What plan last wrote. By this it tells your edits from its own: leave it as is."
 TIERS = ("eager", "listed")

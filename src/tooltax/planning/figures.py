@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from tooltax.audit.clients import ClientLoad, client_load
-from tooltax.audit.fronted import surface_of
-from tooltax.audit.meter import Meter
 from tooltax.catalog import Catalog, Server, Tool
 from tooltax.clients import UNKNOWN_CLIENT, ClientSetup
-from tooltax.surface import CALL_READ_TOOL, CALL_WRITE_TOOL, Policy, Surface
-from tooltax.usage.tally import Tally
+from tooltax.cost import Meter
+from tooltax.exposure import ClientLoad, client_load, surface_of
+from tooltax.policy import Policy
+from tooltax.sessions import Tally
+from tooltax.surface import CALL_READ_TOOL, CALL_WRITE_TOOL, Surface
 
 _GATEWAY_NAME = "tooltax"
 

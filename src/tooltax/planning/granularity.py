@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, get_args
 
-from tooltax.audit.families import families
-from tooltax.catalog import Catalog, Tool
-from tooltax.catalog.operations import selectors
+from tooltax._util.text import name_words, numbered
+from tooltax.analysis import families
+from tooltax.catalog import Catalog, Tool, selectors
 from tooltax.errors import TooltaxError
-from tooltax.files.text import name_words, numbered
 from tooltax.planning.guesses import seems_to_read
-from tooltax.surface import META_TOOLS, Merge, Policy, Split, Surface
-from tooltax.surface.schemas import flat
+from tooltax.policy import Merge, Policy, Split
+from tooltax.schema import flat
+from tooltax.surface import META_TOOLS, Surface
 
 Granularity = Literal["primitive", "4", "2", "1"]
 GRANULARITIES: tuple[Granularity, ...] = get_args(Granularity)

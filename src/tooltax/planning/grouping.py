@@ -9,11 +9,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import hypot, log
 
+from tooltax._util.text import first_sentence
 from tooltax.catalog import Tool
-from tooltax.catalog.schema import parameters
-from tooltax.files.text import first_sentence
 from tooltax.planning.subjects import subjects
-from tooltax.search.words import terms
+from tooltax.schema import parameters
+from tooltax.search import terms
 
 _MOST_SUBJECTS = 3
 _LARGEST_SHARE = 0.7

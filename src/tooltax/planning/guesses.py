@@ -3,11 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from tooltax.audit.effects import effect_of, guess_effect
-from tooltax.catalog import Tool
-from tooltax.catalog.operations import selectors
-from tooltax.catalog.schema import parameters
-from tooltax.files.text import name_words
+from tooltax._util.text import name_words
+from tooltax.analysis import effect_of, guess_effect
+from tooltax.catalog import Tool, selectors
+from tooltax.schema import parameters
 from tooltax.surface import Surface
 
 _PROGRAMS = frozenset({"sql", "statement", "script", "code", "command", "expression"})

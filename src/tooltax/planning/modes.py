@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from tooltax.audit.measure import FEW_TOKENS, FEW_TOOLS
+from tooltax._util.text import plural
+from tooltax.audit import FEW_TOKENS, FEW_TOOLS
 from tooltax.errors import TooltaxError
-from tooltax.files.text import plural
 from tooltax.planning import tiers
 from tooltax.planning.budget import within_budget
 from tooltax.planning.edits import Edits
 from tooltax.planning.figures import Bench
-from tooltax.surface import Policy
-from tooltax.surface.policy import Mode
+from tooltax.policy import Mode, Policy
 
 _SEARCHES = "The model searches for the tools that it does not see."
 # Trimming a catalog is slow, and never shrinks it this many times.

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from tooltax.audit.meter import Meter
 from tooltax.catalog import Catalog, Tool
 from tooltax.clients import ClientSetup
+from tooltax.cost import Meter
 from tooltax.planning import tiers
 from tooltax.planning.document import policy_text
 from tooltax.planning.edits import Edits
@@ -13,10 +13,9 @@ from tooltax.planning.figures import Bench, Figures
 from tooltax.planning.granularity import Granularity, recut_policy
 from tooltax.planning.guesses import Guess, guesses
 from tooltax.planning.modes import Chooser
-from tooltax.surface import Policy, Surface
-from tooltax.surface.policy import Access, Mode
-from tooltax.surface.view import app_only
-from tooltax.usage.tally import Tally
+from tooltax.policy import Access, Mode, Policy
+from tooltax.sessions import Tally
+from tooltax.surface import Surface, app_only
 
 # A smaller saving is not worth another process between the client and its servers.
 _WORTHWHILE = 0.1

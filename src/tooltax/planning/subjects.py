@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from tooltax.audit.effects import is_plain_verb
+from tooltax._util.text import name_words
+from tooltax.analysis import is_plain_verb
 from tooltax.catalog import Tool
-from tooltax.files.text import name_words
-from tooltax.search.words import terms
-from tooltax.surface.schemas import required_parameters
+from tooltax.schema import required_parameters
+from tooltax.search import terms
 
 # A word in more of the names, such as a prefix, tells no tools apart. So for parameters.
 _MOST_NAMES, _MOST_PARAMETERS = 0.8, 0.25

@@ -7,7 +7,8 @@ from math import ceil
 
 from tooltax.catalog import Tool
 from tooltax.planning.figures import Bench
-from tooltax.surface import Policy, Surface, one_line_suffices
+from tooltax.policy import Policy
+from tooltax.surface import Surface, one_line_suffices
 
 _LEAST_EAGER, _MOST_EAGER = 3, 5
 _EAGER_SHARE = 0.05

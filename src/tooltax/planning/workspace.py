@@ -4,13 +4,13 @@ import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tooltax.audit.fronted import policy_of
-from tooltax.audit.meter import Meter
+from tooltax._util.reading import read_text
+from tooltax._util.writing import write_atomically
 from tooltax.catalog import Tool
 from tooltax.clients import ClientSetup, Machine, client_profile, find_setup
+from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
-from tooltax.files.reading import read_text
-from tooltax.files.writing import write_atomically
+from tooltax.exposure import policy_of
 from tooltax.planning.audiences import SplitBy, audiences
 from tooltax.planning.edits import Edits, read_edits
 from tooltax.planning.figures import Bench

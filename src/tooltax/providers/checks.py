@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from tooltax.catalog.schema import COMBINATORS, Json, Path, follow, properties, ref_path
-from tooltax.files.text import one_line
+from tooltax._util.text import one_line
 from tooltax.providers.api import Api
 from tooltax.providers.subject import Fault, Subject, has_type
+from tooltax.schema import COMBINATORS, Json, Path, follow, properties, ref_path
 
 if TYPE_CHECKING:
     import jsonschema_rs

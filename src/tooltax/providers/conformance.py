@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tooltax.catalog.schema import Json, pointer
 from tooltax.providers.api import Api
 from tooltax.providers.constraints import CONSTRAINTS, Constraint, OptIn
 from tooltax.providers.repairs import key_renames, with_plain_keys
 from tooltax.providers.subject import Subject
+from tooltax.schema import Json, pointer
 
 _EVERY_API = frozenset(Api)
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from tooltax.catalog.schema import Json
 from tooltax.providers import checks, repairs, strict
 from tooltax.providers.api import Api
 from tooltax.providers.checks import OPENAI
 from tooltax.providers.subject import Check, each_tool
+from tooltax.schema import Json
 
 OptIn = Literal["strict", "gemini-openapi"]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
+from tooltax._util.redaction import Redactor
 from tooltax.errors import TooltaxError
-from tooltax.files.redaction import Redactor
 from tooltax.providers.api import Api, Provider
 from tooltax.providers.models import model_profile
 

@@ -6,11 +6,15 @@ A repaired schema may take more: calls are validated against the server's own.
 from copy import deepcopy
 from typing import Any
 
-from tooltax.catalog.schema import (
+from tooltax.providers.checks import PROPERTY_KEY, dangling_test, invalid_parts, lacks_items
+from tooltax.providers.names import fit_names
+from tooltax.providers.subject import Subject
+from tooltax.schema import (
     COMBINATORS,
     DEFINITION_KEYWORDS,
     Json,
     Path,
+    flattened,
     follow,
     properties,
     ref_path,
@@ -18,10 +22,6 @@ from tooltax.catalog.schema import (
     rewrite,
     walk,
 )
-from tooltax.providers.checks import PROPERTY_KEY, dangling_test, invalid_parts, lacks_items
-from tooltax.providers.flatten import flattened
-from tooltax.providers.names import fit_names
-from tooltax.providers.subject import Subject
 
 _TYPE_SLIPS = {
     "str": "string",

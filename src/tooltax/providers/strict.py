@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from tooltax.catalog.schema import (
+from tooltax.providers.checks import lacks_items
+from tooltax.providers.subject import Check, Fault, Subject, each_tool, has_type
+from tooltax.schema import (
     DEFINITION_KEYWORDS,
     Json,
     follow,
@@ -13,8 +15,6 @@ from tooltax.catalog.schema import (
     required,
     subschemas,
 )
-from tooltax.providers.checks import lacks_items
-from tooltax.providers.subject import Check, Fault, Subject, each_tool, has_type
 
 GEMINI_KEYWORDS = frozenset(
     {

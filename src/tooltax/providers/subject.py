@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from tooltax.catalog.schema import (
+from tooltax.providers.api import Api
+from tooltax.schema import (
     DEFINITION_KEYWORDS,
     Json,
     Path,
@@ -14,7 +15,6 @@ from tooltax.catalog.schema import (
     subschemas,
     walk,
 )
-from tooltax.providers.api import Api
 
 
 class Subject:

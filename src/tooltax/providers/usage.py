@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass
 from typing import Any
 
-from tooltax.files.documents import dig
+from tooltax._util.documents import dig
 from tooltax.providers.api import Api
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tooltax.catalog.schema import Json, listed, rewrite
 from tooltax.providers.api import Api
+from tooltax.schema import Json, listed, rewrite
 
 SCHEMA_FIELDS = ("input_schema", "parametersJsonSchema", "parameters_json_schema", "parameters")
 FUNCTION_GROUPS = ("functions", "functionDeclarations", "function_declarations")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tooltax.files.text import one_line
+from tooltax._util.text import one_line
 
 # Also what would become a link, a mention or a formula on a code host.
 _MARKDOWN_ACTIVE = re.compile(r"[\\`*\[\]<>|~#!&$]|(?<![^\W_])_|_(?![^\W_])")

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from tooltax.audit.clients import ClientLoad
-from tooltax.clients.entries import command_words
-from tooltax.files.shell import quoted
-from tooltax.files.text import one_line, plural
-from tooltax.install import Installation, Removal
-from tooltax.install.place import Place
+from tooltax._util.shell import quoted
+from tooltax._util.text import one_line, plural
+from tooltax.clients import command_words
+from tooltax.exposure import ClientLoad
+from tooltax.install import Installation, Place, Removal
 from tooltax.report.terminal import Screen
 
 _MIXED = (

@@ -4,7 +4,7 @@ from typing import Any
 
 import jinja2
 
-from tooltax.files.text import printable
+from tooltax._util.text import printable
 from tooltax.report.formats import dollars, percent
 
 

@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tooltax.audit.findings import Place
-from tooltax.catalog.schema import Path as Steps
+from tooltax._util.reading import blank_comments, parse_json, read_text
+from tooltax._util.spans import Span, children, root_start
+from tooltax.audit import Place
 from tooltax.errors import TooltaxError
-from tooltax.files.reading import blank_comments, parse_json, read_text
-from tooltax.files.spans import Span, children, root_start
-from tooltax.providers.wire import SCHEMA_FIELDS
+from tooltax.providers import SCHEMA_FIELDS
+from tooltax.schema import Path as Steps
 
 _SCHEMA_FIELDS = ("inputSchema", *SCHEMA_FIELDS)
 _DEEPEST_WRAPPING = 6

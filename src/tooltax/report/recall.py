@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from tooltax._util.shell import quoted
+from tooltax._util.text import one_line, plural
 from tooltax.catalog import Catalog, Json
-from tooltax.files.shell import quoted
-from tooltax.files.text import one_line, plural
 from tooltax.report.formats import markdown_table, markdown_text, to_csv, to_json
 from tooltax.report.terminal import Screen
 from tooltax.scoring import RANK_DEPTH, Estimate, Outcome, Recall

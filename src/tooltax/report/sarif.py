@@ -6,14 +6,12 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
-from tooltax.audit.findings import Finding, Place, Review
-from tooltax.audit.rules.registry import summary_of
-from tooltax.catalog import Catalog, Json
-from tooltax.catalog.canonical import digest
-from tooltax.catalog.schema import pointer
-from tooltax.files.text import one_line
+from tooltax._util.text import one_line
+from tooltax.audit import Finding, Place, Review, summary_of
+from tooltax.catalog import Catalog, Json, digest
 from tooltax.report.formats import to_json
 from tooltax.report.positions import SavedList
+from tooltax.schema import pointer
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tooltax.files.text import first_sentence, one_line
+from tooltax._util.text import first_sentence, one_line
 from tooltax.report.formats import to_csv, to_json
 from tooltax.report.terminal import Screen
-from tooltax.search import CONFIDENT, Hit, Index
-from tooltax.search.words import latin_share
+from tooltax.search import CONFIDENT, Hit, Index, latin_share
 
 _COLUMNS = ("key", "server", "name", "score", "confidence", "exact", "description")
 _SUMMARY_CHARACTERS = 140

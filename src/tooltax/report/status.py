@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from tooltax._util.text import one_line
 from tooltax.catalog import Json
-from tooltax.files.text import one_line
 from tooltax.install import ClientStatus, ServerStatus
 from tooltax.report.install import saving, short
 from tooltax.report.terminal import Cell, Screen, Style, Styled

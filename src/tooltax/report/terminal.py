@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple, TextIO
 
 from rich.cells import cell_len, set_cell_size
 
-from tooltax.files.shell import folded
-from tooltax.files.text import one_line, printable
+from tooltax._util.shell import folded
+from tooltax._util.text import one_line, printable
 
 Style = Literal["", "bold", "dim", "red", "green", "yellow", "cyan"]
 

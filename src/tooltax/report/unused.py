@@ -5,14 +5,13 @@ from __future__ import annotations
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from tooltax.files.text import one_line, plural
+from tooltax._util.text import one_line, plural
 from tooltax.report.formats import dollars
 from tooltax.report.terminal import Screen
 
 if TYPE_CHECKING:
-    from tooltax.audit.unused import Unused
-    from tooltax.usage.history import History
-    from tooltax.usage.tally import Tally
+    from tooltax.audit import Unused
+    from tooltax.sessions import History, Tally
 
 _NAMES_LENGTH = 150
 _TOP_SERVERS = 10

@@ -4,27 +4,6 @@
 either. A plain `Backend(catalog)` can be listed and searched. Warnings go to the `tooltax` logger.
 """
 
-from tooltax.runtime.backend import Backend, NoResult, text_result
-from tooltax.runtime.caller import Caller
-from tooltax.runtime.catalog_cache import CatalogCache
-from tooltax.runtime.events import CallEvent, Event, Outcome, SearchEvent
-from tooltax.runtime.functions import Functions
-from tooltax.runtime.pool import Pool
-from tooltax.runtime.toolbox import Toolbox
-from tooltax.runtime.withholding import Withholding
+from lazy_loader import attach_stub
 
-__all__ = [
-    "Backend",
-    "CallEvent",
-    "Caller",
-    "CatalogCache",
-    "Event",
-    "Functions",
-    "NoResult",
-    "Outcome",
-    "Pool",
-    "SearchEvent",
-    "Toolbox",
-    "Withholding",
-    "text_result",
-]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -3,8 +3,7 @@
 from collections.abc import Hashable
 
 from tooltax.catalog import Json, Tool
-from tooltax.connect import RpcError
-from tooltax.connect.hooks import OnProgress
+from tooltax.connect import OnProgress, RpcError
 
 METHOD_NOT_FOUND = -32601
 

@@ -13,10 +13,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tooltax.catalog import Command, Json, Server, ServerSpec, Tool
-from tooltax.catalog.canonical import digest
-from tooltax.files.cache import Cache
-from tooltax.files.programs import find_program
+from tooltax._util.cache import Cache
+from tooltax._util.programs import find_program
+from tooltax.catalog import Command, Json, Server, ServerSpec, Tool, digest
 
 _FRESH_SECONDS = 86_400
 
@@ -128,7 +127,7 @@ class CatalogCache:
 
 def _last_login() -> float:
     """Tokens are no part of the key, since they are renewed; but another account may list more."""
-    from tooltax.connect.tokens import logins_folder
+    from tooltax.connect import logins_folder
 
     with suppress(OSError):
         return max((path.stat().st_mtime for path in logins_folder().iterdir()), default=0)

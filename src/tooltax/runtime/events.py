@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tooltax.catalog import Json
-from tooltax.usage.log import UsageLog
+from tooltax.sessions import UsageLog
 
 Outcome = Literal[
     "ok",  # The tool ran.

@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
 from tooltax.catalog import Catalog, Json, Server, ServerSpec
+from tooltax.connect import DEFAULT_TIMEOUT
 from tooltax.runtime.backend import Backend, NoResult
 from tooltax.runtime.caller import Caller
 from tooltax.runtime.catalog_cache import CatalogCache
 from tooltax.runtime.upstream import Shared, Upstream
-from tooltax.sources import DEFAULT_TIMEOUT
 from tooltax.surface import NativeCall
 
 PATIENCE = 5.0

@@ -4,8 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tooltax.catalog import Json
-from tooltax.surface import CALL_WRITE_TOOL, META_TOOLS, NativeCall, Refusal
-from tooltax.surface.routing import REQUIRES_USER, needing_consent
+from tooltax.surface import (
+    CALL_WRITE_TOOL,
+    META_TOOLS,
+    REQUIRES_USER,
+    NativeCall,
+    Refusal,
+    needing_consent,
+)
 
 
 class Promises:

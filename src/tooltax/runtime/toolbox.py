@@ -7,16 +7,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
-from tooltax.catalog import Json, Tool
-from tooltax.catalog.tool import KEY_SEPARATOR
+from tooltax.catalog import KEY_SEPARATOR, Json, Tool
 from tooltax.connect import RpcError
+from tooltax.policy import Policy
 from tooltax.runtime.backend import Backend, NoResult, NotSent, text_result
 from tooltax.runtime.caller import Caller
 from tooltax.runtime.events import CallEvent, Event, Listener, Outcome, SearchEvent
 from tooltax.runtime.finder import Finder
 from tooltax.runtime.promises import Promises
 from tooltax.runtime.recent import RecentSearches
-from tooltax.surface import META_TOOLS, NativeCall, Policy, Refusal, Search, Surface, Target
+from tooltax.surface import META_TOOLS, NativeCall, Refusal, Search, Surface, Target
 
 if TYPE_CHECKING:
     from tooltax.search import Hit

@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
 from tooltax.catalog import Json, Server, ServerSpec
-from tooltax.connect import ConnectError, ConnectionLost, RpcError
-from tooltax.connect.failures import UnreadableReply
+from tooltax.connect import ConnectError, ConnectionLost, RpcError, UnreadableReply
 from tooltax.runtime.backend import NoResult, NotSent
 from tooltax.runtime.caller import Caller
 from tooltax.runtime.catalog_cache import CatalogCache, Listing

@@ -1,21 +1,5 @@
 """Labelled queries, intervals and confusions. Rankings come in as plain data."""
 
-from tooltax.scoring.confusions import Confusion, confusions, never_win
-from tooltax.scoring.intervals import Estimate, bootstrap, wilson
-from tooltax.scoring.labels import LabelledQuery, read_queries
-from tooltax.scoring.recall import RANK_DEPTH, Outcome, Recall, score_recall
+from lazy_loader import attach_stub
 
-__all__ = [
-    "RANK_DEPTH",
-    "Confusion",
-    "Estimate",
-    "LabelledQuery",
-    "Outcome",
-    "Recall",
-    "bootstrap",
-    "confusions",
-    "never_win",
-    "read_queries",
-    "score_recall",
-    "wilson",
-]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

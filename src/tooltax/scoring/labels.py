@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tooltax._util.reading import read_json_lines
+from tooltax._util.text import plural
 from tooltax.catalog import Catalog, Json
 from tooltax.errors import TooltaxError
-from tooltax.files.reading import read_json_lines
-from tooltax.files.text import plural
 
 _FORM = '{"query": "open a pull request", "expected": ["create_pull_request"]}'
 _FAULTS_NAMED = 10

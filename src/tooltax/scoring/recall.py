@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tooltax.catalog import Catalog
 from tooltax.errors import TooltaxError
-from tooltax.scoring.confusions import Confusion, confusions, never_win
+from tooltax.scoring.confusion import Confusion, confusions, never_win
 from tooltax.scoring.intervals import Estimate, bootstrap, wilson
 from tooltax.scoring.labels import LabelledQuery
 

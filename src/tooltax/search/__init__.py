@@ -1,8 +1,5 @@
 """Finding tools: by name, by keywords and by meaning. Importing this loads numpy and no model."""
 
-from tooltax.search.baseline import PlainBm25
-from tooltax.search.hit import CONFIDENT, Hit
-from tooltax.search.index import Index
-from tooltax.search.similarity import SimilarPair, ToolSpace
+from lazy_loader import attach_stub
 
-__all__ = ["CONFIDENT", "Hit", "Index", "PlainBm25", "SimilarPair", "ToolSpace"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

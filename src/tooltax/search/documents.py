@@ -3,9 +3,9 @@
 from functools import lru_cache
 from typing import NamedTuple, Self
 
+from tooltax._util.text import first_sentence, name_words
 from tooltax.catalog import Catalog, Tool
-from tooltax.catalog.schema import choices, parameters
-from tooltax.files.text import first_sentence, name_words
+from tooltax.schema import choices, parameters
 
 _MAX_CHARACTERS = 8_000
 _CHOICES_ENCODED = 12

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tooltax._util.cache import Cache
 from tooltax.errors import is_out_of_memory
-from tooltax.files.cache import Cache
 from tooltax.search.model import DEFAULT_ENCODER, EncoderUnavailable, ModelFiles
 
 Floats = NDArray[np.float32]

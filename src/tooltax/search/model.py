@@ -9,9 +9,9 @@ from pathlib import Path
 from threading import Thread
 from typing import NamedTuple
 
-from tooltax.catalog.canonical import digest
+from tooltax._util.cache import Cache
+from tooltax.catalog import digest
 from tooltax.errors import TooltaxError
-from tooltax.files.cache import Cache
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 ENCODER_VARIABLE = "TOOLTAX_ENCODER"

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from tooltax._util.text import name_words
 from tooltax.catalog import Tool
-from tooltax.files.text import name_words
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _IDENTIFIER = re.compile(r"[A-Za-z0-9_]+(?:(?:[-./]|::?)[A-Za-z0-9_]+)*")

@@ -2,7 +2,7 @@
 
 import re
 
-from tooltax.files.text import name_words
+from tooltax._util.text import name_words
 from tooltax.search.lexicon import ABBREVIATIONS, CREATE_IDIOM, VALUE_KINDS
 
 _CREATE_IDIOM = re.compile(CREATE_IDIOM, re.I)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from Stemmer import Stemmer
 
-from tooltax.files.text import name_words
+from tooltax._util.text import name_words
 from tooltax.search.lexicon import ABBREVIATIONS, STOP_WORDS
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: scripts whose words no space sets apart.

@@ -4,21 +4,6 @@ inventory = resolve(SourceRequest(sources=("github.json", "example:orders")))
 catalog = read(inventory).catalog
 """
 
-from tooltax.connect.limits import DEFAULT_TIMEOUT
-from tooltax.sources.inventory import Inventory, ProjectFile
-from tooltax.sources.reading import Reading, load, read
-from tooltax.sources.request import SourceRequest
-from tooltax.sources.resolving import resolve
-from tooltax.sources.saved import parse_saved
+from lazy_loader import attach_stub
 
-__all__ = [
-    "DEFAULT_TIMEOUT",
-    "Inventory",
-    "ProjectFile",
-    "Reading",
-    "SourceRequest",
-    "load",
-    "parse_saved",
-    "read",
-    "resolve",
-]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

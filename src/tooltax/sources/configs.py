@@ -4,21 +4,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tooltax._util.text import one_line
 from tooltax.catalog import Server, ServerSpec
 from tooltax.clients import (
     CLIENTS,
     UNKNOWN_CLIENT,
     ClientSetup,
     Machine,
+    Record,
     client_profile,
     find_setup,
+    is_installed,
+    is_record,
     named_setup,
+    places,
+    record_setup,
 )
-from tooltax.clients.layers import is_installed, places
-from tooltax.clients.record import Record, is_record
-from tooltax.clients.serving import record_setup
 from tooltax.errors import TooltaxError
-from tooltax.files.text import one_line
 from tooltax.sources.roster import Roster
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from tooltax._util.text import one_line
 from tooltax.catalog import Command, Server, ServerSpec
-from tooltax.files.text import one_line
 
 if TYPE_CHECKING:
     from tooltax.clients import ClientSetup

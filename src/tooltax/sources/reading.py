@@ -5,10 +5,10 @@ from collections.abc import Callable, Coroutine, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from tooltax._util.text import one_line
 from tooltax.catalog import Catalog, Server, ServerSpec, ToolFilter
-from tooltax.connect.limits import DEFAULT_TIMEOUT
+from tooltax.connect import DEFAULT_TIMEOUT
 from tooltax.errors import TooltaxError
-from tooltax.files.text import one_line
 from tooltax.sources.inventory import Inventory
 from tooltax.sources.request import SourceRequest
 from tooltax.sources.resolving import resolve
@@ -107,7 +107,7 @@ def _run(work: Coroutine[Any, Any, Reading]) -> Reading:
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
 
-    from tooltax.connect.loops import new_loop
+    from tooltax.connect import new_loop
 
     def run() -> Reading:
         with asyncio.Runner(loop_factory=new_loop) as runner:

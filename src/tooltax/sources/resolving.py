@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
+from tooltax._util.documents import parse_document
+from tooltax._util.reading import read_stdin, read_text
 from tooltax.catalog import Server
 from tooltax.errors import TooltaxError, did_you_mean
-from tooltax.files.documents import parse_document
-from tooltax.files.reading import read_stdin, read_text
 from tooltax.sources import direct
 from tooltax.sources.inventory import Inventory
 from tooltax.sources.request import SourceRequest, is_url

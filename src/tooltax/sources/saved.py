@@ -4,13 +4,12 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
+from tooltax._util.documents import parse_document
+from tooltax._util.reading import stored_format
+from tooltax._util.text import one_line, plural
 from tooltax.catalog import Catalog, Json, Server
 from tooltax.errors import TooltaxError
-from tooltax.files.documents import parse_document
-from tooltax.files.reading import stored_format
-from tooltax.files.text import one_line, plural
-from tooltax.providers import from_wire
-from tooltax.providers.wire import FUNCTION_GROUPS, SCHEMA_FIELDS
+from tooltax.providers import FUNCTION_GROUPS, SCHEMA_FIELDS, from_wire
 
 SNAPSHOT_FORMAT = 1
 SAVED_FORMS = 'Expected {"tools": [...]}, a tools/list reply, an array of tools or a snapshot.'

@@ -5,7 +5,7 @@ from typing import Literal
 
 from tooltax.catalog import Json, Tool
 from tooltax.errors import TooltaxError
-from tooltax.surface.guard import Decision
+from tooltax.policy import Decision
 
 DEFAULT_LIMIT = 5
 MAX_LIMIT = 20

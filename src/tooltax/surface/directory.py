@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from tooltax.catalog import Tool
-from tooltax.catalog.tool import KEY_SEPARATOR
+from tooltax.catalog import KEY_SEPARATOR, Tool
 from tooltax.errors import nearest
+from tooltax.policy import ServerNames, is_pattern, name_matches
 from tooltax.surface.meta_tools import CALL_READ_TOOL, CALL_WRITE_TOOL, META_TOOLS
 from tooltax.surface.offers import Offer
-from tooltax.surface.patterns import ServerNames, is_pattern, name_matches
 from tooltax.surface.view import ServerView, app_only
 
 _NEAREST = 4

@@ -5,12 +5,18 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
+from tooltax._util.text import compact_json
 from tooltax.catalog import Json, Tool
-from tooltax.catalog.schema import choices, effective, required
-from tooltax.catalog.validation import ArgumentCheck
-from tooltax.files.text import compact_json
-from tooltax.surface.policy import Override, Tightening
-from tooltax.surface.schemas import edit_parameters, flat_parameters, narrowed
+from tooltax.policy import Override, Tightening
+from tooltax.schema import (
+    ArgumentCheck,
+    choices,
+    edit_parameters,
+    effective,
+    flat_parameters,
+    narrowed,
+    required,
+)
 
 
 @dataclass(frozen=True)

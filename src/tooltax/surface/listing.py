@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from tooltax.catalog import Json
+from tooltax.policy import Policy
 from tooltax.providers import Repaired, fit_names
 from tooltax.surface import meta_tools
 from tooltax.surface.directory import Directory, call_tool_of
 from tooltax.surface.meta_tools import CALL_READ_TOOL, CALL_WRITE_TOOL, META_TOOLS
 from tooltax.surface.offers import Offer
-from tooltax.surface.policy import Policy
 from tooltax.surface.presenting import Target, always_loaded, present
 from tooltax.surface.signatures import listed_line
 from tooltax.surface.view import app_only

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from tooltax._util.text import name_words
 from tooltax.catalog import Json, Tool
-from tooltax.catalog.schema import rewrite
-from tooltax.files.text import name_words
+from tooltax.schema import rewrite
 from tooltax.surface.offers import Offer
 
 _WORD = re.compile(r"[\w-]+")

@@ -4,13 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from tooltax.catalog import Json, Tool
-from tooltax.catalog.canonical import digest
-from tooltax.catalog.schema import choices, rewrite
-from tooltax.files.text import numbered, one_line
+from tooltax._util.text import numbered, one_line
+from tooltax.catalog import Json, Tool, digest
+from tooltax.schema import SCALARS, choices, flat_parameters, inlined, narrowed, rewrite
 from tooltax.surface.meta_tools import MAX_DESCRIPTION
 from tooltax.surface.offers import ACTION, Offer, Route, parameter_list
-from tooltax.surface.schemas import SCALARS, flat_parameters, inlined, narrowed
 
 _NOTES = ("description", "title", "default", "examples")
 

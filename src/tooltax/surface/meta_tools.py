@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from tooltax._util.text import one_line
 from tooltax.catalog import Json
-from tooltax.files.text import one_line
 
 FIND_TOOLS = "find_tools"
 CALL_READ_TOOL = "call_read_tool"

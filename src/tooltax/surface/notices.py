@@ -2,14 +2,20 @@
 
 from collections.abc import Iterator
 
+from tooltax._util.text import one_line, plural
 from tooltax.errors import TooltaxError
-from tooltax.files.text import one_line, plural
+from tooltax.policy import (
+    GRANTING,
+    RESTRICTING,
+    Entry,
+    Policy,
+    ServerNames,
+    absent_server,
+    is_pattern,
+)
 from tooltax.surface.directory import Directory
 from tooltax.surface.listing import Listing
 from tooltax.surface.meta_tools import MAX_DESCRIPTION
-from tooltax.surface.patterns import Entry, ServerNames, is_pattern
-from tooltax.surface.policy import GRANTING, RESTRICTING, Policy
-from tooltax.surface.renames import absent_server
 
 
 def refuse_bare_grants(policy: Policy, servers: ServerNames) -> None:

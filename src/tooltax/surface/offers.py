@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from tooltax.catalog import Json, Tool
+from tooltax.policy import Reach
+from tooltax.schema import flat_parameters, required_parameters
 from tooltax.surface.edits import Edited
-from tooltax.surface.guard import Reach
-from tooltax.surface.schemas import flat_parameters, required_parameters
 
 ACTION = "action"
 

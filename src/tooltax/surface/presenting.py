@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tooltax.catalog import Json
-from tooltax.catalog.schema import required, walk
-from tooltax.catalog.validation import ArgumentCheck
 from tooltax.providers import Api, Repaired, repair
+from tooltax.schema import ArgumentCheck, required, walk
 from tooltax.surface.trimming import trim
 
 ALWAYS_LOAD = "anthropic/alwaysLoad"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from tooltax._util.text import compact_json, one_line, printable
 from tooltax.catalog import Tool
-from tooltax.files.text import compact_json, one_line, printable
 from tooltax.surface.calls import DEFAULT_LIMIT, Search
 from tooltax.surface.directory import Directory, call_tool_of
 from tooltax.surface.listing import Listing

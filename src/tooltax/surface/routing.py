@@ -4,16 +4,15 @@ import json
 from dataclasses import replace
 from typing import Any
 
+from tooltax._util.text import one_line
 from tooltax.catalog import Json, Tool
 from tooltax.errors import nearest
-from tooltax.files.text import one_line
+from tooltax.policy import Decision, Policy
 from tooltax.surface.calls import DEFAULT_LIMIT, MAX_LIMIT, NativeCall, Refusal, Search
 from tooltax.surface.directory import Directory
-from tooltax.surface.guard import Decision
 from tooltax.surface.listing import Listing
 from tooltax.surface.meta_tools import CALL_READ_TOOL, CALL_WRITE_TOOL, FIND_TOOLS
 from tooltax.surface.offers import Offer, Route, Unroutable, parameter_list
-from tooltax.surface.policy import Policy
 from tooltax.surface.presenting import Target
 from tooltax.surface.replies import unavailable
 from tooltax.surface.signatures import signature

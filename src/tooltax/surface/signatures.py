@@ -4,10 +4,19 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from tooltax._util.text import compact_json, first_sentence, one_line
 from tooltax.catalog import Json, Tool
-from tooltax.catalog.schema import choices, effective, listed, properties, required
-from tooltax.files.text import compact_json, first_sentence, one_line
-from tooltax.surface.schemas import SCALARS, flat, flat_parameters, required_parameters
+from tooltax.schema import (
+    SCALARS,
+    choices,
+    effective,
+    flat,
+    flat_parameters,
+    listed,
+    properties,
+    required,
+    required_parameters,
+)
 
 _LINE_ENUM = 8
 _LINE_LENGTH = 300

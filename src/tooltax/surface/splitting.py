@@ -4,21 +4,22 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from tooltax.catalog import Json, Tool
-from tooltax.catalog.operations import Selector, selectors
-from tooltax.catalog.schema import choices, effective, listed, properties
-from tooltax.surface.edits import Edited
-from tooltax.surface.guard import Guard
-from tooltax.surface.offers import Offer, Route
-from tooltax.surface.policy import Split
-from tooltax.surface.schemas import (
+from tooltax.catalog import Json, Selector, Tool, selectors
+from tooltax.policy import Guard, Split
+from tooltax.schema import (
+    choices,
     edit_parameters,
+    effective,
     flat,
     flat_parameters,
     inlined,
+    listed,
     narrowed,
+    properties,
     required_parameters,
 )
+from tooltax.surface.edits import Edited
+from tooltax.surface.offers import Offer, Route
 from tooltax.surface.trimming import without_unreachable_definitions
 
 _ITEM = re.compile(r"^\W*((?:\d+\W+)?)", re.M)

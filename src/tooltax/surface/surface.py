@@ -5,18 +5,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
+from tooltax._util.text import printable
 from tooltax.catalog import Catalog, Json, Server, Tool, ToolFilter
-from tooltax.files.text import printable
+from tooltax.policy import Decision, Policy, ServerNames
 from tooltax.surface import meta_tools
 from tooltax.surface.calls import NativeCall, Search
 from tooltax.surface.directory import Directory, call_tool_of
-from tooltax.surface.guard import Decision
 from tooltax.surface.listing import Listing
 from tooltax.surface.meta_tools import CALL_READ_TOOL, CALL_WRITE_TOOL
 from tooltax.surface.notices import access_notices, policy_notices, refuse_bare_grants
 from tooltax.surface.offers import Offer
-from tooltax.surface.patterns import ServerNames
-from tooltax.surface.policy import Policy
 from tooltax.surface.presenting import Target
 from tooltax.surface.replies import Replies
 from tooltax.surface.routing import Router

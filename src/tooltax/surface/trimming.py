@@ -6,8 +6,8 @@ A step takes a schema and returns a new one, so its saving is the difference bet
 import inspect
 import re
 
-from tooltax.catalog.schema import DEFINITION_KEYWORDS, Json, properties, ref_path, rewrite, walk
-from tooltax.files.text import name_words
+from tooltax._util.text import name_words
+from tooltax.schema import DEFINITION_KEYWORDS, Json, properties, ref_path, rewrite, walk
 
 _DYNAMIC = ("$anchor", "$dynamicRef", "$recursiveRef")
 _USUAL_DIALECT = re.compile(r"https?://json-schema\.org/draft(?:-07|/2019-09|/2020-12)/schema#?")

@@ -7,13 +7,11 @@ from typing import TypeVar
 
 from tooltax.catalog import Server, Tool, ToolFilter
 from tooltax.errors import did_you_mean
+from tooltax.policy import Guard, Merge, Override, Policy, ServerNames
 from tooltax.surface.edits import Edited
-from tooltax.surface.guard import Guard
 from tooltax.surface.mentions import with_new_names
 from tooltax.surface.merging import merged_offer, overlap
 from tooltax.surface.offers import Offer, Route
-from tooltax.surface.patterns import ServerNames
-from tooltax.surface.policy import Merge, Override, Policy
 from tooltax.surface.splitting import split_offers, split_selector
 
 T = TypeVar("T")

@@ -7,15 +7,14 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from tooltax.catalog import Catalog, Json, Server, Tool
-from tooltax.catalog.canonical import digest
-from tooltax.catalog.schema import parameters
-from tooltax.catalog.validation import ArgumentCheck
+from tooltax._util.text import compact_json, one_line, plural
+from tooltax._util.writing import write_atomically
+from tooltax.catalog import Catalog, Json, Server, Tool, digest
 from tooltax.errors import TooltaxError
-from tooltax.files.text import compact_json, one_line, plural
-from tooltax.files.writing import write_atomically
+from tooltax.policy import Policy
 from tooltax.runtime import Backend
-from tooltax.surface import Policy, signature
+from tooltax.schema import ArgumentCheck, parameters
+from tooltax.surface import signature
 from tooltax.trials.lab import Lab, Requests
 from tooltax.trials.loop import Limits
 from tooltax.trials.records import Run

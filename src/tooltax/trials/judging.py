@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from tooltax.files.text import compact_json, one_line
+from tooltax._util.text import compact_json, one_line
 from tooltax.trials.matching import matches
 from tooltax.trials.records import Assertion, Call, Failure, Run
 from tooltax.trials.tasks import Step, Task

@@ -5,15 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from tooltax.catalog import Catalog, Json, Tool
-from tooltax.catalog.canonical import digest
+from tooltax._util.text import plural
+from tooltax.catalog import Catalog, Json, Tool, digest
 from tooltax.cost import TokenCounter, prices_of
 from tooltax.errors import TooltaxError
-from tooltax.files.text import plural
 from tooltax.hosts import AsyncHost, Way
+from tooltax.policy import Policy
 from tooltax.providers import Usage
 from tooltax.runtime import Backend
-from tooltax.surface import Policy
 from tooltax.trials.ledger import Ledger
 from tooltax.trials.loop import Agent
 from tooltax.trials.model import Model

@@ -4,15 +4,15 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
+from tooltax._util.jsonl import FORMAT, Journal, read_journal
+from tooltax._util.locking import exclusive
+from tooltax._util.reading import read_stored
+from tooltax._util.redaction import Redactor
+from tooltax._util.text import compact_json, one_line
+from tooltax._util.writing import write_atomically
 from tooltax.catalog import Json
 from tooltax.errors import TooltaxError
-from tooltax.files.locking import exclusive
-from tooltax.files.reading import read_stored
-from tooltax.files.redaction import Redactor
-from tooltax.files.text import compact_json, one_line
-from tooltax.files.writing import write_atomically
 from tooltax.trials.records import Run
-from tooltax.usage.journal import FORMAT, Journal, read_journal
 
 SETTINGS, RUNS, APART = "settings.json", "runs.jsonl", "apart.jsonl"
 

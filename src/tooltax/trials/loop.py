@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import uuid4
 
+from tooltax._util.text import compact_json
 from tooltax.catalog import Catalog, Json
 from tooltax.cost import Prices
 from tooltax.errors import TooltaxError
-from tooltax.files.text import compact_json
-from tooltax.hosts import AsyncConversation, AsyncHost, Event, PrefetchEvent
-from tooltax.hosts.content import parts_of, text_of
+from tooltax.hosts import AsyncConversation, AsyncHost, Event, PrefetchEvent, parts_of, text_of
 from tooltax.providers import Api, Usage, model_profile, read_usage
 from tooltax.runtime import CallEvent
 from tooltax.surface import FIND_TOOLS

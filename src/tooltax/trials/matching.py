@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tooltax.files.text import compact_json
+from tooltax._util.text import compact_json
 
 OPERATORS = ("$contains", "$any", "$not")
 

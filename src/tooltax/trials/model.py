@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+from tooltax._util.reading import parse_json
+from tooltax._util.text import compact_json
 from tooltax.catalog import Json
 from tooltax.errors import TooltaxError
-from tooltax.files.reading import parse_json
-from tooltax.files.text import compact_json
 from tooltax.providers import Api, Provider, model_profile
 from tooltax.trials.faults import RunFault, classify
 from tooltax.trials.settings import Settings

@@ -7,13 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+from tooltax._util.documents import parse_document
+from tooltax._util.reading import read_text, stored_format
+from tooltax._util.text import one_line, unix_newlines
 from tooltax.catalog import Catalog, Json
-from tooltax.catalog.schema import parameters
-from tooltax.catalog.validation import ArgumentCheck
 from tooltax.errors import TooltaxError, did_you_mean
-from tooltax.files.documents import parse_document
-from tooltax.files.reading import read_text, stored_format
-from tooltax.files.text import one_line, unix_newlines
+from tooltax.schema import ArgumentCheck, parameters
 from tooltax.trials.matching import OPERATORS, is_literal, pattern_fault
 from tooltax.trials.tasks import KINDS, Check, Step, Task, TaskSet
 

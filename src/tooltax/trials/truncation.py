@@ -8,8 +8,8 @@ same one, and a tiny request gets a much smaller one.
 import asyncio
 from collections.abc import Awaitable, Callable
 
+from tooltax._util.text import compact_json
 from tooltax.catalog import Json
-from tooltax.files.text import compact_json
 from tooltax.providers import Api, to_wire
 
 Measure = Callable[[Json], Awaitable[int | None]]

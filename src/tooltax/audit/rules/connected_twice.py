@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from tooltax._util.text import plural
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.rules.scope import Scope
 from tooltax.audit.rules.wording import short
 from tooltax.catalog import Server, Tool
-from tooltax.catalog.schema import properties
-from tooltax.files.text import plural
+from tooltax.schema import properties
 
 _MOST = 0.5
 

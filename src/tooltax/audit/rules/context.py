@@ -8,7 +8,7 @@ from tooltax.cost import Prices, TokenCounter
 
 if TYPE_CHECKING:
     from tooltax.clients import ClientSetup
-    from tooltax.surface import AuditSettings
+    from tooltax.policy import AuditSettings
 
 
 @dataclass(frozen=True)

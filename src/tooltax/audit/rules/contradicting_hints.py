@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from tooltax.audit.effects import guess_effect, may_write, surely_deletes, surely_writes
+from tooltax.analysis import guess_effect, may_write, surely_deletes, surely_writes
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.rules.scope import Scope
 from tooltax.audit.rules.wording import some
-from tooltax.catalog import Tool
-from tooltax.catalog.operations import selectors
-from tooltax.catalog.schema import properties
+from tooltax.catalog import Tool, selectors
+from tooltax.schema import properties
 
 
 def check(scope: Scope) -> Iterator[Finding]:

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from tooltax.audit.effects import guess_effect
+from tooltax.analysis import HANDFUL, guess_effect, server_shape, tool_shape
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.rules.scope import Scope
 from tooltax.audit.rules.wording import some
-from tooltax.audit.shape import HANDFUL, server_shape, tool_shape
-from tooltax.catalog import Tool
-from tooltax.catalog.operations import selectors
+from tooltax.catalog import Tool, selectors
 
 
 def check(scope: Scope) -> Iterator[Finding]:

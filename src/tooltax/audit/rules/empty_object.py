@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from tooltax._util.text import plural
 from tooltax.audit.findings import Finding
 from tooltax.audit.rules.scope import Scope, place_in_schema
 from tooltax.audit.rules.wording import parameter_at, some
 from tooltax.catalog import Json
-from tooltax.catalog.schema import COMBINATORS, Path, effective
-from tooltax.files.text import plural
+from tooltax.schema import COMBINATORS, Path, effective
 
 _SOURCES_OF_PROPERTIES = ("properties", "patternProperties", "$ref", *COMBINATORS)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from tooltax._util.text import name_words
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.rules.scope import Scope
 from tooltax.audit.rules.wording import prefix_advice, some
-from tooltax.files.text import name_words
 
 _GENERIC_WORDS = frozenset(
     name_words(

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from tooltax.audit.findings import Finding
 from tooltax.audit.rules.scope import Scope, place_in_schema
 from tooltax.audit.rules.wording import others, parameter_at
-from tooltax.catalog import Json, Tool
-from tooltax.catalog.operations import SELECTOR_NAMES
-from tooltax.catalog.schema import Path, choices, listed, rewrite
+from tooltax.catalog import SELECTOR_NAMES, Json, Tool
+from tooltax.schema import Path, choices, listed, rewrite
 
 _LONG = 50
 _HUGE = 100

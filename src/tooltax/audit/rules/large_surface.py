@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from tooltax._util.text import plural
 from tooltax.audit.findings import Finding
-from tooltax.audit.measure import FEW_TOKENS, FEW_TOOLS
+from tooltax.audit.measurement import FEW_TOKENS, FEW_TOOLS
 from tooltax.audit.rules.scope import Scope
 from tooltax.audit.rules.wording import some
 from tooltax.cost import Deferral
-from tooltax.files.text import plural
 
 # More tools than this, and who says that it is too many. docs/rules.md has the sources.
 _GUIDANCE = (

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from tooltax.audit.effects import effect_of, main_verb
+from tooltax._util.text import name_words
+from tooltax.analysis import effect_of, main_verb
 from tooltax.audit.rules.scope import Scope
 from tooltax.catalog import Catalog, Tool
-from tooltax.catalog.schema import properties
-from tooltax.files.text import name_words
-from tooltax.search import SimilarPair, ToolSpace
-from tooltax.search.model import EncoderUnavailable, locate
-from tooltax.search.similarity import PAIRING_WINDOW
+from tooltax.schema import properties
+from tooltax.search import PAIRING_WINDOW, EncoderUnavailable, SimilarPair, ToolSpace, locate
 
 _SYNONYMS = {
     **dict.fromkeys(("fetch", "retrieve", "read"), "get"),

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from tooltax._util.text import first_sentence, name_words, plural
+from tooltax.analysis import is_loose
 from tooltax.audit.findings import Finding
 from tooltax.audit.rules.scope import Scope, place_in_schema
 from tooltax.audit.rules.wording import parameter_at
-from tooltax.audit.shape import is_loose
-from tooltax.catalog.schema import effective
-from tooltax.files.text import first_sentence, name_words, plural
+from tooltax.schema import effective
 
 _READ_AT_MOST = 600
 _QUOTED = r"""['"`][\w .+/-]{1,30}['"`]"""

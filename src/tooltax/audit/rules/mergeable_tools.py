@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 
-from tooltax.audit.families import Family, families
+from tooltax._util.text import one_line
+from tooltax.analysis import Family, families
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.rules.scope import Scope
 from tooltax.audit.rules.wording import others, some
 from tooltax.catalog import Server, Tool
-from tooltax.catalog.schema import properties, required
-from tooltax.files.text import one_line
-from tooltax.surface import Policy
-from tooltax.surface.offers import ACTION
-from tooltax.surface.patterns import ServerNames
-from tooltax.surface.view import ServerView
+from tooltax.policy import Policy, ServerNames
+from tooltax.schema import properties, required
+from tooltax.surface import ACTION, ServerView
 
 _SHOWN = 4
 # Whether to merge is a matter of design, until the repetition is this much of a server.

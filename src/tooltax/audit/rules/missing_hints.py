@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from tooltax.audit.effects import Effect, guess_effect, surely_deletes
+from tooltax.analysis import Effect, guess_effect, surely_deletes
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.rules.scope import Scope
 from tooltax.audit.rules.wording import short
-from tooltax.catalog import Tool
-from tooltax.catalog.operations import selectors
-from tooltax.catalog.schema import properties
+from tooltax.catalog import Tool, selectors
+from tooltax.schema import properties
 
 
 def check(scope: Scope) -> Iterator[Finding]:

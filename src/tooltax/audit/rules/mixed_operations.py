@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tooltax.audit.effects import guess_effect, surely_writes
+from tooltax.analysis import guess_effect, surely_writes
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.rules.scope import Scope
 from tooltax.audit.rules.wording import others, short
-from tooltax.catalog import Tool
-from tooltax.catalog.operations import selectors
+from tooltax.catalog import Tool, selectors
 
 
 class _Mix(NamedTuple):

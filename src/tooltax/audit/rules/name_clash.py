@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from tooltax._util.text import plural
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.rules.connected_twice import copies
 from tooltax.audit.rules.scope import Scope
 from tooltax.audit.rules.wording import prefix_advice, some
-from tooltax.files.text import plural
 
 # Most clients add the server's name, so a few clashes among many tools are a small matter.
 _CROWDED = 1 / 3

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from tooltax._util.text import one_line
 from tooltax.audit.findings import Finding, Place, Severity
 from tooltax.audit.rules.scope import Scope, place_in_schema
 from tooltax.audit.rules.targets import named_apis, reached_apis
 from tooltax.audit.rules.wording import refusers, short, some
 from tooltax.catalog import Server, Tool
-from tooltax.catalog.schema import COMBINATORS, ref_path
-from tooltax.files.text import one_line
 from tooltax.providers import Api, Constraint, Violation, violations
+from tooltax.schema import COMBINATORS, ref_path
 
 # Faults in any client, and so worth a warning even where no target is known to refuse them.
 _BROKEN_ANYWHERE = ("invalid-schema", "dangling-ref", "duplicate-name")

@@ -8,7 +8,7 @@ from tooltax.audit.findings import Finding, Place
 from tooltax.audit.rules.scope import Scope
 from tooltax.audit.rules.wording import quoted
 from tooltax.catalog import Json, Server, Tool
-from tooltax.catalog.schema import Path, properties
+from tooltax.schema import Path, properties
 
 _SENTENCE_BREAK = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])|(?<=\w) [-\u2013\u2014|] "

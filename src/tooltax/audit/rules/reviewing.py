@@ -9,12 +9,12 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import tooltax
+from tooltax._util.cache import Cache
 from tooltax.audit.findings import Review, ranked
 from tooltax.audit.rules.context import Context
 from tooltax.catalog import Catalog
-from tooltax.cost.installed import install_stamp
+from tooltax.cost import install_stamp
 from tooltax.errors import TooltaxError, did_you_mean
-from tooltax.files.cache import Cache
 
 if TYPE_CHECKING:
     from tooltax.clients import ClientSetup
@@ -91,7 +91,7 @@ def _digest(context: Context) -> str:
 
 def _client_facts(setup: "ClientSetup", catalog: Catalog) -> tuple[object, ...]:
     """All that the rules read of a client. Its entries as a whole hold secrets."""
-    from tooltax.audit.fronted import unlisted
+    from tooltax.exposure import unlisted
 
     deferral = setup.profile.deferral
     exempting = deferral.always_load[0] if deferral and deferral.always_load else ""

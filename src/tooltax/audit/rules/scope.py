@@ -8,8 +8,8 @@ from tooltax.audit.findings import Finding, Place, Severity
 from tooltax.audit.rules.context import Context
 from tooltax.audit.rules.setups import Setup, setups_of
 from tooltax.catalog import Json, Server, Tool
-from tooltax.catalog.schema import Path, walk
-from tooltax.surface import AuditSettings
+from tooltax.policy import AuditSettings
+from tooltax.schema import Path, walk
 
 _NOTABLE_TOKENS = 100
 _MANY_TOKENS = 500

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tooltax.audit.fronted import unlisted
 from tooltax.audit.rules.context import Context
 from tooltax.catalog import Catalog, Server, Tool
 from tooltax.clients import CLIENTS, UNKNOWN_CLIENT, ClientSetup, up_front
+from tooltax.exposure import unlisted
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from tooltax.clients import CLIENTS, ClientProfile
 from tooltax.errors import TooltaxError, did_you_mean
-from tooltax.providers import Api, OptIn
-from tooltax.providers.checks import OPENAI
+from tooltax.providers import OPENAI, Api, OptIn
 
 
 class ProviderTarget(NamedTuple):

@@ -8,8 +8,7 @@ from tooltax.audit.rules.setups import Setup
 from tooltax.audit.rules.targets import named_apis
 from tooltax.audit.rules.wording import some
 from tooltax.clients import CLIENTS, ClientProfile
-from tooltax.providers import Api, Provider
-from tooltax.providers.checks import TOOL_LIMITS
+from tooltax.providers import TOOL_LIMITS, Api, Provider
 
 _FIX = "Switch tools off, or put them behind a search: `tooltax serve` shows three."
 

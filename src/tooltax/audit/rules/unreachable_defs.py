@@ -6,7 +6,7 @@ from tooltax.audit.findings import Finding
 from tooltax.audit.rules.scope import Scope, place_in_schema
 from tooltax.audit.rules.wording import some
 from tooltax.catalog import Tool
-from tooltax.surface.trimming import unreachable_definitions, without_unreachable_definitions
+from tooltax.surface import unreachable_definitions, without_unreachable_definitions
 
 
 def check(scope: Scope) -> Iterator[Finding]:

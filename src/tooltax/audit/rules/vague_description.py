@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from tooltax.audit.effects import effect_of
+from tooltax._util.text import name_words
+from tooltax.analysis import effect_of
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.rules.scope import Scope
 from tooltax.audit.rules.wording import some
 from tooltax.catalog import Tool
-from tooltax.files.text import name_words
 
 _OPENING = 200
 _STEM_LETTERS = 4

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Set
 from itertools import pairwise
 
+from tooltax._util.text import first_few, name_words, one_line, plural
 from tooltax.catalog import Tool
-from tooltax.catalog.schema import DEFINITION_KEYWORDS, Path
-from tooltax.files.text import first_few, name_words, one_line, plural
-from tooltax.providers import Api
-from tooltax.providers.checks import OPENAI
+from tooltax.providers import OPENAI, Api
+from tooltax.schema import DEFINITION_KEYWORDS, Path
 
 _LONGEST_NAME = 64
 _LONGEST_QUOTE = 44

@@ -10,7 +10,7 @@ from tooltax.cli.sources import SourceOptions, TakesSources
 from tooltax.errors import TooltaxError, did_you_mean
 
 if TYPE_CHECKING:
-    from tooltax.audit.result import Audit
+    from tooltax.audit import Audit
     from tooltax.report.audit.text import Detail
     from tooltax.report.terminal import Screen
     from tooltax.sources import Inventory
@@ -104,11 +104,8 @@ def command(
       tooltax audit -- npx -y @playwright/mcp
       tooltax audit tools.json --fail-on error --max-tokens 20000
     """
-    from tooltax.audit.baseline import Baseline
-    from tooltax.audit.measure import measure
-    from tooltax.audit.meter import Meter
-    from tooltax.audit.result import Audit
-    from tooltax.audit.rules import Context, review
+    from tooltax.audit import Audit, Baseline, Context, measure, review
+    from tooltax.cost import Meter
     from tooltax.providers import resolve_endpoint
     from tooltax.report.audit.text import Detail
 
@@ -117,12 +114,12 @@ def command(
     flags += ["--check-stability"] * check_stability
     policy = None
     if policy_file:
-        from tooltax.surface import Policy
+        from tooltax.policy import Policy
 
         policy = Policy.load(policy_file)
         model = model or policy.audit.model
     if targets:
-        from tooltax.audit.rules.targets import parse_targets
+        from tooltax.audit import parse_targets
 
         targets = parse_targets(targets)
     accepted = Baseline.load(baseline) if baseline else None
@@ -157,7 +154,7 @@ def command(
     found = accepted.apply(found) if accepted else found
     audit = Audit(figures, found, context.sources, policy_file, flags=context.flags)
     if unused or usage:
-        from tooltax.audit.unused import find_unused
+        from tooltax.audit import find_unused
 
         idle = find_unused(reading.catalog, reading.setups, meter, usage)
         audit = replace(audit, unused=idle)

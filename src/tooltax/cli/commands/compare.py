@@ -9,7 +9,7 @@ from tooltax.cli.output import fail_gate
 from tooltax.cli.sources import SourceOptions, TakesSources
 
 if TYPE_CHECKING:
-    from tooltax.surface.policy import Access
+    from tooltax.policy import Access
 
 
 @click.command("compare", cls=TakesSources)
@@ -81,8 +81,8 @@ def command(
       tooltax compare mcp.json --tasks tasks.toml --conditions static,tooltax.toml
     """
     from tooltax.planning import recut_policy
+    from tooltax.policy import Policy
     from tooltax.report.trials import compare as report
-    from tooltax.surface import Policy
     from tooltax.trials.compare import ComparePlan, compare
 
     experiment = trials.Experiment(**shared)

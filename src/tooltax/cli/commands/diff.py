@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
+from tooltax._util.folders import expanded
 from tooltax.cli import options
 from tooltax.cli.output import emit, fail_gate, notice
 from tooltax.cli.sources import SourceOptions, TakesSources
 from tooltax.errors import TooltaxError
-from tooltax.files.folders import expanded
 
 if TYPE_CHECKING:
     from tooltax.catalog import Catalog
@@ -48,8 +48,8 @@ def command(
       tooltax diff tools.json -- python server.py
       tooltax diff tools.json --base origin/main --format markdown
     """
-    from tooltax.audit.drift import GrowthLimit, compare, failed_gates, unseen
-    from tooltax.audit.meter import Meter
+    from tooltax.cost import Meter
+    from tooltax.diff import GrowthLimit, compare, failed_gates, unseen
     from tooltax.report.diff import DiffReport, diff_json, diff_markdown, diff_screen
 
     limit = None if max_growth is None else GrowthLimit.parse(max_growth)
@@ -67,8 +67,8 @@ def command(
 
 
 def _read_sides(options: SourceOptions, base: str | None) -> "tuple[Catalog, Catalog]":
-    from tooltax.audit.drift import catalog_at
     from tooltax.catalog import Catalog
+    from tooltax.diff import catalog_at
 
     sides = _each_source(options)
     fits = len(sides) == 2 if base is None else len(sides) <= 2 and options.sources
@@ -86,7 +86,7 @@ def _read_sides(options: SourceOptions, base: str | None) -> "tuple[Catalog, Cat
 
 
 def _each_source(options: SourceOptions) -> list[SourceOptions]:
-    from tooltax.sources.request import is_url
+    from tooltax.sources import is_url
 
     if len(options.sources) == 2 and all(map(is_url, options.sources)):
         options.inventory()  # Refuses to send one --header to two hosts.

@@ -3,9 +3,9 @@ import signal
 import click
 
 from tooltax import examples
+from tooltax._util.address import listen, mcp_url, parse_address
 from tooltax.cli import options
 from tooltax.cli.output import can_ask, notice
-from tooltax.files.address import listen, mcp_url, parse_address
 
 
 @click.command("example")

@@ -8,7 +8,7 @@ from tooltax.cli.output import emit, notice
 from tooltax.cli.sources import SourceOptions, TakesSources
 
 if TYPE_CHECKING:
-    from tooltax.surface.policy import Access, Mode
+    from tooltax.policy import Access, Mode
 
 
 @click.command("export", cls=TakesSources)
@@ -42,9 +42,9 @@ def command(
       tooltax export mcp.json --api anthropic
       tooltax export mcp.json --api openai-chat --mode static -o tools.json
     """
-    from tooltax.hosts.export import export
+    from tooltax.hosts import export
+    from tooltax.policy import Policy
     from tooltax.report.formats import to_json
-    from tooltax.surface import Policy
 
     rules = Policy.load(policy_file).with_flags(access=access, mode=mode)
     exported = export(sources.read().catalog, rules, api, model)

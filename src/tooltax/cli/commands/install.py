@@ -7,8 +7,8 @@ from tooltax.cli import installs, options
 from tooltax.cli.installs import agreed
 
 if TYPE_CHECKING:
-    from tooltax.clients.profile import Scope
-    from tooltax.surface.policy import Access
+    from tooltax.clients import Scope
+    from tooltax.policy import Access
 
 
 @click.command("install")

@@ -42,11 +42,10 @@ def command(
     import threading
     import webbrowser
 
+    from tooltax._util.text import one_line
     from tooltax.cli.output import notice, say
-    from tooltax.connect import Registration, choose_remote, login
-    from tooltax.connect.signin import SECRET_VARIABLE
+    from tooltax.connect import SECRET_VARIABLE, Registration, choose_remote, login
     from tooltax.errors import TooltaxError
-    from tooltax.files.text import one_line
 
     registration = None
     if client_id:

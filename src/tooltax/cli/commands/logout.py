@@ -16,10 +16,10 @@ def command(sources: SourceOptions, server: str | None) -> None:
     """
     import asyncio
 
+    from tooltax._util.shell import quoted
+    from tooltax._util.text import one_line
     from tooltax.cli.output import say
     from tooltax.connect import choose_remote, logout
-    from tooltax.files.shell import quoted
-    from tooltax.files.text import one_line
 
     spec = choose_remote(sources.inventory().live, server)
     outcome = "Signed out of" if asyncio.run(logout(spec)) else "There was no login for"

@@ -11,7 +11,7 @@ from tooltax.errors import TooltaxError
 
 if TYPE_CHECKING:
     from tooltax.planning import Bench
-    from tooltax.surface.policy import Access, Mode
+    from tooltax.policy import Access, Mode
 
 Format = Literal["text", "json"]
 
@@ -80,9 +80,11 @@ def command(
       tooltax plan example:home --granularity 4 -o home.toml
       tooltax plan --client codex --native
     """
-    from tooltax.audit.meter import Meter
-    from tooltax.planning import Bench, Edits, Wishes, read_usage
-    from tooltax.planning.workspace import (
+    from tooltax.cost import Meter
+    from tooltax.planning import (
+        Bench,
+        Edits,
+        Wishes,
         direct_part,
         edits_at,
         fronted_part,
@@ -93,6 +95,7 @@ def command(
     from tooltax.report.formats import to_json
     from tooltax.report.plan.data import plan_data
     from tooltax.report.plan.text import plan_screen
+    from tooltax.sessions import read_usage
 
     wishes = Wishes(access, mode, budget, granularity)
     if native and (output or split or wishes != Wishes()):
@@ -132,7 +135,7 @@ def command(
 
 def _print_native(bench: "Bench", form: Format) -> None:
     """Standard output gets the settings alone, so that they can be piped."""
-    from tooltax.planning.native import native_filter
+    from tooltax.planning import native_filter
     from tooltax.report.formats import to_json
     from tooltax.report.plan.data import native_data
     from tooltax.report.plan.text import native_screen, native_settings

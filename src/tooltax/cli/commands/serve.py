@@ -11,7 +11,7 @@ from tooltax.cli.sources import SourceOptions, TakesSources
 from tooltax.errors import OUT_OF_MEMORY, TooltaxError, is_out_of_memory
 
 if TYPE_CHECKING:
-    from tooltax.surface.policy import Access, Mode
+    from tooltax.policy import Access, Mode
 
 
 @click.command("serve", cls=TakesSources)
@@ -75,11 +75,11 @@ def command(
     gc.disable()  # Collecting during the SDK's import takes a good part of the start.
     import asyncio
 
+    from tooltax._util.address import parse_address
     from tooltax.cli.output import notice
-    from tooltax.files.address import parse_address
     from tooltax.gateway import TOKEN_VARIABLE, Http, serve
+    from tooltax.policy import Policy
     from tooltax.runtime import Pool
-    from tooltax.surface import Policy
 
     token = os.environ.pop(TOKEN_VARIABLE, "").strip()  # No server is to inherit it.
     http = None

@@ -3,12 +3,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tooltax._util.shell import quoted
+from tooltax._util.text import plural
 from tooltax.cli import options
 from tooltax.cli.output import emit, fail_gate, notice
 from tooltax.cli.sources import SourceOptions, TakesSources
 from tooltax.errors import TooltaxError
-from tooltax.files.shell import quoted
-from tooltax.files.text import plural
 
 if TYPE_CHECKING:
     from tooltax.catalog import Catalog
@@ -27,7 +27,7 @@ def command(sources: SourceOptions, output: Path | None, check: bool) -> None:
       tooltax snapshot -o tools.json -- python server.py
       tooltax snapshot -o tools.json --check -- python server.py
     """
-    from tooltax.audit.drift import keep_apart, snapshot_of, unseen
+    from tooltax.diff import keep_apart, snapshot_of, unseen
     from tooltax.report.formats import to_json
 
     if check and output is None:
@@ -48,9 +48,9 @@ def command(sources: SourceOptions, output: Path | None, check: bool) -> None:
 
 
 def _check(catalog: "Catalog", path: Path, sources: SourceOptions) -> None:
-    from tooltax.audit.drift import compare, read_snapshot, snapshot_of
-    from tooltax.audit.meter import Meter
-    from tooltax.catalog.canonical import digest
+    from tooltax.catalog import digest
+    from tooltax.cost import Meter
+    from tooltax.diff import compare, read_snapshot, snapshot_of
     from tooltax.report.diff import DiffReport, diff_screen
 
     if not path.exists():

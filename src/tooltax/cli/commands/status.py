@@ -32,8 +32,8 @@ def command(
     Example:
       tooltax status cursor --check
     """
-    from tooltax.audit.meter import Meter
     from tooltax.cli.output import emit, log_as_notices
+    from tooltax.cost import Meter
     from tooltax.install import read_status
     from tooltax.report.formats import to_json
     from tooltax.report.status import status_data, status_text

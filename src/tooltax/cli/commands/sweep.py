@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 import click
 
+from tooltax._util.shell import quoted
 from tooltax.cli import options, trials
 from tooltax.cli.sources import SourceOptions, TakesSources
-from tooltax.files.shell import quoted
 
 _MOST_TOOLS, _MOST_COUNTS, _HIGHEST_TARGET = 10_000, 20, 0.999
 
@@ -72,11 +72,11 @@ def command(
       tooltax sweep --counts 5,10,25 -o sweep
       tooltax sweep github.json --questions requests.jsonl -o sweep
     """
-    from tooltax.files.reading import read_text
-    from tooltax.files.writing import write_atomically
+    from tooltax._util.reading import read_text
+    from tooltax._util.writing import write_atomically
+    from tooltax.policy import Policy
     from tooltax.report.trials import sweep as report
-    from tooltax.surface import Policy
-    from tooltax.trials.drafting import DRAFTED_QUESTIONS
+    from tooltax.trials import DRAFTED_QUESTIONS
     from tooltax.trials.sweep import SweepPlan, sweep
     from tooltax.trials.sweep.pruning import pruned_policy
 

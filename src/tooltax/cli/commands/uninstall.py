@@ -6,7 +6,7 @@ from tooltax.cli import installs, options
 from tooltax.cli.installs import agreed
 
 if TYPE_CHECKING:
-    from tooltax.clients.profile import Scope
+    from tooltax.clients import Scope
 
 
 @click.command("uninstall")

@@ -1,9 +1,9 @@
 """Reading a request to Anthropic's Messages API."""
 
-from tooltax.catalog.schema import Json
 from tooltax.cost.rendering import spaced_json
 from tooltax.cost.request.prompt import Message, Prompt, blocks, definitions, objects, section, text
-from tooltax.providers.wire import is_hosted
+from tooltax.providers import is_hosted
+from tooltax.schema import Json
 
 _SERVER_SIDE = {
     "mcp_servers": "the tools of mcp_servers",

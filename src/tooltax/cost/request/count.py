@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tooltax.catalog.schema import Json
+from tooltax._util.text import compact_json
 from tooltax.cost.counter import TokenCounter
 from tooltax.cost.request import anthropic, gemini, openai
 from tooltax.cost.request.prompt import Call, Message, Prompt, bad_body, plain_data, text
-from tooltax.files.text import compact_json
 from tooltax.providers import DEFAULT_MODEL, Api
+from tooltax.schema import Json
 
 _READERS = {
     Api.ANTHROPIC: anthropic.read,

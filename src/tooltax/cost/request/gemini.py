@@ -2,9 +2,9 @@
 
 import re
 
-from tooltax.catalog.schema import Json
+from tooltax._util.text import compact_json
 from tooltax.cost.request.prompt import Message, Prompt, definitions, objects, section, text
-from tooltax.files.text import compact_json
+from tooltax.schema import Json
 
 _UNDERSCORE = re.compile(r"_([a-z])")
 

@@ -1,9 +1,9 @@
 """Reading a request to OpenAI's Chat Completions or Responses API."""
 
-from tooltax.catalog.schema import Json, rewrite
+from tooltax._util.text import compact_json
 from tooltax.cost.request.prompt import Message, Prompt, blocks, definitions, objects, section, text
-from tooltax.files.text import compact_json
-from tooltax.providers.wire import is_hosted
+from tooltax.providers import is_hosted
+from tooltax.schema import Json, rewrite
 
 _SERVER_SIDE = {
     "previous_response_id": "the earlier turns behind previous_response_id",

@@ -4,11 +4,11 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from tooltax.catalog.schema import Json
-from tooltax.catalog.tool import Tool, tool_fault
+from tooltax._util.text import one_line
+from tooltax.catalog import Tool, tool_fault
 from tooltax.errors import TooltaxError
-from tooltax.files.text import one_line
 from tooltax.providers import from_wire
+from tooltax.schema import Json
 
 
 @dataclass(frozen=True)

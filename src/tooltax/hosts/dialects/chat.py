@@ -6,10 +6,10 @@ from typing import Any
 from uuid import uuid4
 
 from tooltax.catalog import Json
-from tooltax.catalog.schema import listed
 from tooltax.hosts.content import PDF, Media, text_of
 from tooltax.hosts.dialects.base import Answer, Call, Dialect, Reply, without
 from tooltax.providers import Provider
+from tooltax.schema import listed
 
 
 class Chat(Dialect):

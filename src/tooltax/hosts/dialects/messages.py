@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 
 from tooltax.catalog import Json
-from tooltax.catalog.schema import listed
 from tooltax.hosts.content import PDF, Part
 from tooltax.hosts.dialects.base import (
     Answer,
@@ -14,6 +13,7 @@ from tooltax.hosts.dialects.base import (
     without,
     without_last_thoughts,
 )
+from tooltax.schema import listed
 
 _TOOL_ADDITION_BETA = "mid-conversation-tool-changes-2026-07-01"
 _BETA_HEADER = "anthropic-beta"

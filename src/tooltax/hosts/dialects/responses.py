@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from tooltax._util.text import compact_json
 from tooltax.catalog import Json
-from tooltax.catalog.schema import listed
-from tooltax.files.text import compact_json
 from tooltax.hosts.content import PDF, Part, text_of
 from tooltax.hosts.dialects.base import (
     Answer,
@@ -16,6 +15,7 @@ from tooltax.hosts.dialects.base import (
     without_last_thoughts,
 )
 from tooltax.providers import fit_names, from_wire
+from tooltax.schema import listed
 from tooltax.surface import FIND_TOOLS
 
 # https://developers.openai.com/api/docs/guides/tools-tool-search advises fewer than ten.

@@ -5,16 +5,14 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from tooltax.audit.measure import ServerMeasure, ToolMeasure
-from tooltax.audit.result import Audit
+from tooltax.audit import Audit, ServerMeasure, ToolMeasure
 from tooltax.catalog import Json
 from tooltax.cost import TaskCost, ToolTokens
 from tooltax.report.formats import to_csv
 from tooltax.report.unused import unused_data
 
 if TYPE_CHECKING:
-    from tooltax.audit.clients import ClientLoad
-    from tooltax.audit.served import Served
+    from tooltax.exposure import ClientLoad, Served
 
 _CSV_COLUMNS = (
     *("server", "status", "tool", "tokens", "name_tokens", "description_tokens", "schema_tokens"),

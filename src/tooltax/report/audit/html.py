@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from tooltax.audit.result import Audit
+from tooltax.audit import Audit
 from tooltax.report.audit import wording
 from tooltax.report.audit.data import server_data
 from tooltax.report.page import render_page

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from tooltax.audit.measure import Measurement
-from tooltax.audit.result import Audit
-from tooltax.files.text import one_line
+from tooltax._util.text import one_line
+from tooltax.audit import Audit, Measurement
 from tooltax.report.audit import wording
 from tooltax.report.audit.text import Detail, milliseconds
 from tooltax.report.formats import markdown_table, markdown_text

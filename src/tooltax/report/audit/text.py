@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tooltax.audit.findings import Finding, Review
-from tooltax.audit.measure import Measurement, ToolMeasure
-from tooltax.audit.result import Audit
-from tooltax.files.text import first_few, one_line, plural
+from tooltax._util.text import first_few, one_line, plural
+from tooltax.audit import Audit, Finding, Measurement, Review, ToolMeasure
 from tooltax.report.audit import wording
 from tooltax.report.terminal import Cell, Screen, Style, Styled, bar
 from tooltax.report.unused import add_unused

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from tooltax.audit.findings import SEVERITIES, Finding, Review
-from tooltax.audit.measure import FEW_TOKENS, FEW_TOOLS, Measurement
-from tooltax.audit.result import Audit
-from tooltax.files.shell import quoted
-from tooltax.files.text import first_few, plural
+from tooltax._util.shell import quoted
+from tooltax._util.text import first_few, plural
+from tooltax.audit import FEW_TOKENS, FEW_TOOLS, SEVERITIES, Audit, Finding, Measurement, Review
 from tooltax.report.formats import dollars, percent
 
 if TYPE_CHECKING:
-    from tooltax.audit.clients import ClientLoad
-    from tooltax.audit.served import Served
+    from tooltax.exposure import ClientLoad, Served
 
 CACHING_CAVEAT = "Caching frees no context and does not help the model pick a tool."
 

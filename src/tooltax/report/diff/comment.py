@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from tooltax.audit.drift import Change, Difference
-from tooltax.files.text import one_line
+from tooltax._util.text import one_line
+from tooltax.diff import Change, Difference
 from tooltax.report.diff.report import DiffReport
 from tooltax.report.formats import markdown_table, markdown_text
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from tooltax.audit.drift import Change, Sizes
 from tooltax.catalog import Json
+from tooltax.diff import Change, Sizes
 from tooltax.report.diff.report import DiffReport
 from tooltax.report.formats import to_json
 

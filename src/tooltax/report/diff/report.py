@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tooltax.audit.drift import Change, Diff, Sizes
-from tooltax.files.text import one_line, plural
+from tooltax._util.text import one_line, plural
+from tooltax.diff import Change, Diff, Sizes
 from tooltax.report.formats import dollars, percent
 
 

@@ -1,7 +1,7 @@
 """A diff for a terminal: about two screens, unless all is asked for."""
 
-from tooltax.audit.drift import Change
-from tooltax.files.text import one_line, plural
+from tooltax._util.text import one_line, plural
+from tooltax.diff import Change
 from tooltax.report.diff.report import DiffReport
 from tooltax.report.terminal import Screen, Style
 

@@ -3,9 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from tooltax.planning import Plan
-from tooltax.planning.native import NativeFilter
-from tooltax.planning.workspace import PlanFiles
+from tooltax.planning import NativeFilter, Plan, PlanFiles
 from tooltax.report.plan.figures import figures_data
 from tooltax.report.unused import usage_data
 

@@ -6,17 +6,15 @@ from pathlib import Path
 
 import tomlkit
 
-from tooltax.files.shell import quoted
-from tooltax.files.text import one_line, plural, printable
-from tooltax.install.habits import HABITS
-from tooltax.planning import Bench, Plan
-from tooltax.planning.native import NativeFilter
-from tooltax.planning.workspace import PlanFiles
+from tooltax._util.shell import quoted
+from tooltax._util.text import one_line, plural, printable
+from tooltax.install import HABITS
+from tooltax.planning import Bench, NativeFilter, Plan, PlanFiles
+from tooltax.policy import RESTRICTING
 from tooltax.report.formats import dollars, percent, to_json
 from tooltax.report.plan.figures import add_figures
 from tooltax.report.terminal import Screen
 from tooltax.report.unused import usage_lines
-from tooltax.surface.policy import RESTRICTING
 
 _NAMES_LENGTH = 220
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import NamedTuple
 
+from tooltax._util.text import one_line, plural
 from tooltax.catalog import Json
-from tooltax.files.text import one_line, plural
 from tooltax.report.formats import dollars, percent
 from tooltax.report.terminal import Style
 from tooltax.report.trials.document import (
@@ -24,9 +24,9 @@ from tooltax.report.trials.document import (
 )
 from tooltax.report.trials.runs import run_data, run_fold
 from tooltax.scoring import Estimate
+from tooltax.trials import Kind
 from tooltax.trials.compare import Cell, Comparison, Contrast
 from tooltax.trials.compare.summary import MEASURES
-from tooltax.trials.tasks import Kind
 
 
 class _Measure(NamedTuple):

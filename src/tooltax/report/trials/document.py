@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tooltax.files.text import first_few, one_line
+from tooltax._util.text import first_few, one_line
 from tooltax.report.formats import dollars, markdown_table, markdown_text, percent
 from tooltax.report.page import render_page
 from tooltax.report.terminal import Screen, Style, bar
 from tooltax.scoring import Estimate
-from tooltax.trials.lab import Bill
+from tooltax.trials import Bill
 
 UNKNOWN = "–"
 _BAR_CELLS = 24

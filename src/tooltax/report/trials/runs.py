@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from tooltax._util.text import compact_json, one_line
 from tooltax.catalog import Json
-from tooltax.files.text import compact_json, one_line
 from tooltax.report.terminal import Style
 from tooltax.report.trials.document import Fold, Part, Table, Text, number
-from tooltax.trials.records import Run
+from tooltax.trials import Run
 
 
 def run_data(run: Run, results: bool) -> Json:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from tooltax._util.text import one_line, plural
 from tooltax.catalog import Json
-from tooltax.files.text import one_line, plural
 from tooltax.report.formats import percent, to_csv
 from tooltax.report.trials.document import (
     UNKNOWN,

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tooltax.catalog import Catalog
+from tooltax.connect import DEFAULT_TIMEOUT
 from tooltax.errors import TooltaxError, did_you_mean
 from tooltax.hosts import Way
-from tooltax.sources import DEFAULT_TIMEOUT, Inventory
-from tooltax.surface import Policy, Surface
-from tooltax.surface.policy import Access
+from tooltax.policy import Access, Policy
+from tooltax.sources import Inventory
+from tooltax.surface import Surface
 from tooltax.trials.tasks import TaskSet
 
 Recut = Callable[[Catalog, str, Policy], Policy]

@@ -7,8 +7,8 @@ from dataclasses import asdict, replace
 from tooltax.catalog import Catalog, Json, Tool
 from tooltax.cost import count_request
 from tooltax.errors import TooltaxError
+from tooltax.policy import Policy
 from tooltax.runtime import Withholding
-from tooltax.surface import Policy
 from tooltax.trials.compare.conditions import Condition
 from tooltax.trials.compare.stage import Stage
 from tooltax.trials.faults import RunFault

@@ -7,11 +7,9 @@ from dataclasses import asdict, replace
 from functools import partial
 from uuid import uuid4
 
-from tooltax.catalog import Catalog
-from tooltax.catalog.canonical import digest
-from tooltax.files.text import one_line, plural
-from tooltax.sources import Inventory
-from tooltax.sources.roster import renamed
+from tooltax._util.text import one_line, plural
+from tooltax.catalog import Catalog, digest
+from tooltax.sources import Inventory, renamed
 from tooltax.trials.compare.conditions import ComparePlan, check_names, condition
 from tooltax.trials.compare.player import Player
 from tooltax.trials.compare.stage import Stage

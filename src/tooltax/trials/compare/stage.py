@@ -8,16 +8,16 @@ from contextvars import ContextVar
 from dataclasses import replace
 from uuid import uuid4
 
+from tooltax._util.text import compact_json, one_line
 from tooltax.catalog import Catalog, Command, Json, Server, ServerSpec, Tool
 from tooltax.connect import ConnectError
 from tooltax.errors import TooltaxError
 from tooltax.examples import NAMES
 from tooltax.examples.world_names import CLOSE_WORLD, OPEN_WORLD, WORLD
-from tooltax.files.text import compact_json, one_line
+from tooltax.policy import Policy
 from tooltax.runtime import Caller, NoResult, Pool, Toolbox
-from tooltax.sources import Reading
-from tooltax.sources.direct import example_spec
-from tooltax.surface import NativeCall, Policy
+from tooltax.sources import Reading, example_spec
+from tooltax.surface import NativeCall
 from tooltax.trials.faults import RunFault
 from tooltax.trials.loop import result_text
 from tooltax.trials.matching import matches

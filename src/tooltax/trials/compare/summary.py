@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from tooltax.scoring import Estimate, wilson
-from tooltax.scoring.paired import paired_difference, paired_share_difference
+from tooltax.scoring import Estimate, paired_difference, paired_share_difference, wilson
 from tooltax.trials.lab import Bill, Registry
 from tooltax.trials.records import Run
 from tooltax.trials.tasks import KINDS, Kind, TaskSet

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from tooltax.files.text import first_few, one_line
+from tooltax._util.text import first_few, one_line
 from tooltax.surface import Surface
 from tooltax.trials.compare.conditions import ComparePlan, condition
 from tooltax.trials.compare.stage import Stage

@@ -2,7 +2,7 @@
 
 import tomlkit
 
-from tooltax.files.text import unix_newlines
+from tooltax._util.text import unix_newlines
 from tooltax.trials.sweep.summary import Sweep
 
 

@@ -4,13 +4,12 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
 
-from tooltax.catalog import Catalog
-from tooltax.catalog.canonical import digest
+from tooltax._util.text import plural
+from tooltax.catalog import Catalog, digest
 from tooltax.errors import TooltaxError
-from tooltax.files.text import plural
 from tooltax.hosts import AsyncHost
+from tooltax.policy import Policy
 from tooltax.runtime import Backend
-from tooltax.surface import Policy
 from tooltax.trials.lab import Lab, Registry, Requests
 from tooltax.trials.loop import Limits
 from tooltax.trials.records import Purpose, Run

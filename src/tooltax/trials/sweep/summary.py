@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from tooltax.scoring import Confusion, Estimate, confusions, never_win, wilson
-from tooltax.scoring.confusions import Pick
+from tooltax.scoring import Confusion, Estimate, Pick, confusions, never_win, wilson
 from tooltax.surface import Surface
 from tooltax.trials.lab import Bill, Registry
 from tooltax.trials.records import Run

@@ -11,14 +11,15 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from tooltax._util.text import plural
 from tooltax.catalog import Catalog, Command, Server, Tool
 from tooltax.connect import connect
 from tooltax.errors import TooltaxError
 from tooltax.examples import shard_questions
-from tooltax.files.text import plural
+from tooltax.policy import Policy
 from tooltax.scoring import read_queries, wilson
-from tooltax.sources.direct import example_spec
-from tooltax.surface import Policy, Surface
+from tooltax.sources import example_spec
+from tooltax.surface import Surface
 from tooltax.trials.drafting import draft_questions
 from tooltax.trials.lab import Lab, Requests
 from tooltax.trials.sweep.lists import Neighbours, Question, Sheet, covering, sheets

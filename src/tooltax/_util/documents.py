@@ -1,0 +1,25 @@
+"""Hand-edited files: their syntax goes by their name, and any part may be missing."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tooltax._util.reading import blank_comments, parse_json, parse_toml
+from tooltax.errors import TooltaxError
+
+
+def parse_document(text: str, origin: str) -> Any:
+    """TOML if `origin` ends in .toml, else JSON with or without comments."""
+    if origin.lower().endswith(".toml"):
+        return parse_toml(text, origin)
+    try:
+        return parse_json(text, origin)
+    except TooltaxError:
+        # Most files have no comments, and so skip this slower pass.
+        return parse_json(blank_comments(text), origin)
+
+
+def dig(data: Any, path: Iterable[str]) -> Any:
+    """What these keys lead to; None where one is missing, or meets no object."""
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data

@@ -1,0 +1,141 @@
+"""What a catalog costs: by tool, by server, in one request and over a task."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tooltax.analysis import ServerShape, ToolShape, server_shape, tool_shape
+from tooltax.catalog import Catalog, Server, Tool
+from tooltax.cost import Deferral, Meter, TaskCost, ToolTokens, characters
+from tooltax.sources import Reading
+
+# Loading these is a quarter of a repeat audit, and most have no client and no policy.
+if TYPE_CHECKING:
+    from tooltax.exposure import ClientLoad, Served
+    from tooltax.policy import Policy
+
+# Anthropic's advice: below both, deferring is not worth a search.
+FEW_TOOLS = 10
+FEW_TOKENS = 10_000
+
+
+@dataclass(frozen=True)
+class ToolMeasure:
+    tool: Tool
+    tokens: ToolTokens
+    shape: ToolShape
+
+
+@dataclass(frozen=True)
+class ServerMeasure:
+    server: Server
+    tools: tuple[ToolMeasure, ...]
+    instruction_tokens: int
+
+    @cached_property
+    def tokens(self) -> ToolTokens:
+        return sum((each.tokens for each in self.tools), ToolTokens())
+
+    @cached_property
+    def shape(self) -> ServerShape:
+        return server_shape([each.shape for each in self.tools])
+
+    @property
+    def characters(self) -> int:
+        return characters(tool.definition for tool in self.server.tools)
+
+    @property
+    def description_characters(self) -> int:
+        return sum(len(tool.description) for tool in self.server.tools)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    meter: Meter = field(repr=False)
+    reading: Reading = field(repr=False)
+    servers: tuple[ServerMeasure, ...]
+    clients: "tuple[ClientLoad, ...]"
+    """The heaviest first. They are never summed."""
+    request: Catalog
+    """What one request carries when all is loaded: with several clients, the heaviest one's."""
+    tokens: int
+    deferral: Deferral
+    cost: TaskCost | None
+    served: "Served | None"
+
+    @property
+    def partial(self) -> bool:
+        return self.reading.catalog.partial
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.request) < FEW_TOOLS and self.tokens < FEW_TOKENS
+
+    @property
+    def context_share(self) -> float | None:
+        window = self.meter.context_window
+        return self.tokens / window if window else None
+
+    def by_weight(self) -> list[ServerMeasure]:
+        return sorted(self.servers, key=lambda each: -each.tokens.total)
+
+    def heaviest_tools(self) -> list[ToolMeasure]:
+        tools = (each for server in self.servers for each in server.tools)
+        return sorted(tools, key=lambda each: -each.tokens.total)
+
+
+def measure(reading: Reading, meter: Meter, policy: "Policy | None" = None) -> Measurement:
+    """With a policy, also what the gateway would serve under it."""
+    catalog = reading.catalog
+    selectors = policy.audit.selectors if policy else ()
+    servers = _measure_servers(catalog, meter, selectors)
+    clients = _heaviest_first(reading, meter) if reading.setups else ()
+    request = _one_request(catalog, clients)
+    tokens = meter.request(request.tools)
+    if clients and clients[0].exposure.defers and len(clients[0].catalog) == len(request):
+        deferral = clients[0].deferral
+    else:
+        deferral = meter.deferral(request.tools)
+    served = None
+    if policy:
+        from tooltax.exposure import served_by
+
+        served = served_by(request, policy, meter)
+    cost = meter.cost(tokens, deferral)
+    return Measurement(meter, reading, servers, clients, request, tokens, deferral, cost, served)
+
+
+def _heaviest_first(reading: Reading, meter: Meter) -> "tuple[ClientLoad, ...]":
+    from tooltax.exposure import current_load
+
+    loads = [current_load(setup, reading.catalog, meter) for setup in reading.setups]
+    return tuple(sorted(loads, key=lambda load: -load.full_tokens))
+
+
+def _measure_servers(
+    catalog: Catalog, meter: Meter, selectors: Sequence[str]
+) -> tuple[ServerMeasure, ...]:
+    tokens = iter(meter.tools(catalog.tools))
+    instructions = meter.texts([server.instructions for server in catalog.servers])
+    return tuple(
+        ServerMeasure(
+            server,
+            tuple(
+                ToolMeasure(tool, next(tokens), tool_shape(tool, selectors))
+                for tool in server.tools
+            ),
+            instruction_tokens,
+        )
+        for server, instruction_tokens in zip(catalog.servers, instructions, strict=True)
+    )
+
+
+def _one_request(catalog: Catalog, clients: "Sequence[ClientLoad]") -> Catalog:
+    """The heaviest client's servers, and those that belong to no client."""
+
+    def names(loads: "Iterable[ClientLoad]") -> set[str]:
+        return {server.name for load in loads for server in load.catalog.servers}
+
+    elsewhere = names(clients[1:]) - names(clients[:1])
+    return Catalog(tuple(server for server in catalog.servers if server.name not in elsewhere))

@@ -1,0 +1,19 @@
+from .canonical import digest as digest
+from .operations import (
+    SELECTOR_NAMES as SELECTOR_NAMES,
+    Selector as Selector,
+    selectors as selectors,
+)
+from .registry import MAX_TOOLS as MAX_TOOLS, Catalog as Catalog, Server as Server
+from .spec import (
+    Command as Command,
+    Remote as Remote,
+    ServerSpec as ServerSpec,
+    ToolFilter as ToolFilter,
+)
+from .tool import (
+    KEY_SEPARATOR as KEY_SEPARATOR,
+    Json as Json,
+    Tool as Tool,
+    tool_fault as tool_fault,
+)

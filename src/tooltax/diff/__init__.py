@@ -1,0 +1,5 @@
+"""Snapshots of a catalog, and what changed between two catalogs."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -1,0 +1,120 @@
+"""What changed between two catalogs, and what it costs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tooltax._util.text import first_sentence, one_line
+from tooltax.catalog import Catalog, Json, Tool
+from tooltax.cost import Meter, TaskCost, TokenCounter
+from tooltax.diff.changes import Change, Difference, text_difference
+from tooltax.diff.definitions import tool_differences
+from tooltax.diff.pairing import Pair, paired_servers, paired_tools
+from tooltax.diff.snapshot import is_stored, portable, stored_definition
+
+
+class Sizes(NamedTuple):
+    old: int
+    new: int
+
+    @property
+    def growth(self) -> int:
+        return self.new - self.old
+
+
+@dataclass(frozen=True)
+class ServerSizes:
+    name: str
+    tools: Sizes
+    tokens: Sizes
+
+
+@dataclass(frozen=True)
+class Diff:
+    model: str
+    method: str
+    tokens: Sizes
+    """What all tools add to a request, with the provider's hidden prompt."""
+    servers: tuple[ServerSizes, ...]
+    changes: tuple[Change, ...]
+    calls: int
+    cost: tuple[TaskCost, TaskCost] | None
+    """Of one task, before and after. None for a model without a known price."""
+
+    @property
+    def tools(self) -> Sizes:
+        return _sum([server.tools for server in self.servers])
+
+    @property
+    def breaking(self) -> list[Change]:
+        return [change for change in self.changes if change.breaking]
+
+    def uncached(self, tokens: Sizes) -> list[float] | None:
+        """A part's dollars on each side, at the rate at which that side's whole is billed."""
+        if self.cost is None:
+            return None
+        sides = zip(tokens, self.tokens, self.cost, strict=True)
+        return [part and cost.uncached * part / whole for part, whole, cost in sides]
+
+
+def compare(old: Catalog, new: Catalog, meter: Meter) -> Diff:
+    """Both catalogs must be whole (see `unseen`): a tool that is missing counts as removed."""
+    old, new = portable(old), portable(new)
+    # A snapshot has lost the raw form, so against one the other side is counted without it too.
+    stored = is_stored(old) or is_stored(new)
+    servers = [
+        (before, after, paired_tools(before, after)) for before, after in paired_servers(old, new)
+    ]
+    counts = _counts([pair for _, _, pairs in servers for pair in pairs], meter.counter, stored)
+    sizes, changes = [], []
+    for before, after, pairs in servers:
+        own = [next(counts) for _ in pairs]
+        sizes.append(ServerSizes(after.name, Sizes(len(before.tools), len(after.tools)), _sum(own)))
+        if before.instructions != after.instructions:
+            edit = text_difference("instructions", before.instructions, after.instructions)
+            changes.append(Change("changed", after.name, "", (edit,)))
+        for pair, tokens in zip(pairs, own, strict=True):
+            changes += _changes(after.name, pair, tokens)
+    overhead = Sizes(*(meter.counter.overhead if side.tools else 0 for side in (old, new)))
+    total = _sum([overhead, *(server.tokens for server in sizes)])
+    old_cost, new_cost = map(meter.cost, total)
+    return Diff(
+        model=meter.model.id,
+        method=meter.counter.method,
+        tokens=total,
+        servers=tuple(sizes),
+        changes=tuple(changes),
+        calls=meter.task.calls,
+        cost=(old_cost, new_cost) if old_cost and new_cost else None,
+    )
+
+
+def _counts(pairs: list[Pair], counter: TokenCounter, stored: bool) -> Iterator[Sizes]:
+    def form(tool: Tool) -> Json:
+        return stored_definition(tool) if stored else tool.definition
+
+    # What means the same is counted once, so that it cannot seem to grow.
+    sides = [(pair.new if pair.alike else pair.old, pair.new) for pair in pairs]
+    tools = {id(tool): tool for side in sides for tool in side if tool}
+    counts = dict(zip(tools, counter.tools(map(form, tools.values())), strict=True))
+    return (Sizes(*(counts[id(tool)].total if tool else 0 for tool in side)) for side in sides)
+
+
+def _changes(server: str, pair: Pair, tokens: Sizes) -> Iterator[Change]:
+    old, new = pair.old, pair.new
+    if old and new:
+        if old.name != new.name:
+            yield Change("renamed", server, old.name, tool_differences(old, new), *tokens, new.name)
+        elif not pair.alike:
+            yield Change("changed", server, old.name, tool_differences(old, new), *tokens)
+        if pair.moved:
+            yield Change("reordered", server, old.name, (Difference("moved in the list"),))
+    elif old:
+        yield Change("removed", server, old.name, (Difference("was removed", True),), *tokens)
+    elif new:
+        summary = one_line(first_sentence(new.description), 200) or "has no description"
+        yield Change("added", server, new.name, (Difference(summary),), *tokens)
+
+
+def _sum(sizes: Sequence[Sizes]) -> Sizes:
+    return Sizes(sum(size.old for size in sizes), sum(size.new for size in sizes))

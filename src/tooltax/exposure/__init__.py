@@ -1,0 +1,5 @@
+"""What a client loads of its servers, direct and through tooltax."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

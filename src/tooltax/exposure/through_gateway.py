@@ -1,0 +1,98 @@
+"""What a client loads when some of its servers are behind the gateway."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tooltax._util.text import plural
+from tooltax.catalog import Catalog, Server, ServerSpec
+from tooltax.clients import ClientSetup, ConfiguredServer, Entry, Gateway, name_limit
+from tooltax.cost import Meter
+from tooltax.errors import TooltaxError
+from tooltax.exposure.direct import ClientLoad, client_load
+from tooltax.policy import Policy
+from tooltax.surface import Surface, Target
+
+
+def current_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
+    """For an audit: what loads now, beside the servers' own tools and their full figure."""
+    direct = client_load(setup, catalog, meter)
+    if not setup.gateways:
+        return direct
+    try:
+        now = installed_load(setup, catalog, meter)
+    except TooltaxError as error:
+        notes = (f"This is without the installed gateway: {error}", *direct.exposure.notes)
+        return replace(direct, exposure=replace(direct.exposure, notes=notes))
+    behind = plural(sum(len(setup.behind(each)) for each in setup.gateways), "server")
+    reason = (
+        f"The gateway is in front of {behind}. Without it, {setup.profile.title} would load "
+        f"{direct.up_front_tokens:,} tokens."
+    )
+    return replace(
+        now,
+        setup=setup,
+        catalog=direct.catalog,
+        exposure=replace(now.exposure, reason=reason),
+        full_tokens=direct.full_tokens,
+        deferral=direct.deferral,
+        cost=direct.cost,
+        through_gateway=True,
+    )
+
+
+def installed_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
+    """What loads now, where `client_load` says what would without `setup.gateways`."""
+    return fronted_load(setup, catalog, _installed_surfaces(setup, catalog), meter)
+
+
+def unlisted(setup: ClientSetup, catalog: Catalog) -> frozenset[str]:
+    """The keys of the tools that an installed gateway keeps out of the client's list."""
+    try:
+        surfaces = _installed_surfaces(setup, catalog).values()
+    except TooltaxError:
+        return frozenset()
+    shown = {tool.key for surface in surfaces for tool in surface.shown.values()}
+    return frozenset(tool.key for surface in surfaces for tool in surface.catalog) - shown
+
+
+def _installed_surfaces(setup: ClientSetup, catalog: Catalog) -> dict[str, Surface]:
+    return {
+        gateway.entry.name: surface_of(
+            replace(setup, servers=setup.behind(gateway)), catalog, policy_of(gateway)
+        )
+        for gateway in setup.gateways
+    }
+
+
+def policy_of(gateway: Gateway) -> Policy:
+    flags: dict[str, Any] = {name: gateway.option(f"--{name}") for name in ("access", "mode")}
+    return Policy.load(gateway.option("--policy")).with_flags(**flags)
+
+
+def surface_of(setup: ClientSetup, catalog: Catalog, policy: Policy) -> Surface:
+    """Of a gateway in front of all the setup's servers."""
+    members = {name: server.member for name, server in (setup.servers or {}).items()}
+    filters = {
+        name: one.tool_filter for name, one in members.items() if isinstance(one, ServerSpec)
+    }
+    target = Target(name_limit=name_limit(setup.profile, Target.name_limit))
+    return Surface(setup.own(catalog), policy, target, filters=filters)
+
+
+def fronted_load(
+    setup: ClientSetup, catalog: Catalog, surfaces: Mapping[str, Surface], meter: Meter
+) -> ClientLoad:
+    """`surfaces` has each gateway's, by the name of its entry."""
+    behind = {server.name for surface in surfaces.values() for server in surface.catalog.servers}
+    direct = [server for server in setup.own(catalog).servers if server.name not in behind]
+    gateways = [
+        Server.from_definitions(name, surface.tools, instructions=surface.instructions)
+        for name, surface in surfaces.items()
+    ]
+    servers = dict(setup.servers or {}) | {
+        each.name: ConfiguredServer(Entry(each.name, {}, Path(), "user", ()), each)
+        for each in gateways
+    }
+    return client_load(replace(setup, servers=servers), Catalog((*direct, *gateways)), meter)

@@ -1,0 +1,266 @@
+"""The one access decision: deny, allow, access, confirm. Listing, search and calls all obey it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any, Literal
+
+from tooltax.catalog import Json, Server, Tool, ToolFilter
+from tooltax.policy.model import GRANTING, RESTRICTING, Policy
+from tooltax.policy.operations import OTHER_OPERATION, Match, Picker, Pickers
+from tooltax.policy.patterns import Entry, ServerNames, is_pattern, name_matches
+from tooltax.policy.renamed_servers import inherited_guards
+
+Verdict = Literal["allow", "confirm", "off", "deny"]
+
+_VERDICTS: tuple[Verdict, ...] = ("allow", "confirm", "off", "deny")
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`off` is hidden by read-only access, and may be mentioned; `deny` is never revealed."""
+
+    verdict: Verdict
+    reason: str = ""
+    read_only: bool = False
+    destructive: bool = False
+    by_name: bool = False
+    """No call tool may carry it."""
+
+    @property
+    def allowed(self) -> bool:
+        """At once, or after the user has confirmed."""
+        return self.verdict in ("allow", "confirm")
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The decisions over all the calls that one tool takes."""
+
+    best: Decision
+    read_only: bool
+    """Every allowed call is; where none is allowed, every call that is not denied."""
+    destructive: bool
+    unconfirmed_destructive: bool
+    by_name: bool
+    operations: Mapping[str, list[Any]]
+    """For each enum that has lost operations, those that remain."""
+
+
+class Guard:
+    """The decision for one server, as it lists its tools now. Cheap to make and to ask."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        server: Server,
+        servers: ServerNames | None = None,
+        tool_filter: ToolFilter | None = None,
+    ) -> None:
+        self._policy = policy
+        self._server = server
+        self._servers = servers or ServerNames([server.name])
+        self._filter = tool_filter or ToolFilter()
+        self._matches: dict[str, dict[str, Match]] = {}
+
+    def decide(self, tool: Tool, arguments: Mapping[str, Any]) -> Decision:
+        """For one native call."""
+        lists = self._lists(tool)
+        hints = self._hints[tool.name]
+        reads = "@read" in hints or lists["read_only"].grants(arguments)
+        reads = reads and not lists["writes"].restricts(arguments)
+        groups = {"@read"} if reads else {"@write"} | (hints & {"@destructive"})
+        groups |= hints & {"@open-world"}
+
+        def restricted(key: str) -> bool:
+            return bool(lists[key].groups & groups) or lists[key].restricts(arguments)
+
+        allowed = bool(lists["allow"].groups & groups) or lists["allow"].grants(arguments)
+        verdict: Verdict
+        if restricted("deny") or not allowed:
+            verdict, reason = "deny", _denial(lists, arguments)
+        elif not reads and self.write_block:
+            verdict, reason = "off", self.write_block
+        elif restricted("confirm"):
+            verdict, reason = "confirm", "the policy asks the user to confirm each call"
+        else:
+            verdict, reason = "allow", ""
+        return Decision(verdict, reason, reads, "@destructive" in groups, restricted("by_name"))
+
+    def reach(self, tool: Tool, within: Mapping[str, list[Any]] | None = None) -> Reach:
+        """For showing a tool. `within` limits parameters to some values, as a recut does."""
+        cases = [(call, self.decide(tool, call)) for call in self._sample_calls(tool, within or {})]
+        best = min((one for _, one in cases), key=lambda one: _VERDICTS.index(one.verdict))
+        kept = [
+            (call, one)
+            for call, one in cases
+            if (one.allowed if best.allowed else one.verdict == best.verdict)
+        ]
+        remaining = {
+            selector.parameter: _among(selector, [call for call, _ in kept])
+            for selector in self._guarded_selectors(tool)
+            if selector.values and len(kept) < len(cases)
+        }
+        return Reach(
+            best,
+            read_only=all(one.read_only for _, one in kept),
+            destructive=any(one.destructive for _, one in kept),
+            unconfirmed_destructive=any(
+                one.destructive and one.verdict == "allow" for _, one in kept
+            ),
+            by_name=any(one.by_name for _, one in kept),
+            operations=remaining,
+        )
+
+    @cached_property
+    def write_block(self) -> str:
+        """Why nothing may write on this server; empty if writing is allowed."""
+        if self._policy.access == "read-only":
+            return "access is read-only; the user can allow writing with `--access read-write`"
+        if self.stale_entries:
+            return f"{self._server.name} is read-only until the user mends the policy"
+        return ""
+
+    @property
+    def shuts_out(self) -> bool:
+        """Whether the policy leaves the server no tool, whichever it may list."""
+        whole = f"{self._server.name}__*".casefold()
+        denied = any(text.strip().casefold() == whole for text in self._policy.deny)
+        return denied or (self._policy.allow is not None and not self._own("allow"))
+
+    @cached_property
+    def stale_entries(self) -> tuple[str, ...]:
+        """Exact `deny` and `confirm` entries that match nothing here: a tool may be renamed."""
+        if not self._server.tools:
+            return ()
+        entries = self._entries["deny"] + self._entries["confirm"]
+        return tuple(
+            entry.text for entry in entries if self._is_own(entry) and not self.knows(entry)
+        )
+
+    @cached_property
+    def inherited(self) -> list[tuple[str, str, Entry]]:
+        """The guards of absent servers that hold here, as `inherited_guards` gives them."""
+        guards = inherited_guards(self._policy, self._server, self._servers)
+        return [(key, text, entry) for key, text, entry in guards if self.knows(entry)]
+
+    def knows(self, entry: Entry) -> bool:
+        """Whether the entry, read as a restriction, names a tool or an operation here."""
+        return any(
+            (match := self._match([entry], tool, granting=False)).whole
+            or match.groups
+            or match.operations
+            for tool in self._server.tools
+        )
+
+    def singles_out(self, entry: Entry) -> bool:
+        """Whether the client's filter hides this very tool, and not all that it does not name."""
+        name = self._servers.local(entry.text, self._server.name)
+        return name is not None and not self._filter.admits(name) and self._filter.admits("")
+
+    def _is_own(self, entry: Entry) -> bool:
+        name = self._servers.local(entry.text, self._server.name)
+        if name is None or entry.group or is_pattern(entry.text):
+            return False
+        if name == entry.text and (self._servers.several or "__" in name):
+            return False  # A bare name that any server may hold, or an absent server's key.
+        return self._filter.admits(name.partition(":")[0])
+
+    @cached_property
+    def _entries(self) -> dict[str, list[Entry]]:
+        return {
+            key: self._own(key) + [entry for own, _, entry in self.inherited if own == key]
+            for key in (*GRANTING, *RESTRICTING)
+        }
+
+    def _own(self, key: str) -> list[Entry]:
+        def concerns(entry: Entry) -> bool:
+            owners = [owner.casefold() for owner in self._servers.owners(entry.tools)]
+            # `a__*` must not grant the tools of a server `a__b`, but it does restrict them.
+            return key in RESTRICTING or not owners or self._server.name.casefold() in owners
+
+        return list(filter(concerns, map(Entry, getattr(self._policy, key) or ())))
+
+    @cached_property
+    def _hints(self) -> dict[str, set[str]]:
+        """A name that is listed twice gets the worse of its hints: either tool may answer."""
+        hints: dict[str, set[str]] = {}
+        for tool in self._server.tools:
+            own = hints.setdefault(tool.name, {"@read"})
+            if not tool.read_only_hint:
+                own.discard("@read")
+            if tool.annotations.get("destructiveHint") is not False:
+                own.add("@destructive")
+            if tool.annotations.get("openWorldHint") is not False:
+                own.add("@open-world")
+        return hints
+
+    @cached_property
+    def _spellings(self) -> Counter[str]:
+        return Counter(name.casefold() for name in self._hints)
+
+    def _lists(self, tool: Tool) -> dict[str, Match]:
+        if (lists := self._matches.get(tool.name)) is None:
+            lists = self._matches[tool.name] = {
+                key: self._match(entries, tool, granting=key in GRANTING) if entries else Match()
+                for key, entries in self._entries.items()
+            }
+            lists["allow"].whole |= self._policy.allow is None
+            lists["deny"].whole |= not self._filter.admits(tool.name)
+        return lists
+
+    def _match(self, entries: list[Entry], tool: Tool, *, granting: bool) -> Match:
+        names = [tool.key] if granting and self._servers.several else [tool.key, tool.name]
+        # Where only case tells two tools apart, a grant for one must not reach the other.
+        exact_case = granting and (
+            self._spellings[tool.name.casefold()] > 1 or self._servers.has_twin(tool.server)
+        )
+
+        def names_it(pattern: str) -> bool:
+            return any(name_matches(pattern, name, exact_case=exact_case) for name in names)
+
+        match = Match()
+        for entry in entries:
+            if names_it(entry.tools):
+                match.whole |= not entry.group
+                match.groups |= {entry.group} if entry.group else set()
+            for pattern, operation in entry.operations:
+                if names_it(pattern):
+                    pickers = Pickers(tool, self._policy.audit.selectors)
+                    bind = pickers.for_grant if granting else pickers.for_restriction
+                    bound = bind(operation, tool_is_named=not is_pattern(pattern))
+                    match.operations += tuple((selector, operation) for selector in bound)
+        return match
+
+    def _guarded_selectors(self, tool: Tool) -> list[Picker]:
+        bound = (one for match in self._lists(tool).values() for one, _ in match.operations)
+        return list({selector.parameter: selector for selector in bound}.values())
+
+    def _sample_calls(self, tool: Tool, within: Mapping[str, list[Any]]) -> Iterator[Json]:
+        """One call for each combination of operations that the policy tells apart."""
+        named = [name for match in self._lists(tool).values() for _, name in match.operations]
+        options = {
+            selector.parameter: within.get(selector.parameter)
+            or selector.values
+            or [*named, OTHER_OPERATION]
+            for selector in self._guarded_selectors(tool)
+        }
+        for values in product(*options.values()):
+            yield dict(zip(options, values, strict=True))
+
+
+def _among(selector: Picker, calls: list[Json]) -> list[Any]:
+    picked = [call[selector.parameter] for call in calls]
+    return [value for value in selector.values if value in picked]
+
+
+def _denial(lists: Mapping[str, Match], arguments: Mapping[str, Any]) -> str:
+    selectors = [one for key in ("deny", "allow") for one, _ in lists[key].operations]
+    if lists["deny"].whole or not selectors:
+        return "the policy does not allow it"
+    for selector in selectors:
+        if selector.chosen(arguments) is None:
+            return f"the policy allows only some operations, so `{selector.parameter}` is needed"
+    return f"the policy does not allow this `{selectors[0].parameter}`"

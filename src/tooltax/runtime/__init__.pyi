@@ -1,0 +1,17 @@
+from .backend import Backend as Backend, NoResult as NoResult, text_result as text_result
+from .caller import Caller as Caller
+from .catalog_cache import CatalogCache as CatalogCache
+from .events import (
+    CallEvent as CallEvent,
+    Event as Event,
+    Outcome as Outcome,
+    SearchEvent as SearchEvent,
+    logging_to as logging_to,
+)
+from .functions import Function as Function, Functions as Functions
+from .offers import OFFERS as OFFERS
+from .pool import Pool as Pool
+from .rounds import ROUND_FIELDS as ROUND_FIELDS
+from .toolbox import Toolbox as Toolbox
+from .upstream import Upstream as Upstream
+from .withholding import Withholding as Withholding

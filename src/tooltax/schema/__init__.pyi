@@ -1,0 +1,42 @@
+from .editing import (
+    SCALARS as SCALARS,
+    edit_parameters as edit_parameters,
+    flat as flat,
+    flat_parameters as flat_parameters,
+    inlined as inlined,
+    narrowed as narrowed,
+    required_parameters as required_parameters,
+)
+from .flatten import flattened as flattened
+from .normalize import (
+    TYPES as TYPES,
+    UNFOLDED as UNFOLDED,
+    Document as Document,
+    Form as Form,
+    Parts as Parts,
+    TooIntricate as TooIntricate,
+    identity as identity,
+    is_limit as is_limit,
+    unchanged as unchanged,
+)
+from .refs import Inliner as Inliner, Trail as Trail
+from .traversal import (
+    COMBINATORS as COMBINATORS,
+    DEFINITION_KEYWORDS as DEFINITION_KEYWORDS,
+    Json as Json,
+    Path as Path,
+    choices as choices,
+    declarations as declarations,
+    effective as effective,
+    follow as follow,
+    listed as listed,
+    parameters as parameters,
+    pointer as pointer,
+    properties as properties,
+    ref_path as ref_path,
+    required as required,
+    rewrite as rewrite,
+    subschemas as subschemas,
+    walk as walk,
+)
+from .validation import ArgumentCheck as ArgumentCheck

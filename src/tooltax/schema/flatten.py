@@ -1,0 +1,109 @@
+"""Turning a root made of `$ref` and combinators into one plain object."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from tooltax._util.text import compact_json
+from tooltax.schema.traversal import COMBINATORS, Json, follow, listed, properties, required
+
+_MAX_BRANCHES = 400
+_MAX_DEPTH = 30
+_DISSOLVED = ("$ref", *COMBINATORS, "enum", "not", "unevaluatedProperties")
+
+
+@dataclass
+class _Shape:
+    """All that an object may hold, and what it must."""
+
+    properties: Json = field(default_factory=dict)
+    required: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+    takes_other_keys: bool = False
+    """Whether it gives a meaning to keys that it does not name."""
+
+
+def flattened(schema: Json) -> Json:
+    """Takes every call that `schema` takes. Which parameters go together is told in words."""
+    shape = _Reader(schema).shape(schema, ())
+    flat = {key: value for key, value in schema.items() if key not in _DISSOLVED}
+    flat |= {"type": "object", "properties": shape.properties}
+    if shape.required:
+        flat["required"] = shape.required
+    if shape.hints:
+        own = flat.get("description")
+        flat["description"] = " ".join([own, *shape.hints] if isinstance(own, str) else shape.hints)
+    return flat
+
+
+class _Reader:
+    def __init__(self, root: Json) -> None:
+        self._root = root
+        self._budget = _MAX_BRANCHES
+
+    def shape(self, node: Any, inside: tuple[int, ...]) -> _Shape:
+        self._budget -= 1
+        if not isinstance(node, dict) or id(node) in inside:
+            return _Shape()
+        if self._budget < 0 or len(inside) > _MAX_DEPTH:
+            return _Shape(takes_other_keys=True)
+        inside = (*inside, id(node))
+        open_ended = "patternProperties" in node or bool(node.get("additionalProperties"))
+        shape = _Shape(dict(properties(node)), required(node), [], open_ended)
+        for part in (follow(node.get("$ref"), self._root), *listed(node, "allOf")):
+            _demand(shape, self.shape(part, inside))
+        for keyword in ("anyOf", "oneOf"):
+            branches = [branch for branch in listed(node, keyword) if _may_be_object(branch)]
+            if branches:
+                _demand(shape, _either([self.shape(branch, inside) for branch in branches], shape))
+        return shape
+
+
+def _may_be_object(node: Any) -> bool:
+    if not isinstance(node, dict):
+        return node is True
+    return node != {"not": {}} and "object" in (
+        listed(node, "type") or [node.get("type", "object")]
+    )
+
+
+def _demand(shape: _Shape, also: _Shape) -> None:
+    for key, child in also.properties.items():
+        shape.properties[key] = _joined("allOf", [shape.properties.get(key) or child, child])
+    shape.required = list(dict.fromkeys(shape.required + also.required))
+    shape.hints += also.hints
+    shape.takes_other_keys |= also.takes_other_keys
+
+
+def _either(branches: list[_Shape], base: _Shape) -> _Shape:
+    merged = _Shape(takes_other_keys=any(branch.takes_other_keys for branch in branches))
+    for key in dict.fromkeys(key for branch in branches for key in branch.properties):
+        variants = [branch.properties[key] for branch in branches if key in branch.properties]
+        silent = [branch for branch in branches if key not in branch.properties]
+        # A branch that knows the key and says nothing of its value takes any value.
+        if silent and base.properties.get(key):
+            continue
+        if any(b.takes_other_keys or key in b.required or key in base.properties for b in silent):
+            variants.append({})
+        merged.properties[key] = _joined("anyOf", variants)
+    needs = [set(branch.required) for branch in branches]
+    always = set.intersection(*needs)
+    merged.required = [key for key in branches[0].required if key in always]
+    cases = dict.fromkeys(_case(branch, always) for branch in branches)
+    if len(cases) > 1 and "" not in cases:
+        merged.hints.append(f"Give one of: {'; '.join(cases)}.")
+    return merged
+
+
+def _case(branch: _Shape, always: set[str]) -> str:
+    fixed = {
+        key: f"{key}={compact_json(child['const'])}"
+        for key, child in branch.properties.items()
+        if isinstance(child, dict) and "const" in child
+    }
+    own = [key for key in branch.required if key not in always and key not in fixed]
+    return " + ".join([*fixed.values(), *own])
+
+
+def _joined(keyword: str, schemas: list[Any]) -> Any:
+    distinct = list({compact_json(schema): schema for schema in schemas}.values())
+    return distinct[0] if len(distinct) == 1 else {keyword: distinct}

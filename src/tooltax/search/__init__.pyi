@@ -1,0 +1,11 @@
+from .baseline import PlainBm25 as PlainBm25
+from .hit import CONFIDENT as CONFIDENT, Hit as Hit
+from .index import Index as Index
+from .learned_queries import Lessons as Lessons
+from .model import EncoderUnavailable as EncoderUnavailable, locate as locate
+from .similarity import (
+    PAIRING_WINDOW as PAIRING_WINDOW,
+    SimilarPair as SimilarPair,
+    ToolSpace as ToolSpace,
+)
+from .words import latin_share as latin_share, terms as terms

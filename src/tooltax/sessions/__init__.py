@@ -1,0 +1,5 @@
+"""Past sessions and calls, from tooltax's log and the clients' histories."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -1,0 +1,3 @@
+from .call_counts import Tally as Tally, read_usage as read_usage
+from .history import History as History
+from .log import LogReader as LogReader, UsageLog as UsageLog, prune_logs as prune_logs
