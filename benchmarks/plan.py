@@ -11,8 +11,8 @@ from pathlib import Path
 import tooltax
 from benchmarks.support import TOOLTAX, argument_parser, first_and_repeat, print_table, time_command
 from tooltax.cost import Meter
-from tooltax.sessions import Tally
 from tooltax.planning import Wishes, make_plan
+from tooltax.sessions import Tally
 
 OPENAI_MODEL = "gpt-5.5"
 DRAWS = 20

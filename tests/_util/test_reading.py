@@ -69,15 +69,6 @@ def test_spans_cover_each_member(members, indent):
     assert {span.key: json.loads(text[span.value_start : span.end]) for span in spans} == members
 
 
-def test_json_lines_keep_their_numbers(tmp_path):
-    path = tmp_path / "a.jsonl"
-    path.write_bytes('"a\u2028b"\r\n\r\n2\r\n{'.encode())
-    lines = reading.read_json_lines(path)
-    assert [next(lines), next(lines)] == [(1, "a\u2028b"), (3, 2)]
-    with pytest.raises(TooltaxError, match="line 4"):
-        next(lines)
-
-
 def test_a_later_format_is_refused():
     assert reading.stored_format({}, 1, "a") == 1
     with pytest.raises(TooltaxError, match="Upgrade tooltax"):

@@ -92,3 +92,11 @@ def test_usage_counts_cached_tokens_once_in_every_api():
         assert read_usage(reply, api) == Usage(100, 5, cache_read=90)
         assert read_usage({"usage": None}, api) is None
     assert Usage(1, 2) + Usage(3, 4, 1) == Usage(4, 6, 1)
+
+
+def test_thinking_that_only_the_total_shows_counts_as_output():
+    chat = {"prompt_tokens": 100, "completion_tokens": 5, "total_tokens": 905}
+    assert read_usage({"usage": chat}, Api.OPENAI_CHAT) == Usage(100, 805)
+    assert read_usage({"usage": chat | {"total_tokens": 0}}, Api.OPENAI_CHAT) == Usage(100, 5)
+    responses = {"input_tokens": 100, "total_tokens": 160}
+    assert read_usage({"usage": responses}, Api.OPENAI_RESPONSES) == Usage(100, 60)

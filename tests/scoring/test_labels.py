@@ -38,10 +38,49 @@ def test_a_fault_names_its_line(tmp_path, line, message):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("\n", "holds no queries"), ("1\n" * 50, "line 10.*\nStopped after 10")]
+    ("text", "message"), [("\n", "holds no queries"), ("{}\n" * 50, "line 10.*\nStopped after 10")]
 )
 def test_an_empty_or_hopeless_file_gets_a_short_message(tmp_path, text, message):
     path = tmp_path / "queries.jsonl"
+    path.write_text(text)
+    with pytest.raises(TooltaxError, match=message):
+        read_queries(path, CATALOG)
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ('query,expected\n"read, then ping","read_file, b__ping"\nhello,\n', (2, 3)),
+        ("Tests;\r\n;\r\n Expected ;Query\r\nread_file|b__ping;read, then ping\r\n;hello", (4, 5)),
+        ("id\tquery\texpected\r1\tread, then ping\t['read_file', 'b__ping']\r2\thello\t[]", (2, 3)),
+        (
+            '[\n{"query": "read, then ping",\n"expected": ["read_file", "b__ping"]},\n'
+            '{"query": "hello", "expected": []}, // Needs no tool.\n]',
+            (2, 4),
+        ),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_csv_and_arrays_read_as_json_lines_do(tmp_path, text, lines, encoding):
+    path = tmp_path / "queries"
+    path.write_bytes(text.encode(encoding))
+    assert read_queries(path, CATALOG) == [
+        LabelledQuery("read, then ping", ("a__read_file", "b__ping"), line=lines[0]),
+        LabelledQuery("hello", (), line=lines[1]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("request,tool\nx,read_file", "no columns `query` and `expected`"),
+        ("query,expected\nx,read_file,b__ping", "line 2: has more cells"),
+        ("query,expected,Expected\nx,read_file,b__ping", "line 1: repeats a heading"),
+        ("query,expected\n\nx,read_fil", "line 3: No tool is named"),
+    ],
+)
+def test_an_ambiguous_table_is_refused(tmp_path, text, message):
+    path = tmp_path / "queries.csv"
     path.write_text(text)
     with pytest.raises(TooltaxError, match=message):
         read_queries(path, CATALOG)

@@ -18,8 +18,10 @@ from tooltax.search.encoder import Encoder
 TOOLS = [definition("forecast", "Get the weather."), definition("send_mail", "Send an email.")]
 SMALL = catalog_of(daily=TOOLS)
 PROBE = """
-import json, sys, tooltax, tooltax.search
-found = eval(sys.argv[2], {"Index": tooltax.Index, "ToolSpace": tooltax.search.ToolSpace, "catalog": tooltax.load(sys.argv[1])})
+import json, sys, tooltax
+from tooltax.search import Index, ToolSpace
+catalog = tooltax.load(sys.argv[1])
+found = eval(sys.argv[2])
 first = found.search("weather")[0].tool.name if sys.argv[3:] else None
 heavy = [name for name in ("onnxruntime", "tokenizers", "huggingface_hub") if name in sys.modules]
 print(json.dumps(dict(semantic=found.semantic, notice=found.notice, heavy=heavy, first=first)))

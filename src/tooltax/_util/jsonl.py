@@ -1,29 +1,34 @@
-"""Owner-only files of JSON lines that are only ever appended to."""
+"""Reads and appends to files of JSON lines."""
 
+import io
 import json
 import logging
 import os
+import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from tooltax._util.reading import stored_format
 from tooltax._util.text import compact_json
 from tooltax.errors import TooltaxError
 
-FORMAT = 1
+_LONGEST_LINE = 32 * 2**20
 
 _logger = logging.getLogger(__name__)
 
 
 class Journal:
-    """Created at its first record.
+    """Appends records to an owner-only file, which is created at the first one.
 
-    A fault, such as a full disk, stops it with one warning, or is an error if it is `vital`.
+    Each record gets `version` as its `format`. An error, such as a full disk, stops the journal
+    with one warning, or is raised if the journal is `vital`.
     """
 
-    def __init__(self, path: Path, *, vital: bool = False) -> None:
+    def __init__(self, path: Path, *, version: int = 1, vital: bool = False) -> None:
         self.path = path
+        self._version = version
         self._vital = vital
         self._stream: BinaryIO | None = None
         self._stopped = False
@@ -31,7 +36,7 @@ class Journal:
     def append(self, record: dict[str, Any]) -> None:
         if self._stopped:
             return
-        line = (compact_json({"format": FORMAT, **record}) + "\n").encode(errors="replace")
+        line = (compact_json({"format": self._version, **record}) + "\n").encode(errors="replace")
         try:
             if self._stream is None:
                 self._stream = self._open()
@@ -62,26 +67,67 @@ def _ends_within_a_line(stream: BinaryIO) -> bool:
     return stream.read(1) not in (b"", b"\n")
 
 
-def read_journal(path: Path) -> Iterator[dict[str, Any] | None]:
-    """Each record in turn, in flat memory; None for a line that holds none."""
-    try:
-        with path.open("rb") as stream:
-            encoding = json.detect_encoding(stream.read(4))
-        with path.open(encoding=encoding, errors="replace") as lines:
-            for line in lines:
-                if not line.isspace():
-                    yield _record(line, path)
-    except OSError as error:
-        raise TooltaxError(f"{path}: cannot be read: {error.strerror}.") from error
+def read_lines(path: Path, *, foreign: bool = False) -> Iterator[bytes]:
+    """Yields the lines that are not blank, stripped and in UTF-8, in constant memory.
+
+    A `foreign` file is one that tooltax did not write, so it may be in UTF-16 or have a byte-order
+    mark. A `.zst` file is unpacked, and an endless line comes in pieces. Raises `OSError`.
+    """
+    for line in _unpacked_lines(path) if path.suffix == ".zst" else _lines(path, foreign):
+        if line := line.strip():
+            yield line
 
 
-def _record(line: str, path: Path) -> dict[str, Any] | None:
+def parse_record(line: bytes | str) -> dict[str, Any] | None:
+    """Returns the object on a line, or None if the line is cut off or holds something else."""
     try:
         record = json.loads(line)
     except (ValueError, RecursionError):
         return None
-    if not isinstance(record, dict) or type(number := record.get("format", FORMAT)) is not int:
-        return None
-    if number > FORMAT:
-        stored_format(record, FORMAT, str(path))
-    return record
+    return record if isinstance(record, dict) else None
+
+
+def read_journal(
+    path: Path, *, version: int = 1, foreign: bool = False
+) -> Iterator[dict[str, Any] | None]:
+    """Yields a `Journal`'s records, and None for each damaged line. A later format is refused."""
+    try:
+        for record in map(parse_record, read_lines(path, foreign=foreign)):
+            if record is None or type(number := record.get("format", 1)) is not int:
+                yield None
+                continue
+            if number > version:
+                stored_format(record, version, str(path))
+            yield record
+    except OSError as error:
+        raise TooltaxError(f"{path}: cannot be read: {error.strerror}.") from error
+
+
+def _lines(path: Path, foreign: bool) -> Iterator[bytes]:
+    with path.open("rb", buffering=2**18) as stream:
+        encoding = "utf-8"
+        if foreign:
+            encoding = json.detect_encoding(stream.read(4))
+            stream.seek(0)
+        if encoding == "utf-8":
+            yield from _split(stream)
+        else:
+            with io.TextIOWrapper(stream, encoding, errors="replace") as text:
+                yield from map(str.encode, iter(partial(text.readline, _LONGEST_LINE), ""))
+
+
+def _unpacked_lines(path: Path) -> Iterator[bytes]:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    try:
+        with zstd.open(path) as stream:
+            yield from _split(stream)
+    except (EOFError, zstd.ZstdError) as error:
+        raise OSError(0, "the archive is damaged") from error
+
+
+def _split(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
+    return iter(partial(stream.readline, _LONGEST_LINE), b"")

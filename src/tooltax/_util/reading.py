@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -79,14 +79,6 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         raise TooltaxError(f"{origin}: not valid TOML: {error}.") from error
     except RecursionError as error:
         raise TooltaxError(f"{origin}: is nested too deeply to be read.") from error
-
-
-def read_json_lines(path: Path) -> Iterator[tuple[int, Any]]:
-    """Each record with its line number. Blank lines are passed over."""
-    # Not splitlines(): a JSON string may hold U+2028 unescaped.
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path)), start=1):
-        if line.strip():
-            yield number, parse_json(line, str(path), first_line=number)
 
 
 def stored_format(record: Mapping[str, Any], newest: int, origin: str) -> int:

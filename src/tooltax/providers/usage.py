@@ -60,4 +60,8 @@ def read_usage(response: Any, api: Api) -> Usage | None:
     }
     if not figures["input"]:
         return None
-    return Usage(**{field: sum(values) for field, values in figures.items()})
+    tokens = {field: sum(values) for field, values in figures.items()}
+    # The OpenAI-compatible endpoints of Gemini and xAI count thinking only in the total.
+    if isinstance(total := dig(reported, ["total_tokens"]), int):
+        tokens["output"] = max(tokens["output"], total - tokens["input"])
+    return Usage(**tokens)

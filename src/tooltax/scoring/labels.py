@@ -1,17 +1,31 @@
-"""Labelled queries: JSON lines of a request and the tools that would serve it."""
+"""Reads labelled queries: requests, each with the tools that would serve it."""
 
+import csv
+import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.reading import read_json_lines
+from tooltax._util.reading import blank_comments, parse_json, read_text
+from tooltax._util.spans import children, root_start
 from tooltax._util.text import plural
 from tooltax.catalog import Catalog, Json
 from tooltax.errors import TooltaxError
 
 _FORM = '{"query": "open a pull request", "expected": ["create_pull_request"]}'
-_FAULTS_NAMED = 10
+_FORMATS = (
+    f"Write one object a line, such as {_FORM}, or a JSON array of them, or CSV with the "
+    "headings `query` and `expected`."
+)
+_FIELDS = ("query", "expected", "groups")
+_ERRORS_SHOWN = 10
+_ARRAY = re.compile(r"\s*\[")
+_OBJECT = re.compile(r"\s*\{")
+_NAME_SEPARATOR = re.compile(r"[,;|\n]")
+
+_Records = Iterator[tuple[int, Any]]
 
 
 @dataclass(frozen=True)
@@ -27,40 +41,99 @@ class LabelledQuery:
 
 
 def read_queries(path: Path, catalog: Catalog) -> list[LabelledQuery]:
-    """Labels may be keys or unique bare names, and come back as keys. Faults name their lines."""
+    """Reads JSON lines, a JSON array or CSV.
+
+    Labels may be keys or unique bare names, and come back as keys. Errors name their lines.
+    """
     queries: list[LabelledQuery] = []
-    faults: list[str] = []
-    for line, record in _records(path):
+    errors: list[str] = []
+    for line, record in _records(read_text(path), str(path)):
         try:
             queries.append(_parse(record, line, catalog))
         except TooltaxError as error:
-            if len(faults) == _FAULTS_NAMED:
-                faults.append(f"Stopped after {plural(_FAULTS_NAMED, 'fault')}.")
+            if len(errors) == _ERRORS_SHOWN:
+                errors.append(f"Stopped after {plural(_ERRORS_SHOWN, 'error')}.")
                 break
-            faults.append(f"{path}, line {line}: {error}")
-    if faults:
-        raise TooltaxError("\n".join(faults))
+            errors.append(f"{path}, line {line}: {error}")
+    if errors:
+        raise TooltaxError("\n".join(errors))
     if not queries:
-        raise TooltaxError(f"{path}: holds no queries. Write one on each line: {_FORM}")
+        raise TooltaxError(f"{path}: holds no queries. {_FORMATS}")
     return queries
 
 
-def _records(path: Path) -> Iterator[tuple[int, Any]]:
+def _records(text: str, origin: str) -> _Records:
+    text = re.sub(r"\r\n?", "\n", text)
+    plain = blank_comments(text)
     try:
-        yield from read_json_lines(path)
+        if _OBJECT.match(plain):
+            # A JSON string may hold U+2028, at which splitlines() would split.
+            for number, line in enumerate(plain.split("\n"), start=1):
+                if line.strip():
+                    yield number, parse_json(line, origin, first_line=number)
+        elif _ARRAY.match(plain):
+            yield from _array_items(plain, origin)
+        elif text.strip():
+            yield from _csv_rows(text, origin)
     except TooltaxError as error:
-        raise TooltaxError(f"{error} Labelled queries are one object a line: {_FORM}") from error
+        raise TooltaxError(f"{error} {_FORMATS}") from error
+
+
+def _array_items(text: str, origin: str) -> _Records:
+    items = parse_json(text, origin)
+    line, offset = 1, 0
+    for item, span in zip(items, children(text, root_start(text)), strict=True):
+        line += text.count("\n", offset, span.value_start)
+        offset = span.value_start
+        yield line, item
+
+
+def _csv_rows(text: str, origin: str) -> _Records:
+    """Yields the rows below the headings. The delimiter is the one that reveals the headings."""
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        headings: list[str] = []
+        try:
+            for row in reader:
+                cells = [cell.strip() for cell in row]
+                names = [name if (name := cell.lower()) in _FIELDS else cell for cell in cells]
+                if "query" in names and "expected" in names:
+                    headings = names
+                    if any(names.count(name) > 1 for name in _FIELDS):
+                        raise TooltaxError(f"{origin}, line {reader.line_num}: repeats a heading.")
+                elif headings and any(cells):
+                    yield reader.line_num, _csv_record(headings, cells, origin, reader.line_num)
+        except csv.Error as error:
+            raise TooltaxError(f"{origin}, line {reader.line_num}: not CSV: {error}.") from error
+        if headings:
+            return
+    raise TooltaxError(f"{origin}: is not JSON, and has no columns `query` and `expected`.")
+
+
+def _csv_record(headings: list[str], cells: list[str], origin: str, line: int) -> Json:
+    if any(cells[len(headings) :]):
+        raise TooltaxError(
+            f"{origin}, line {line}: has more cells than there are headings. Put double quotes "
+            "around a cell that holds the delimiter."
+        )
+    record: Json = dict(zip(headings, cells, strict=False))
+    # pandas writes a list as ['a', 'b'].
+    names = (name.strip(" []'\"") for name in _NAME_SEPARATOR.split(record.get("expected", "")))
+    record["expected"] = list(filter(None, names))
+    if groups := record.get("groups"):
+        record["groups"] = parse_json(groups.replace("'", '"'), origin, first_line=line)
+    return record
 
 
 def _parse(record: Any, line: int, catalog: Catalog) -> LabelledQuery:
     if not isinstance(record, dict):
-        raise TooltaxError(f"each line must be one object, such as {_FORM}")
+        raise TooltaxError(f"each query must be one object, such as {_FORM}")
     extra = dict(record)
     query, expected = extra.pop("query", None), extra.pop("expected", None)
     groups = extra.pop("groups", None) or []
     if not isinstance(query, str) or not query.strip():
         raise TooltaxError(f"`query` must be text that is not blank, as in {_FORM}")
-    if not isinstance(groups, list) or not all(isinstance(g, list) and g for g in groups):
+    if not isinstance(groups, list) or not all(isinstance(step, list) and step for step in groups):
         raise TooltaxError("`groups` must hold one list of tool names for each step.")
     steps = tuple(_keys(group, "groups", catalog) for group in groups)
     return LabelledQuery(query, _keys(expected, "expected", catalog), steps, line, extra)

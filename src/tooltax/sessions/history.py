@@ -1,6 +1,5 @@
 """Past calls, from the gateway's log and the clients' own histories: names, times and counts."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,10 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tooltax.catalog import Json
+from tooltax._util.jsonl import parse_record, read_lines
 from tooltax.clients import CLIENTS, Machine
 from tooltax.errors import TooltaxError
-from tooltax.sessions.lines import read_lines
 from tooltax.sessions.log import LogReader, log_folder, logged_call
 from tooltax.sessions.transcripts import TRANSCRIPTS, Call, Transcript
 
@@ -107,7 +105,8 @@ def _named_files(paths: Sequence[Path]) -> dict[str, list[Path]]:
 
 def _origin_of(path: Path, must_open: bool) -> str | None:
     try:
-        for record in filter(None, map(_parsed, islice(read_lines(path), _LINES_TO_RECOGNISE))):
+        lines = islice(read_lines(path, foreign=True), _LINES_TO_RECOGNISE)
+        for record in filter(None, map(parse_record, lines)):
             if logged_call(record):
                 return GATEWAY
             for transcript in TRANSCRIPTS:
@@ -120,7 +119,7 @@ def _origin_of(path: Path, must_open: bool) -> str | None:
 
 
 def _read_logs(paths: Sequence[Path], history: History) -> None:
-    reader = LogReader(paths)
+    reader = LogReader(paths, foreign=history.named)
     for call in reader:
         history.calls[call.key] += 1
         history.cover(call.time)
@@ -137,7 +136,7 @@ class _TranscriptReader:
     def read(self, paths: Sequence[Path]) -> None:
         for path in paths:
             try:
-                self._read(self._dating(read_lines(path)))
+                self._read(self._dating(read_lines(path, foreign=True)))
             except OSError:
                 self._history.unreadable += 1
 
@@ -148,7 +147,7 @@ class _TranscriptReader:
                 self._history.skipped += 1
             elif any(map(line.__contains__, marks)):
                 try:
-                    for call in self._transcript.calls(_parsed(line)):
+                    for call in self._transcript.calls(parse_record(line) or {}):
                         self._count(call)
                 except (LookupError, TypeError, AttributeError):
                     self._history.skipped += 1
@@ -189,14 +188,6 @@ class _TranscriptReader:
 
 
 def _named_in(arguments: Any) -> str | None:
-    name = (arguments if isinstance(arguments, dict) else _parsed(arguments or "")).get("name")
+    record = arguments if isinstance(arguments, dict) else parse_record(arguments or "")
+    name = (record or {}).get("name")
     return name if isinstance(name, str) else None
-
-
-def _parsed(line: bytes | str) -> Json:
-    """Empty for a line that holds no record."""
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return {}
-    return record if isinstance(record, dict) else {}

@@ -51,14 +51,15 @@ class UsageLog:
 class LogReader:
     """Streams the calls in these files; by default, in all of `log_folder()`, oldest first."""
 
-    def __init__(self, paths: Iterable[Path] | None = None) -> None:
+    def __init__(self, paths: Iterable[Path] | None = None, *, foreign: bool = False) -> None:
+        self._foreign = foreign
         self.paths = _log_files() if paths is None else list(paths)
         self.skipped = 0
         """How many lines read so far were not calls, such as a last line that was cut off."""
 
     def __iter__(self) -> Iterator[LoggedCall]:
         for path in self.paths:
-            for record in read_journal(path):
+            for record in read_journal(path, foreign=self._foreign):
                 if record and (call := logged_call(record)):
                     yield call
                 else:

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from tooltax._util.jsonl import FORMAT, Journal, read_journal
+from tooltax._util.jsonl import Journal, read_journal
 from tooltax._util.locking import exclusive
 from tooltax._util.reading import read_stored
 from tooltax._util.redaction import Redactor
@@ -14,6 +14,7 @@ from tooltax.catalog import Json
 from tooltax.errors import TooltaxError
 from tooltax.trials.records import Run
 
+FORMAT = 1
 SETTINGS, RUNS, APART = "settings.json", "runs.jsonl", "apart.jsonl"
 
 _DIGESTS = ("tools", "questions", "tasks", "policies")
@@ -32,7 +33,9 @@ class Ledger:
         """By id. A run that ended in an error gives way to its next attempt."""
         self.spent = 0.0
         self._redactor = redactor
-        self._journals = {name: Journal(folder / name, vital=True) for name in (RUNS, APART)}
+        self._journals = {
+            name: Journal(folder / name, version=FORMAT, vital=True) for name in (RUNS, APART)
+        }
         with ExitStack() as opened:
             if not read_only:
                 opened.enter_context(exclusive(folder / ".lock", wait=0.5, when_held=_IN_USE))
@@ -96,7 +99,7 @@ class Ledger:
     def _load(self, path: Path) -> None:
         if not path.exists():
             return
-        for record in filter(None, read_journal(path)):
+        for record in filter(None, read_journal(path, version=FORMAT)):
             try:
                 self._keep(Run.from_json(record))
             except ValueError:
