@@ -1,3 +1,4 @@
+from .call import Outcome as Outcome, ToolCall as ToolCall, text_result as text_result
 from .canonical import digest as digest
 from .operations import (
     SELECTOR_NAMES as SELECTOR_NAMES,
