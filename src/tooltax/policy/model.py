@@ -95,6 +95,10 @@ class Policy(_Table):
     always_load: bool = False
     apps: bool = False
     """The client shows MCP Apps, which it can do only for tools that it sees natively."""
+    start_on_first_use: bool = False
+    """A server whose tools are cached is not started until one of them is called."""
+    learn_from_searches: bool = False
+    """Searches that led to a successful call are stored, and improve later rankings."""
     allow: tuple[str, ...] | None = None
     deny: tuple[str, ...] = ()
     confirm: tuple[str, ...] = ()
