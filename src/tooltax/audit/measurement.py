@@ -89,8 +89,10 @@ def measure(reading: Reading, meter: Meter, policy: "Policy | None" = None) -> M
     """With a policy, also what the gateway would serve under it."""
     catalog = reading.catalog
     selectors = policy.audit.selectors if policy else ()
-    servers = _measure_servers(catalog, meter, selectors)
     clients = _heaviest_first(reading, meter) if reading.setups else ()
+    # The totals are those of the heaviest client, so they are in its model.
+    meter = clients[0].meter if clients else meter
+    servers = _measure_servers(catalog, meter, selectors)
     request = _one_request(catalog, clients)
     tokens = meter.request(request.tools)
     if clients and clients[0].exposure.defers and len(clients[0].catalog) == len(request):

@@ -54,7 +54,9 @@ output = click.option(
     "--output", "-o", type=PATH, metavar="FILE", help="Write the result to this file."
 )
 model = click.option(
-    "--model", metavar="MODEL", help=f"The model to count and price for [{DEFAULT_MODEL}]."
+    "--model",
+    metavar="MODEL",
+    help=f"The model to count and price for [the client's own, else {DEFAULT_MODEL}].",
 )
 calls = click.option(
     "--calls",

@@ -104,6 +104,7 @@ class ClientProfile:
     naming: Naming = field(default_factory=Naming)
     api: Literal["anthropic", "openai-responses", "gemini"] | None = None
     """Its maker's, if it speaks only to that. Any other client may be set to any model."""
+    default_model: str | None = None
     max_tools: int | None = None
     description_limit: int | None = None
     """Characters kept of a description, or of a server's instructions, that loads up front."""

@@ -41,6 +41,10 @@ class ClientSetup:
     gateways: tuple[Gateway, ...] = ()
     """Those that are installed. `servers` and `entries` hold what is behind them instead."""
 
+    @property
+    def model(self) -> str | None:
+        return self.profile.default_model
+
     def behind(self, gateway: Gateway) -> dict[str, ConfiguredServer]:
         servers = (self.servers or {}).items()
         return {name: server for name, server in servers if server.entry.record == gateway.record}

@@ -226,6 +226,7 @@ _CODEX = ClientProfile(
     ),
     naming=Naming("mcp__{server}__", r"[^a-zA-Z0-9_]", limit=128, overflow="hashed"),
     api="openai-responses",
+    default_model="gpt-6.3-astra",
     loads_instructions=True,
     deferral=Deferral(_GPT_FROM_5_4, runs=r"gpt|o\d|codex", names_load=False),
     unseen="plugins, apps and profiles",

@@ -15,7 +15,7 @@ from tooltax.cost import (
     prices_of,
     task_cost,
 )
-from tooltax.providers import Endpoint
+from tooltax.providers import DEFAULT_MODEL, Endpoint
 
 
 class Meter:
@@ -35,12 +35,27 @@ class Meter:
         self.task = Task(calls, cold_starts, self.model.cache_minimum)
         self.context_window = self.prices.context_window if self.prices else None
         self._endpoint: Endpoint | None = None
+        self._price = price
+        # The meters of the clients' own models, or None if the user has chosen the model.
+        self._by_model: dict[str, Meter] | None = None if model else {self.model.id: self}
         # By identity, with the tool kept alive: two tools of a faulty server can share a key.
         self._counted: dict[int, tuple[Tool, ToolTokens]] = {}
 
     @property
     def overhead(self) -> int:
         return self.counter.overhead
+
+    def for_default(self, model: str | None) -> "Meter":
+        """Return the meter for a client that runs `model`. A model that the user chose wins."""
+        if self._by_model is None:
+            return self
+        model = model or DEFAULT_MODEL
+        if model not in self._by_model:
+            task = self.task
+            meter = Meter(model, price=self._price, calls=task.calls, cold_starts=task.cold_starts)
+            meter._by_model = self._by_model
+            self._by_model[model] = meter
+        return self._by_model[model]
 
     def ask_provider(self, catalog: Catalog, endpoint: Endpoint) -> str | None:
         """From now on the provider counts every definition, so that all figures can be compared.

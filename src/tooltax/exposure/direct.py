@@ -11,6 +11,8 @@ from tooltax.cost import Deferral, Meter, TaskCost
 class ClientLoad:
     setup: ClientSetup
     catalog: Catalog
+    meter: Meter
+    """Counts and prices in the model that the client runs."""
     exposure: Exposure
     loaded_tokens: int
     """The definitions that load whole, and what stands in for the deferred ones."""
@@ -30,7 +32,7 @@ class ClientLoad:
 
 
 def client_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
-    own = setup.own(catalog)
+    own, meter = setup.own(catalog), meter.for_default(setup.model)
     exposure = up_front(
         setup,
         catalog,
@@ -52,6 +54,7 @@ def client_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoa
     return ClientLoad(
         setup,
         own,
+        meter,
         exposure,
         loaded_tokens=meter.request(whole) + sum(names) + search,
         full_tokens=full_tokens,

@@ -126,6 +126,7 @@ def make_plan(
     """
     wishes, edits = wishes or Wishes(), edits or Edits()
     catalog = setup.own(catalog) if setup else catalog
+    meter = meter.for_default(setup.model) if setup else meter
     bench = Bench(catalog, meter, (usage or Tally()).of(catalog), setup)
     if wishes.mode:
         edits = replace(edits, chosen=edits.chosen | {"mode"})

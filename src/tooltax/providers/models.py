@@ -54,6 +54,16 @@ class ModelProfile:
     known: bool = False
     """False when the figures are borrowed from the nearest family."""
 
+    def input_limit(self, window: int) -> int:
+        """Return how many tokens of a context window a request may fill.
+
+        From GPT-5 on, OpenAI keeps part of the window for the output.
+        """
+        reserves = self.provider is Provider.OPENAI and re.match(r"gpt-?([5-9]|\d\d)", self.name)
+        if not reserves or window < 400_000:
+            return window
+        return 272_000 if window < 1_000_000 else 922_000
+
     @property
     def near_miss(self) -> str | None:
         """The known model that an unknown id may be a slip for."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from tooltax.catalog import Catalog
-from tooltax.cost import Prices, TokenCounter
+from tooltax.cost import Meter, Prices, TokenCounter
 
 if TYPE_CHECKING:
     from tooltax.clients import ClientSetup
@@ -21,6 +21,8 @@ class Context:
     """Each tool's tokens by the provider's count, in the catalog's order."""
     setups: "tuple[ClientSetup, ...]" = ()
     """The clients among the sources. Each one's limits apply to its own servers."""
+    meter: Meter | None = None
+    """Gives each client's own model. Without it, all are judged by `counter` and `prices`."""
     targets: tuple[str, ...] = ()
     """From `parse_targets`: whose refusals count as errors."""
     settings: "AuditSettings | None" = None

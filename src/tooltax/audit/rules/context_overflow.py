@@ -1,4 +1,4 @@
-"""The definitions alone are larger than the model's context window."""
+"""The definitions alone are more than the model takes as input."""
 
 from collections.abc import Iterator
 
@@ -11,21 +11,30 @@ _ESTIMATE_MARGIN = 1.25
 
 
 def check(scope: Scope) -> Iterator[Finding]:
-    counter, prices = scope.context.counter, scope.context.prices
-    model = short(counter.profile.id)
-    window = prices.context_window if prices else None
-    if not window:
-        scope.survey.notes.append(f"Overflow was not checked: {model}'s context window is unknown.")
-        return
+    context = scope.context
     for setup in scope.setups:
-        tokens = counter.overhead + scope.tokens(setup.loaded)
-        if tokens > window:
-            exact = bool(scope.context.live_tokens) or not counter.is_estimate
-            certain = exact or tokens > window * _ESTIMATE_MARGIN
+        own = (
+            context.meter.for_default(setup.source.model)
+            if context.meter and setup.source
+            else None
+        )
+        counter, prices = (own or context).counter, (own or context).prices
+        model = short(counter.profile.id)
+        if not (prices and prices.context_window):
+            note = f"Overflow was not checked: {model}'s context window is unknown."
+            if note not in scope.survey.notes:
+                scope.survey.notes.append(note)
+            continue
+        limit = counter.profile.input_limit(prices.context_window)
+        tokens = counter.overhead + (own.total if own else scope.tokens)(setup.loaded)
+        if tokens > limit:
+            exact = bool(context.live_tokens) or not counter.is_estimate
+            certain = exact or tokens > limit * _ESTIMATE_MARGIN
+            room = "window holds" if limit == prices.context_window else "input limit is"
             yield scope.finding(
                 "error" if certain else "warning",
                 setup.name,
                 f"{model} {'refuses' if certain else 'may refuse'} every request{setup.where}: "
-                f"the tools are {tokens:,} tokens, and its window holds {window:,}.",
+                f"the tools are {tokens:,} tokens, and its {room} {limit:,}.",
                 "Defer tools behind a search, or drop servers.",
             )

@@ -101,7 +101,7 @@ def _client_facts(setup: "ClientSetup", catalog: Catalog) -> tuple[object, ...]:
     ]
     limits = setup.description_limit(), setup.description_limit(searched=True)
     behind = sorted(unlisted(setup, catalog))
-    return setup.profile.id, servers, setup.deferral_setting, limits, behind
+    return setup.profile.id, setup.model, servers, setup.deferral_setting, limits, behind
 
 
 def _listing(catalog: Catalog) -> Iterator[str]:

@@ -62,12 +62,14 @@ def setups_of(context: Context, count_tokens: Callable[[Iterable[Tool]], int]) -
         groups.append((Catalog(rest), None))
 
     def deferred_by(client: ClientSetup, own: Catalog) -> frozenset[str]:
+        meter = context.meter and context.meter.for_default(client.model)
+        prices = (meter or context).prices
         exposure = up_front(
             client,
             own,
-            model=context.counter.profile.name,
-            context_window=context.prices.context_window if context.prices else None,
-            count_tokens=count_tokens,
+            model=(meter or context).counter.profile.name,
+            context_window=prices.context_window if prices else None,
+            count_tokens=meter.total if meter else count_tokens,
         )
         return frozenset(tool.key for tool in (*exposure.named, *exposure.hidden))
 

@@ -134,12 +134,14 @@ def command(
     if endpoint and (caution := meter.ask_provider(reading.catalog, endpoint)):
         notice(caution)
     figures = measure(reading, meter, policy)
+    meter = figures.meter
     context = Context(
         reading.catalog,
         meter.counter,
         meter.prices,
         live_tokens=tuple(n.total for n in meter.tools(reading.catalog.tools)) if live else None,
         setups=reading.setups,
+        meter=meter,
         targets=targets,
         settings=policy.audit if policy else None,
         second_listing=sources.read(inventory, quiet=True).catalog if check_stability else None,

@@ -94,6 +94,7 @@ def _tokens(tokens: ToolTokens) -> Json:
 def _client(client: ClientLoad, calls: int) -> Json:
     return {
         "name": client.setup.profile.id,
+        "model": client.meter.model.id,
         "defers": client.exposure.defers,
         "up_front_tokens": client.up_front_tokens,
         "loaded_tokens": client.loaded_tokens,

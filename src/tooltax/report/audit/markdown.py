@@ -42,14 +42,15 @@ def _clients(figures: Measurement) -> str:
     rows = [
         [
             each.setup.profile.title,
+            each.meter.model.id,
             f"{each.full_tokens:,}",
             f"{each.up_front_tokens:,}",
             " ".join(wording.client_lines(each)),
         ]
         for each in figures.clients
     ]
-    titles = ["Client", "Definitions", "Up front", "Notes"]
-    return markdown_table(titles, rows, "lrrl") if rows else ""
+    titles = ["Client", "Model", "Definitions", "Up front", "Notes"]
+    return markdown_table(titles, rows, "llrrl") if rows else ""
 
 
 def _servers(audit: Audit) -> str:

@@ -95,6 +95,7 @@ def _clients(screen: Screen, figures: Measurement) -> None:
     rows = [
         [
             each.setup.profile.title,
+            each.meter.model.id,
             f"{len(each.catalog.servers):,}",
             f"{len(each.catalog):,}",
             f"{each.full_tokens:,}",
@@ -105,8 +106,8 @@ def _clients(screen: Screen, figures: Measurement) -> None:
     ]
     if rows:
         screen.line()
-    titles = ["client", "servers", "tools", "definitions", "up front", "defers"]
-    screen.table(titles, rows, "lrrrrl")
+    titles = ["client", "model", "servers", "tools", "definitions", "up front", "defers"]
+    screen.table(titles, rows, "llrrrrl")
     for each in figures.clients:
         screen.line(" ".join(wording.client_lines(each)), "dim", hanging=2)
 
