@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from typing import Any
 
-from tooltax._util.reading import blank_comments, parse_json, parse_toml
+from tooltax._util.reading import blank_comments, parse_json, parse_toml, parse_yaml
 from tooltax.errors import TooltaxError
 
 
 def parse_document(text: str, origin: str) -> Any:
-    """TOML if `origin` ends in .toml, else JSON with or without comments."""
+    """Parses TOML or YAML if `origin` has such a suffix, and otherwise JSON with comments."""
     if origin.lower().endswith(".toml"):
         return parse_toml(text, origin)
+    if origin.lower().endswith((".yaml", ".yml")):
+        return parse_yaml(text, origin)
     try:
         return parse_json(text, origin)
     except TooltaxError:

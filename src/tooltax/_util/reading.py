@@ -11,6 +11,7 @@ from tooltax.errors import TooltaxError
 
 MAX_FILE_BYTES = 128 * 2**20
 
+_YAML_GROWTH = 20
 _STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z))")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])")
@@ -79,6 +80,31 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
         raise TooltaxError(f"{origin}: not valid TOML: {error}.") from error
     except RecursionError as error:
         raise TooltaxError(f"{origin}: is nested too deeply to be read.") from error
+
+
+def parse_yaml(text: str, origin: str) -> Any:
+    """Parses YAML into the same kinds of data as JSON: keys and dates become text."""
+    import yaml
+
+    try:
+        data = yaml.safe_load(text)
+        # Aliases can make a small file stand for endless data, so it is measured as it unfolds.
+        pieces, size = [], 0
+        for piece in json.JSONEncoder(default=str).iterencode(data):
+            pieces.append(piece)
+            if (size := size + len(piece)) > _YAML_GROWTH * len(text) + 2**20:
+                raise TooltaxError(f"{origin}: its aliases repeat too much to be read.")
+    except yaml.MarkedYAMLError as error:
+        # The library's own message quotes the line, which may hold a secret.
+        mark = error.problem_mark
+        place = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        cause = re.split(r",? but | ['\"](?=[^'\"]{3})", error.problem or "")[0]
+        raise TooltaxError(f"{origin}{place}: not valid YAML: {cause}.") from error
+    except RecursionError as error:
+        raise TooltaxError(f"{origin}: is nested too deeply to be read.") from error
+    except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
+        raise TooltaxError(f"{origin}: not valid YAML: a key or value cannot be read.") from error
+    return parse_json("".join(pieces), origin)
 
 
 def stored_format(record: Mapping[str, Any], newest: int, origin: str) -> int:

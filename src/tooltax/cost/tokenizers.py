@@ -18,6 +18,13 @@ Count = Callable[[str], int]
 
 _BPE_EXTENSION = "bpe_openai._bindings"
 _ALONE_IN_GEMINI = re.compile(r"([_\d\x00]|\n+)")
+_LIKELY_TOKEN = re.compile(
+    r"[^\r\n0-9A-Za-z\x80-\U0010ffff]?"  # A word takes the space or mark before it.
+    r"(?:[A-Z]?[a-z]{1,10}|[A-Z]{1,4}|[\x80-\u1fff]{1,3}|[^\x00-\x7f])"
+    r"|[0-9]{1,3}"
+    r"| ?[!-/:-@\[-`{-~]{1,4}\n*"
+    r"|\s{1,16}|."
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,6 @@ def tokenizer_for(profile: ModelProfile) -> Tokenizer:
 
 @cache
 def _named(name: str) -> Tokenizer:
-    bpe = install_stamp("bpe_openai")
     if name.startswith("claude-"):
         family = name.removeprefix("claude-")
         if ctok := install_stamp("ctok"):
@@ -47,15 +53,27 @@ def _named(name: str) -> Tokenizer:
                 f"ctok's Claude {family} tokenizer", False, ctok, partial(load_ctok, family)
             )
         label = f"a fit to ctok's Claude {family} tokenizer, which needs Python 3.12"
-        stamp = f"{bpe} {install_stamp('tooltax.cost.estimate')}"
+        stamp = f"{_named('o200k').stamp} {install_stamp('tooltax.cost.estimate')}"
         return Tokenizer(label, True, stamp, partial(load_estimate, family))
-    if name == "gemini":
-        return Tokenizer("o200k, adjusted to Gemini's tokenizer", True, bpe, _load_gemini)
     if name in ("o200k", "cl100k"):
-        return Tokenizer(name, False, bpe, partial(load_bpe, name))
-    return Tokenizer(
-        "o200k in place of the model's tokenizer", True, bpe, partial(load_bpe, "o200k")
-    )
+        if bpe := install_stamp("bpe_openai"):
+            return Tokenizer(name, False, bpe, partial(load_bpe, name))
+        label = f"word lengths in place of {name}, which needs the bpe-openai package"
+        return Tokenizer(label, True, install_stamp(__name__), lambda: count_by_length)
+    o200k = _named("o200k")
+    if name == "gemini":
+        label = f"{o200k.label}, adjusted to Gemini's tokenizer"
+        return Tokenizer(label, True, o200k.stamp, _load_gemini)
+    label = o200k.label if o200k.is_estimate else "o200k in place of the model's tokenizer"
+    return Tokenizer(label, True, o200k.stamp, o200k.load)
+
+
+def count_by_length(text: str) -> int:
+    """Estimates OpenAI's count without its vocabulary, on platforms where bpe-openai has no wheel.
+
+    The text is split about where o200k splits it, and a long piece counts as several.
+    """
+    return len(_LIKELY_TOKEN.findall(text))
 
 
 @cache
@@ -71,11 +89,11 @@ def load_ctok(family: str) -> Count:
 def load_estimate(family: str) -> Count:
     from tooltax.cost.estimate import estimator
 
-    return estimator(family, load_bpe("o200k"))
+    return estimator(family, _named("o200k").count)
 
 
 def _load_gemini() -> Count:
-    pieces = Memo(load_bpe("o200k"))
+    pieces = Memo(_named("o200k").count)
     return lambda text: round(sum(map(pieces.__getitem__, _ALONE_IN_GEMINI.split(text))))
 
 

@@ -62,11 +62,19 @@ def is_hosted(tool: Json) -> bool:
     """Whether the provider supplies this tool's definition, as for web search."""
     if any(field in tool for field in ("inputSchema", "input_schema", *FUNCTION_GROUPS)):
         return False
+    if _defines_function(tool) or any(map(_defines_function, tool.values())):
+        return False
     if "type" in tool:
         return tool["type"] not in ("function", "namespace", "custom", None)
-    # Gemini names a hosted tool by a key: {"googleSearch": {}}.
-    named = "name" in tool or "function" in tool
+    # Gemini and Bedrock name a hosted tool by a key: {"googleSearch": {}}.
+    named = any(key in tool for key in ("name", "function", "toolSpec"))
     return bool(tool) and not named and all(isinstance(value, dict) for value in tool.values())
+
+
+def _defines_function(value: Any) -> bool:
+    if not isinstance(value, dict) or "name" not in value:
+        return False
+    return any(field in value for field in ("description", "inputSchema", *SCHEMA_FIELDS))
 
 
 def _functions(entry: Any) -> Iterator[Any]:
@@ -75,6 +83,8 @@ def _functions(entry: Any) -> Iterator[Any]:
             yield from _functions(item) if isinstance(item, dict) else [item]
     elif not isinstance(entry, dict) or "inputSchema" in entry:
         yield entry
+    elif "toolSpec" in entry:
+        yield _from_bedrock(entry["toolSpec"])
     elif "tools" in entry or any(key in entry for key in FUNCTION_GROUPS):
         yield from _functions(entry.get("tools") or [])
         for key in FUNCTION_GROUPS:
@@ -98,13 +108,23 @@ def _definition(function: Any) -> Any:
     return definition | {"inputSchema": schema}
 
 
+def _from_bedrock(spec: Any) -> Any:
+    """Reads a `toolSpec` of Bedrock's Converse API, which holds its schema under `json`."""
+    if not isinstance(spec, dict) or not isinstance(wrapper := spec.get("inputSchema"), dict):
+        return spec
+    head = {key: spec[key] for key in ("name", "description") if key in spec}
+    return head | {"inputSchema": wrapper.get("json")}
+
+
 def _from_openapi(schema: Json) -> Json:
     """Gemini's `Schema` message as JSON Schema."""
 
     def change(node: Json) -> Json:
         if isinstance(branches := node.get("any_of"), list):
             node["any_of"] = [_from_openapi(b) if isinstance(b, dict) else b for b in branches]
-        node = {_GEMINI_SNAKE_CASE.get(key, key): value for key, value in node.items()}
+        # The SDK's `model_dump` writes every field that is not set as null.
+        fields = ((key, value) for key, value in node.items() if value is not None)
+        node = {_GEMINI_SNAKE_CASE.get(key, key): value for key, value in fields}
         if isinstance(kind := node.get("type"), str) and kind in _GEMINI_TYPES:
             node["type"] = kind.lower()
         for key in _GEMINI_COUNTS:  # Protobuf writes 64-bit integers as strings.
