@@ -91,12 +91,15 @@ def measure(reading: Reading, meter: Meter, policy: "Policy | None" = None) -> M
     selectors = policy.audit.selectors if policy else ()
     clients = _heaviest_first(reading, meter) if reading.setups else ()
     # The totals are those of the heaviest client, so they are in its model.
-    meter = clients[0].meter if clients else meter
+    meter = clients[0].meter if clients else meter.for_default(catalog.model)
     servers = _measure_servers(catalog, meter, selectors)
     request = _one_request(catalog, clients)
     tokens = meter.request(request.tools)
     if clients and clients[0].exposure.defers and len(clients[0].catalog) == len(request):
         deferral = clients[0].deferral
+    elif request.deferred:
+        deferred = [tool for tool in request if tool.key in request.deferred]
+        deferral = meter.deferral(deferred, meter.total(request.tools) - meter.total(deferred))
     else:
         deferral = meter.deferral(request.tools)
     served = None

@@ -29,6 +29,7 @@ def recommend(survey: Survey, findings: Sequence[Finding]) -> tuple[Recommendati
     found = {(finding.server, finding.rule): finding for finding in findings}
     errors = _errors_by_server(findings)
     loaded, crowded = set[str](), set[str]()
+    marked = survey.context.catalog.deferred
     for setup in scope.setups:
         names = {tool.server for tool in setup.loaded}
         loaded |= names
@@ -44,9 +45,10 @@ def recommend(survey: Survey, findings: Sequence[Finding]) -> tuple[Recommendati
             return "split", f"{some(dispatch.tools)} by task", dispatch.tools
         if merge and merge.tokens_saved * 2 >= tokens:
             return _merge(merge)
-        if server.name in loaded and is_large(tools, tokens):
+        up_front = [tool for tool in server.tools if tool.key not in marked]
+        if server.name in loaded and is_large(len(up_front), scope.tokens(up_front)):
             return "defer", size, ()
-        if server.name in crowded and tokens >= _SMALL_TOKENS:
+        if server.name in crowded and scope.tokens(up_front) >= _SMALL_TOKENS:
             return "defer", f"{size}, beside many others", ()
         if mixed:
             return "split", f"{some(mixed.tools)} into reads and writes", mixed.tools
@@ -54,6 +56,8 @@ def recommend(survey: Survey, findings: Sequence[Finding]) -> tuple[Recommendati
             return _merge(merge)
         if own := errors.get(server.name):
             return _fix(own)
+        if server.deferred:
+            return "leave", f"its requests defer {plural(len(server.deferred), 'tool')}", ()
         deferred = tools and server.name not in loaded
         return "leave", "its client defers it" if deferred else f"only {size}", ()
 

@@ -34,6 +34,12 @@ class Server:
     """How long `tools/list` took, if the server was live."""
     path: str | None = None
     """The saved list that it was read from, if any."""
+    requests: int = 0
+    """How many request bodies it was read from."""
+    model: str | None = None
+    """The known model that those requests are for."""
+    deferred: frozenset[str] = frozenset()
+    """The names of the tools that those requests mark with `defer_loading`."""
 
     @classmethod
     def from_definitions(
@@ -95,6 +101,22 @@ class Catalog:
     def partial(self) -> bool:
         """Whether some server or tool could not be read."""
         return any(server.status != "ok" or server.dropped for server in self.servers)
+
+    @property
+    def model(self) -> str | None:
+        """The model that the first request body among the sources is for."""
+        return next((server.model for server in self.servers if server.model), None)
+
+    @cached_property
+    def deferred(self) -> frozenset[str]:
+        """The keys of the tools that their request body defers."""
+        return frozenset(
+            tool.key
+            for server in self.servers
+            if server.deferred
+            for tool in server.tools
+            if tool.name in server.deferred
+        )
 
     @cached_property
     def digest(self) -> str:

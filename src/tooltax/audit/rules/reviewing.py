@@ -107,7 +107,7 @@ def _client_facts(setup: "ClientSetup", catalog: Catalog) -> tuple[object, ...]:
 def _listing(catalog: Catalog) -> Iterator[str]:
     """Raw, not canonical: order and spelling decide token counts, pointers and stability."""
     for server in catalog.servers:
-        yield repr((server.name, server.status, server.instructions))
+        yield repr((server.name, server.status, server.instructions, sorted(server.deferred)))
         yield from (tool.text for tool in server.tools)
 
 

@@ -79,6 +79,7 @@ def setups_of(context: Context, count_tokens: Callable[[Iterable[Tool]], int]) -
         clients = _asked_for(context.targets, source) or ([source] if source else [])
         held_back = [deferred_by(client, own) for client in ([source] if source else clients)]
         deferred = frozenset.intersection(*held_back) if held_back else frozenset[str]()
+        deferred |= own.deferred
         behind = unlisted(origin, own) if origin else frozenset[str]()
         setups.append(Setup(own.servers, tuple(clients), source, deferred, behind))
     return setups

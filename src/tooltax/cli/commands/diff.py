@@ -57,7 +57,7 @@ def command(
     old, new = _read_sides(sources, base)
     if missing := unseen(old) + unseen(new):
         fail_gate(f"{reason}, so nothing was compared" for reason in missing)
-    report = DiffReport(compare(old, new, meter))
+    report = DiffReport(compare(old, new, meter.for_default(new.model or old.model)))
     if form == "text":
         emit(diff_screen(report, everything=everything), output)
     else:

@@ -119,7 +119,7 @@ def command(
             where = "behind" if native else "not behind"
             notice(f"Left out, as they are {where} the installed gateway: {', '.join(others)}.")
     catalog = setup.own(reading.catalog) if setup else reading.catalog
-    meter = meter.for_default(setup.model) if setup else meter
+    meter = meter.for_default(setup.model if setup else catalog.model)
     bench = Bench(catalog, meter, read_usage(catalog, [setup] if setup else [], usage), setup)
     if native:
         _print_native(bench, form)

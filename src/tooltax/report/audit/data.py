@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from tooltax.audit import Audit, ServerMeasure, ToolMeasure
+from tooltax.audit import Audit, Measurement, ServerMeasure, ToolMeasure
 from tooltax.catalog import Json
 from tooltax.cost import TaskCost, ToolTokens
 from tooltax.report.formats import to_csv
@@ -31,6 +31,7 @@ def audit_data(audit: Audit) -> Json:
         "partial": figures.partial,
         "tools": len(figures.request),
         "tokens": figures.tokens,
+        **(_deferred_by_request(figures) if figures.request.deferred else {}),
         "hidden_prompt_tokens": meter.overhead if figures.tokens else 0,
         "context_window": meter.context_window,
         "context_share": figures.context_share,
@@ -42,6 +43,13 @@ def audit_data(audit: Audit) -> Json:
         "findings": [finding.as_json() for finding in audit.review.findings],
         "recommendations": [asdict(each) for each in audit.review.recommendations],
         "notes": [*figures.reading.notices, *audit.review.notes],
+    }
+
+
+def _deferred_by_request(figures: Measurement) -> Json:
+    return {
+        "deferred_tools": len(figures.request.deferred),
+        "up_front_tokens": figures.deferral.upfront,
     }
 
 

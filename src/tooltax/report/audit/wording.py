@@ -28,6 +28,12 @@ def headline(figures: Measurement) -> str:
         if client.exposure.defers or client.through_gateway:
             return f"{title} loads {loaded:,} tokens up front, of {_size(figures)}{partial}"
         return f"{title} loads {loaded:,} tokens in every request: {_count(figures)}{partial}"
+    if deferred := len(figures.request.deferred):
+        loaded = figures.deferral.upfront
+        return (
+            f"The request defers {deferred:,} of its tools, and loads {loaded:,} tokens up front, "
+            f"of {_size(figures)}{partial}"
+        )
     verb = "adds" if len(figures.request) == 1 else "add"
     return f"{_count(figures)} {verb} {figures.tokens:,} tokens to every request{partial}"
 
@@ -42,7 +48,7 @@ def model_line(figures: Measurement) -> str:
     meter = figures.meter
     parts = [f"{meter.model.id}{' (estimated)' if meter.is_estimate else ''}"]
     if figures.context_share is not None:
-        when = " when all are loaded" if figures.clients else ""
+        when = " when all are loaded" if figures.clients or figures.request.deferred else ""
         parts.append(
             f"{percent(figures.context_share)} of its {meter.context_window:,}-token window{when}"
         )
@@ -142,6 +148,10 @@ def next_step(audit: Audit) -> tuple[str, str | None]:
         if figures.partial:
             return f"What could be read is {limits}. Mend the rest, and audit again.", None
         return f"Nothing needs doing: this is {limits}.", None
+    if deferred := figures.request.deferred:
+        loaded = len(figures.request) - len(deferred)
+        if loaded < FEW_TOOLS and figures.deferral.upfront < FEW_TOKENS:
+            return "These tools are deferred already, and little loads up front.", None
     direct = [client for client in figures.clients if not client.through_gateway]
     if figures.clients and not direct:
         return "The gateway is installed. To see how its servers are doing:", "tooltax status"
