@@ -11,7 +11,7 @@ TEXT = {"type": "string"}
 
 
 def tool(**schema):
-    return {"name": "t", "inputSchema": {"type": "object"} | schema}
+    return {"name": "t", "inputSchema": {"type": "object", "properties": {}} | schema}
 
 
 def holding(child, **schema):
@@ -43,6 +43,15 @@ def found(definitions, **options):
         (holding({"required": True}), "invalid-schema", "/properties/a/required"),
         (holding({"type": "int"}), "invalid-schema", "/properties/a/type"),
         (holding({"$ref": "#/$defs/gone"}), "dangling-ref", "/properties/a/$ref"),
+        ({"name": "t", "inputSchema": {"type": "object"}}, "root-properties", ""),
+        (holding({"pattern": r"^\p{L}+$"}), "pattern-syntax", "/properties/a/pattern"),
+        (
+            holding({"items": {"pattern": "(?<n>a)"}}),
+            "pattern-syntax",
+            "/properties/a/items/pattern",
+        ),
+        (holding({"pattern": "a{99999999999}"}), "pattern-syntax", "/properties/a/pattern"),
+        (tool(patternProperties={r"\P{N}": TEXT}), "pattern-syntax", r"/patternProperties/\P{N}"),
         (holding({"$ref": "other.json"}), "dangling-ref", "/properties/a/$ref"),
     ],
 )
@@ -64,7 +73,7 @@ def test_a_refused_form_is_found_where_it_is(broken, rule, pointer):
         holding({"$ref": "#here"}, **{"$defs": {"b": {"$anchor": "here"}}}),
         holding({"$id": "urn:a", "$ref": "#/$defs/b", "$defs": {"b": TEXT}}),
         holding(TEXT, **{"$defs": {"unused": {"type": "array", "not": {"$ref": "#/gone"}}}}),
-        holding({"nullable": True, "format": "made-up", "pattern": r"(?<!x)\p{L}", "x-any": 1}),
+        holding({"nullable": True, "format": "made-up", "pattern": r"[[(?=]\(?!x", "x-any": 1}),
         holding({"description": "half a pair \ud83d", "maximum": 10**40}),
         holding(
             TEXT,

@@ -30,3 +30,9 @@ def test_a_long_key_keeps_its_tool_name_whatever_else_is_listed():
     key = "a-very-long-server-name-" * 3 + "__create_pull_request"
     assert "__create_pull_request" in fit_names([key])[key]
     assert fit_names([key, key + "_review"])[key] == fit_names([key])[key]
+
+
+@given(st.integers(1, 60), st.integers(1, 90), st.integers(32, 64))
+def test_a_shortened_name_keeps_a_verb_at_either_end(server, noun, limit):
+    first, last = f"{'s' * server}__delete_{'n' * noun}", f"{'s' * server}__{'n' * noun}_delete"
+    assert all("delete" in name for name in fit_names([first, last], limit).values())

@@ -77,7 +77,28 @@ def test_renamed_keys_map_back_and_leave_references_whole():
         ({"maximum": 9, "exclusiveMaximum": False}, {"maximum": 9}),
         ({"type": "Float", "required": True, "examples": 1}, {"type": "number"}),
         ({"type": "any", "description": "Anything."}, {"description": "Anything."}),
-        ({"properties": {"0": "string", "b": TEXT}}, {"properties": {"0": {}, "b": TEXT}}),
+        (
+            {"properties": {"0": "string", "b": TEXT}},
+            {"type": "object", "properties": {"0": {}, "b": TEXT}},
+        ),
+        (TEXT | {"pattern": r"^\p{L}+$"}, TEXT),
+        (TEXT | {"pattern": "(?<=a)b", "format": "email"}, TEXT | {"format": "email"}),
+        (TEXT | {"pattern": r"[(?=]\(?!"}, TEXT | {"pattern": r"[(?=]\(?!"}),
+        (
+            {"patternProperties": {"^(?!_)": TEXT}, "additionalProperties": False},
+            {"additionalProperties": TEXT},
+        ),
+        ({"enum": ["a", ""]}, TEXT | {"description": 'One of: "a", "".'}),
+        (TEXT | {"properties": {"b": TEXT}, "required": ["b"]}, TEXT),
+        (
+            {"type": "object", "properties": {"b": TEXT}, "required": ["b", "c"]},
+            {
+                "type": "object",
+                "properties": {"b": TEXT},
+                "required": ["b"],
+                "description": "Must include: c.",
+            },
+        ),
         ({"$ref": "#/components/Pet", "title": "Pet"}, {"title": "Pet"}),
         ({"oneOf": [{"$ref": "#/gone"}, TEXT]}, {"anyOf": [{}, TEXT]}),
         ({"type": "array"}, {"type": "array", "items": {}}),
@@ -134,3 +155,8 @@ def test_every_valid_native_call_can_still_be_made(native):
         made = {shown.get(key, key): value for key, value in call.items()}
         assert after.is_valid(made)
         assert result.native_arguments(made) == call
+
+
+def test_an_untyped_root_keeps_its_parameters_for_gemini():
+    schema = repaired({"properties": {"a": TEXT}}, apis=[Api.GEMINI]).definition["inputSchema"]
+    assert schema == {"type": "object", "properties": {"a": TEXT}}

@@ -1,13 +1,14 @@
 """Checks for what providers refuse in any mode. Where the evidence ends, a check is silent."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from tooltax._util.text import one_line
 from tooltax.providers.api import Api
-from tooltax.providers.subject import Fault, Subject, has_type
+from tooltax.providers.subject import Check, Fault, Subject, each_tool, has_type
 from tooltax.schema import COMBINATORS, Json, Path, follow, properties, ref_path
 
 if TYPE_CHECKING:
@@ -22,7 +23,10 @@ _NAME_PATTERNS = dict.fromkeys(Api, _PLAIN_NAME) | {Api.GEMINI: _GEMINI_NAME}
 _NAME_LIMITS = dict.fromkeys(Api, 128) | {Api.OPENAI_CHAT: 64}
 TOOL_LIMITS = {Api.OPENAI_CHAT: 128, Api.GEMINI: 512}
 # These test a value rather than describe it, and no report shows a provider looking inside.
-_CONDITIONS = ("not", "if", "then", "else", "contains", "dependencies", "dependentSchemas")
+CONDITIONS = ("not", "if", "then", "else", "contains", "dependencies", "dependentSchemas")
+# In an escape or a character class, a parenthesis stands for itself.
+_LITERAL_PARTS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]?", re.DOTALL)
+_LOOKAROUND = re.compile(r"\(\?<?[=!]")
 
 
 def root_combinator(tool: Subject) -> Iterator[Fault]:
@@ -36,13 +40,48 @@ def root_type(tool: Subject) -> Iterator[Fault]:
         yield Fault(only=None if tool.schema else frozenset({Api.ANTHROPIC}))
 
 
+def root_properties(tool: Subject) -> Iterator[Fault]:
+    described_elsewhere = any(key in tool.schema for key in ("$ref", *COMBINATORS))
+    if has_type(tool.schema, "object") and not ("properties" in tool.schema or described_elsewhere):
+        yield Fault()
+
+
+def patterns(is_refused: Callable[[str], bool]) -> Check:
+    """Build a check of every `pattern`, and of every key of `patternProperties`."""
+
+    def check(tool: Subject) -> Iterator[Fault]:
+        for path, node in tool.nodes:
+            if isinstance(pattern := node.get("pattern"), str) and is_refused(pattern):
+                yield Fault((*path, "pattern"), one_line(pattern, 80))
+            if isinstance(by_pattern := node.get("patternProperties"), dict):
+                for key in filter(is_refused, by_pattern):
+                    yield Fault((*path, "patternProperties", key), one_line(key, 80))
+
+    return each_tool(check)
+
+
+@lru_cache(maxsize=1024)
+def fails_in_python(pattern: str) -> bool:
+    """Tell whether Python's `re`, with which OpenAI checks patterns, cannot compile this one."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(pattern)
+    except (re.error, OverflowError, RecursionError, ValueError):
+        return True
+    return False
+
+
+def has_lookaround(pattern: str) -> bool:
+    return bool(_LOOKAROUND.search(_LITERAL_PARTS.sub("_", pattern)))
+
+
 def lacks_items(node: Json) -> bool:
     return "items" not in node and has_type(node, "array")
 
 
 def array_items(tool: Subject) -> Iterator[Fault]:
     if any(lacks_items(node) for _, node in tool.nodes):
-        for path, node in tool.in_use(skipping=_CONDITIONS):
+        for path, node in tool.in_use(skipping=CONDITIONS):
             if lacks_items(node) and not any(key in node for key in ("$ref", *COMBINATORS)):
                 yield Fault(path)
 

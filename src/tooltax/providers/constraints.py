@@ -26,6 +26,8 @@ class Constraint:
     repair: Callable[[Json], Json] | None = None
     """From a schema to one that passes. Names are repaired together, by `fit_names`."""
     opt_in: OptIn | None = None
+    disputed: bool = False
+    """Whether, outside any `opt_in` mode, some reports show a refusal and others do not."""
 
 
 _ANTHROPIC = frozenset({Api.ANTHROPIC})
@@ -76,6 +78,39 @@ CONSTRAINTS = (
         "https://github.com/anthropics/anthropic-sdk-python/blob/main/src/anthropic/types/tool_param.py",
         each_tool(checks.root_type),
         repairs.plain_root,
+    ),
+    Constraint(
+        "root-properties",
+        "schema",
+        OPENAI,
+        "the schema's root has no properties",
+        'Add "properties": {} at the root.',
+        "https://github.com/github/github-mcp-server/issues/1548",
+        each_tool(checks.root_properties),
+        repairs.with_root_properties,
+        disputed=True,
+    ),
+    Constraint(
+        "pattern-syntax",
+        "schema",
+        OPENAI,
+        "a pattern is one that Python's re cannot compile",
+        "Write the pattern without \\p{...} and (?<name>...), or check the value in the server.",
+        "https://github.com/BerriAI/litellm/pull/40485",
+        checks.patterns(checks.fails_in_python),
+        repairs.without_patterns(checks.fails_in_python),
+    ),
+    Constraint(
+        "pattern-lookaround",
+        "schema",
+        OPENAI,
+        "a pattern has a lookahead or lookbehind",
+        "Use a simpler pattern or a format, and check the rest in the server.",
+        "https://github.com/vercel/ai/pull/21037",
+        checks.patterns(checks.has_lookaround),
+        repairs.without_patterns(checks.has_lookaround),
+        opt_in="strict",
+        disputed=True,
     ),
     Constraint(
         "array-items",
@@ -211,6 +246,39 @@ CONSTRAINTS = (
         "Send it as parametersJsonSchema, or keep to the subset.",
         _GEMINI_TYPES,
         each_tool(strict.gemini_subset),
+        opt_in="gemini-openapi",
+    ),
+    Constraint(
+        "gemini-empty-enum",
+        "schema",
+        _GEMINI,
+        "in Gemini's parameters field, an enum holds an empty string",
+        "Make the parameter optional, or give the empty choice a name.",
+        "https://github.com/sbroenne/mcp-server-excel/issues/607",
+        each_tool(strict.empty_enum_values),
+        repairs.without_empty_choices,
+        opt_in="gemini-openapi",
+    ),
+    Constraint(
+        "gemini-object-keyword",
+        "schema",
+        _GEMINI,
+        "in Gemini's parameters field, something other than an object has properties or required",
+        'Remove the keyword, or say "type": "object".',
+        "https://github.com/anomalyco/opencode/issues/11889",
+        each_tool(strict.misplaced_object_keywords),
+        repairs.without_misplaced_keywords,
+        opt_in="gemini-openapi",
+    ),
+    Constraint(
+        "gemini-required",
+        "schema",
+        _GEMINI,
+        "in Gemini's parameters field, required names a property that is not defined",
+        "Define the property beside required, or take its name out.",
+        "https://github.com/MarkusPfundstein/mcp-obsidian/issues/105",
+        each_tool(strict.undefined_required),
+        repairs.without_undefined_required,
         opt_in="gemini-openapi",
     ),
     Constraint(

@@ -40,9 +40,22 @@ def _cleaned(name: str) -> str:
 
 def _marked(clean: str, seed: str, limit: int) -> str:
     digest = hashlib.sha256(seed.encode(errors="surrogatepass")).hexdigest()[:_DIGEST]
-    room = limit - _DIGEST - 1
-    if len(clean) > room:
-        # The end of `server__tool` says the most, so the middle goes.
-        head = max(room // 4, 1)
-        clean = clean[:head] + clean[len(clean) - (room - head) :]
-    return f"{clean}_{digest}"
+    return f"{_shortened(clean, limit - _DIGEST - 1)}_{digest}"
+
+
+def _shortened(name: str, room: int) -> str:
+    """Cut the server's part of `server__tool` first, and then the middle of the tool's.
+
+    A tool's verb stands at the start of its name or at the end, so both are kept.
+    """
+    if len(name) <= room:
+        return name
+    server, _, tool = name.partition("__")
+    prefix = f"{server[: max(room - len(tool) - 2, room // 8)]}__"
+    if not tool or len(prefix) >= room:
+        prefix, tool = "", name
+    room -= len(prefix)
+    if len(tool) > room:
+        tail = room // 3
+        tool = tool[: room - tail] + tool[len(tool) - tail :]
+    return prefix + tool

@@ -3,11 +3,14 @@
 A repaired schema may take more: calls are validated against the server's own.
 """
 
+import json
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
 from tooltax.providers.checks import PROPERTY_KEY, dangling_test, invalid_parts, lacks_items
 from tooltax.providers.names import fit_names
+from tooltax.providers.strict import has_empty_choice, misplaced_keywords, undefined_names
 from tooltax.providers.subject import Subject
 from tooltax.schema import (
     COMBINATORS,
@@ -51,6 +54,72 @@ def with_items(schema: Json) -> Json:
     return rewrite(schema, lambda node: node | {"items": {}} if lacks_items(node) else node)
 
 
+def with_root_properties(schema: Json) -> Json:
+    return schema | {"properties": {}}
+
+
+def without_patterns(is_refused: Callable[[str], bool]) -> Callable[[Json], Json]:
+    """Build a repair that leaves out the refused patterns and keeps what they describe."""
+
+    def change(node: Json) -> Json:
+        if isinstance(pattern := node.get("pattern"), str) and is_refused(pattern):
+            del node["pattern"]
+        by_pattern = node.get("patternProperties")
+        if isinstance(by_pattern, dict) and (keys := list(filter(is_refused, by_pattern))):
+            # The keys that these patterns matched now count as additional properties.
+            allowed = [by_pattern.pop(key) for key in keys]
+            if (others := node.get("additionalProperties", True)) is not True:
+                allowed += [] if others is False else [others]
+                node["additionalProperties"] = {"anyOf": allowed} if allowed[1:] else allowed[0]
+            node.pop("unevaluatedProperties", None)
+            if not by_pattern:
+                del node["patternProperties"]
+        return node
+
+    return lambda schema: _safe_to_widen(rewrite(_detached(schema), change))
+
+
+def without_empty_choices(schema: Json) -> Json:
+    """Move an enum that holds "" into the description, so that "" can still be sent."""
+
+    def change(node: Json) -> Json:
+        if not has_empty_choice(node):
+            return node
+        values = node.pop("enum")
+        if all(isinstance(value, str) for value in values):
+            node.setdefault("type", "string")
+        shown = ", ".join(json.dumps(value, ensure_ascii=False) for value in values)
+        return _with_sentence(node, f"One of: {shown}.")
+
+    return _safe_to_widen(rewrite(schema, change))
+
+
+def without_misplaced_keywords(schema: Json) -> Json:
+    """Mark an untyped node as the object that it describes, and strip nodes of other types."""
+
+    def change(node: Json) -> Json:
+        keys = misplaced_keywords(node)
+        if keys and "type" not in node:
+            return {"type": "object"} | node
+        return {key: value for key, value in node.items() if key not in keys}
+
+    return rewrite(_detached(schema), change)
+
+
+def without_undefined_required(schema: Json) -> Json:
+    """Move required names that have no property into the description."""
+
+    def change(node: Json) -> Json:
+        if not (names := undefined_names(node)):
+            return node
+        node["required"] = [name for name in required(node) if name in properties(node)]
+        if not node["required"]:
+            del node["required"]
+        return _with_sentence(node, f"Must include: {', '.join(names)}.")
+
+    return _safe_to_widen(rewrite(schema, change))
+
+
 def without_dangling_refs(schema: Json) -> Json:
     dangles = dangling_test(Subject({"name": "", "inputSchema": schema}))
 
@@ -89,6 +158,12 @@ def with_plain_keys(schema: Json) -> Json:
     if "required" in schema:
         schema["required"] = [renames.get(key, key) for key in required(schema)]
     return schema
+
+
+def _with_sentence(node: Json, sentence: str) -> Json:
+    before = node.get("description")
+    text = f"{before} {sentence}" if before and isinstance(before, str) else sentence
+    return node | {"description": text}
 
 
 def _upgraded(node: Json) -> Json:

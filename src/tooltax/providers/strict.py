@@ -1,14 +1,15 @@
 """Checks that hold only on request: strict modes, and Gemini's older `parameters` field."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from tooltax.providers.checks import lacks_items
+from tooltax.providers.checks import CONDITIONS, lacks_items
 from tooltax.providers.subject import Check, Fault, Subject, each_tool, has_type
 from tooltax.schema import (
     DEFINITION_KEYWORDS,
     Json,
+    Path,
     follow,
     listed,
     properties,
@@ -99,6 +100,44 @@ def gemini_subset(tool: Subject) -> Iterator[Fault]:
             yield Fault((*path, "type"), "a list of types")
         if lacks_items(node):
             yield Fault(path, "an array without items")
+        if not all(isinstance(value, str | None) for value in listed(node, "enum")):
+            yield Fault((*path, "enum"), "a value that is not a string")
+
+
+def empty_enum_values(tool: Subject) -> Iterator[Fault]:
+    return (Fault((*path, "enum")) for path, _ in _described(tool, has_empty_choice))
+
+
+def undefined_required(tool: Subject) -> Iterator[Fault]:
+    for path, node in _described(tool, undefined_names):
+        yield Fault((*path, "required"), ", ".join(undefined_names(node)))
+
+
+def misplaced_object_keywords(tool: Subject) -> Iterator[Fault]:
+    for path, node in _described(tool, misplaced_keywords):
+        yield from (Fault((*path, key), key) for key in misplaced_keywords(node))
+
+
+def has_empty_choice(node: Json) -> bool:
+    return "enum" in node and "" in listed(node, "enum")
+
+
+def undefined_names(node: Json) -> list[str]:
+    """List the names in `required` that the node's own `properties` lacks."""
+    return [name for name in required(node) if name not in properties(node)]
+
+
+def misplaced_keywords(node: Json) -> list[str]:
+    """List the keywords for objects on a node that does not say that it is one."""
+    keys = [key for key in ("properties", "required") if key in node]
+    return keys if keys and not has_type(node, "object") else []
+
+
+def _described(tool: Subject, test: Callable[[Json], object]) -> list[tuple[Path, Json]]:
+    """Find the schemas that describe a value and pass `test`."""
+    if not any(test(node) for _, node in tool.nodes):
+        return []
+    return [(path, node) for path, node in tool.in_use(skipping=CONDITIONS) if test(node)]
 
 
 def gemini_keys(tool: Subject) -> Iterator[Fault]:

@@ -189,3 +189,29 @@ def test_targets_are_parsed_leniently_and_a_slip_names_the_valid_ones():
     assert parse_targets(["OpenAI, cursor", "openai"]) == ("cursor", "openai")
     with pytest.raises(TooltaxError, match=r"Did you mean 'anthropic'.*openai-strict.*windsurf"):
         parse_targets(["antropic"])
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [("openai-strict", ["error"]), ("openai", ["warning"]), ("anthropic-strict", [])],
+)
+def test_lookaround_is_an_error_only_in_openais_strict_mode(target, expected):
+    tools = [tool("send", to={"type": "string", "pattern": "^(?!x)"})]
+
+    assert severities("pattern-lookaround", tools, target) == expected
+
+
+def test_names_that_a_client_makes_one_are_both_named():
+    names = [f"{verb}_order_of_a_registered_customer" for verb in ("get", "cancel")]
+    servers = {"acme-production-order-management": [tool(name) for name in names]}
+
+    (finding,) = found("shortened-name", servers, "gemini")
+
+    assert finding.tools == tuple(names)
+    assert all(name in finding.message for name in names)
+    assert (
+        found("shortened-name", {"acme": [tool(n + "_" * 40) for n in names]}, "gemini") == []
+    )
+    assert severities("shortened-name", [tool("a.b"), tool("a_b")], "claude-code") == ["error"]
+    numbered = [tool("n" * 64 + end) for end in "ab"]
+    assert found("shortened-name", numbered, "copilot") == []

@@ -20,6 +20,11 @@ _LONGEST_DETAIL = 80
 def check(scope: Scope, constraint: Constraint) -> Iterator[Finding]:
     targets = scope.context.targets
     apis = named_apis(targets, constraint.opt_in) if constraint.opt_in else reached_apis(targets)
+    if constraint.disputed and not (constraint.opt_in and apis & constraint.apis):
+        for server in scope.servers:
+            apis = reached_apis(targets)
+            yield from _check(scope, constraint, server.name, server.tools, apis, "warning")
+        return
     if constraint.about == "list":
         for setup in scope.setups:
             yield from _check(scope, constraint, setup.name, setup.loaded, apis)
@@ -58,7 +63,8 @@ def _check(
     if len({one.apis for one in found}) > 1:  # Name no provider for a tool that it accepts.
         subject = some((tools[o.index or 0].name for o in found if o.apis >= first.apis), 1)
     detail = ": ".join(filter(None, [_where(first), one_line(first.detail, _LONGEST_DETAIL)]))
-    message = f"{refusers(first.apis)} {subject}: {constraint.message}"
+    doubted = constraint.disputed and severity != "error"
+    message = f"{refusers(first.apis, doubted)} {subject}: {constraint.message}"
     message += f" ({detail})." if detail else "."
     yield scope.finding(severity, server, message, constraint.fix, places)
 

@@ -11,6 +11,7 @@ from tooltax.providers import CONSTRAINTS
 _IN_MODULES = (
     # Errors
     "prefixed-name",
+    "shortened-name",
     "tool-count",
     "context-overflow",
     # Waste

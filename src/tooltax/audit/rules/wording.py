@@ -40,11 +40,12 @@ def parameter_at(tool: Tool, path: Path) -> str:
     return ".".join(map(short, [tool.name, *names[-2:]]))
 
 
-def refusers(apis: Set[Api]) -> str:
+def refusers(apis: Set[Api], doubted: bool = False) -> str:
     """Such as `Anthropic and OpenAI refuse`."""
     both = OPENAI.issubset(apis)
     labels = ["OpenAI" if both and api in OPENAI else api.label for api in Api if api in apis]
-    return f"{some(labels, len(Api))} {'refuse' if len(set(labels)) > 1 else 'refuses'}"
+    verb = "may refuse" if doubted else "refuse" if len(set(labels)) > 1 else "refuses"
+    return f"{some(labels, len(Api))} {verb}"
 
 
 def prefix_advice(server: str, name: str) -> str:
