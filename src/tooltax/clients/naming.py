@@ -16,7 +16,9 @@ class Naming:
     """A pattern for the characters that `filler` replaces."""
     filler: str = "_"
     limit: int | None = None
-    overflow: Literal["refused", "dropped", "cut", "cut in the middle", "hashed"] = "cut"
+    overflow: Literal["refused", "dropped", "cut", "cut in the middle", "hashed", "numbered"] = (
+        "cut"
+    )
     """What becomes of a name over the limit. The provider refuses; the client drops."""
     server_limit: int | None = None
     """If set, the server's name is put in lower case and cut to this."""

@@ -107,7 +107,7 @@ _VSCODE = ClientProfile(
         expands_home=True,
         extends_path=True,
     ),
-    naming=Naming("mcp_{server}_", _NOT_PLAIN, limit=64, server_limit=13),
+    naming=Naming("mcp_{server}_", _NOT_PLAIN, limit=64, overflow="numbered", server_limit=13),
     max_tools=128,
     loads_instructions=True,
     deferral=Deferral(
@@ -149,7 +149,7 @@ _COPILOT = ClientProfile(
         include_key="tools",
     ),
     switches=settings.copilot_switches,
-    naming=Naming("{server}-", _NOT_PLAIN, "-", limit=64),
+    naming=Naming("{server}-", _NOT_PLAIN, "-", limit=64, overflow="numbered"),
     deferral=Deferral(
         rf"{_CLAUDE_FROM_4}|{_GPT_FROM_5_4}",
         from_tools=30,
