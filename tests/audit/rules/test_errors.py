@@ -209,9 +209,7 @@ def test_names_that_a_client_makes_one_are_both_named():
 
     assert finding.tools == tuple(names)
     assert all(name in finding.message for name in names)
-    assert (
-        found("shortened-name", {"acme": [tool(n + "_" * 40) for n in names]}, "gemini") == []
-    )
+    assert found("shortened-name", {"acme": [tool(n + "_" * 40) for n in names]}, "gemini") == []
     assert severities("shortened-name", [tool("a.b"), tool("a_b")], "claude-code") == ["error"]
     numbered = [tool("n" * 64 + end) for end in "ab"]
     assert found("shortened-name", numbered, "copilot") == []
