@@ -129,7 +129,7 @@ def undefined_names(node: Json) -> list[str]:
 
 def misplaced_keywords(node: Json) -> list[str]:
     """List the keywords for objects on a node that does not say that it is one."""
-    keys = [key for key in ("properties", "required") if key in node]
+    keys: list[str] = [key for key in ("properties", "required") if key in node]
     return keys if keys and not has_type(node, "object") else []
 
 
