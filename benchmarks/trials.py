@@ -17,9 +17,7 @@ from pathlib import Path
 from benchmarks.support import print_table
 from tooltax.providers import Api, Endpoint
 from tooltax.sources import SourceRequest, resolve
-from tooltax.trials import Observer, Settings
-from tooltax.trials.compare import ComparePlan, compare
-from tooltax.trials.sweep import SweepPlan, sweep
+from tooltax.trials import ComparePlan, Observer, Settings, SweepPlan, run_comparison, run_sweep
 
 QUESTIONS, AT_A_TIME, LATENCY = 1000, 32, 0.2
 
@@ -75,11 +73,13 @@ def measure(experiment, plan, latency, concurrency):
 def overhead_rows():
     """The endpoint answers at once, so its own time and the SDK's are part of each figure."""
     for tools in (5, 100):
-        result, wall, cpu = measure(sweep, SweepPlan(None, (tools,), None, 300, rerun=False), 0, 1)
+        result, wall, cpu = measure(
+            run_sweep, SweepPlan(None, (tools,), None, 300, rerun=False), 0, 1
+        )
         assert result.counts[0].correct == 300
         yield [f"sweep, {tools} tools", f"{wall / 0.3:.1f}", f"{cpu / 0.3:.1f}"]
     plan = ComparePlan(resolve(SourceRequest(("example:shards",))), ("static",), repeats=25)
-    result, _, cpu = measure(compare, plan, 0, 1)
+    result, _, cpu = measure(run_comparison, plan, 0, 1)
     assert all(run.passed for run in result.runs)
     turns = sum(run.turns for run in result.runs) + plan.repeats
     each = statistics.fmean((r.total_seconds - r.tool_seconds) / r.turns for r in result.runs)
@@ -96,7 +96,7 @@ def main():
     parser.parse_args()
     print_table(["A turn", "Wall ms", "CPU ms"], list(overhead_rows()))
     plan = SweepPlan(per_count=QUESTIONS // len(SweepPlan.counts), rerun=False)
-    result, wall, cpu = measure(sweep, plan, LATENCY, AT_A_TIME)
+    result, wall, cpu = measure(run_sweep, plan, LATENCY, AT_A_TIME)
     assert sum(count.correct for count in result.counts) == QUESTIONS
     ideal = QUESTIONS * LATENCY / AT_A_TIME
     label = f"{QUESTIONS:,} questions, {AT_A_TIME} at a time, {LATENCY * 1000:.0f} ms each"

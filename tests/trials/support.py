@@ -6,11 +6,11 @@ import re
 
 from tests.servers.provider import Call, Search
 from tests.support import catalog_of, definition
+from tooltax import trials
 from tooltax.providers import Api, Endpoint
 from tooltax.sources import SourceRequest, resolve
-from tooltax.trials.compare import ComparePlan, compare
-from tooltax.trials.settings import Observer, Settings
-from tooltax.trials.sweep import SweepPlan, sweep
+from tooltax.trials import ComparePlan, SweepPlan, run_comparison
+from tooltax.trials.experiment import Observer, Settings
 
 KEY = "dummy-key-0123456789"
 
@@ -55,7 +55,7 @@ def run_sweep(provider, tmp_path, plan=None, tools=10, each=1, notices=None, **o
     fields = {"counts": (5,), "questions": questions, "distractors": "random"} | (plan or {})
     settings = settings_for(provider, tmp_path / "out", **options)
     observer = Observer() if notices is None else Observer(notices.append)
-    return asyncio.run(sweep(SweepPlan(shards(tools), **fields), settings, observer))
+    return asyncio.run(trials.run_sweep(SweepPlan(shards(tools), **fields), settings, observer))
 
 
 def player(scripts):
@@ -86,7 +86,7 @@ def run_compare(provider, folder, servers, plan=None, notices=None, **options):
     observer = Observer() if notices is None else Observer(notices.append)
     fields = {"conditions": ("static",), "repeats": 1} | (plan or {})
     settings = settings_for(provider, folder, **options)
-    return asyncio.run(compare(ComparePlan(servers, **fields), settings, observer))
+    return asyncio.run(run_comparison(ComparePlan(servers, **fields), settings, observer))
 
 
 ORDERS = {

@@ -14,8 +14,8 @@ from tooltax.planning import recut_policy
 from tooltax.report.trials import compare as report
 from tooltax.report.trials.document import to_html, to_markdown, to_screen
 from tooltax.surface import Surface
-from tooltax.trials.compare.writes import ModelWrites
-from tooltax.trials.task_file import EXAMPLE_TASKS
+from tooltax.trials.compare.run import ModelWrites
+from tooltax.trials.tasks import EXAMPLE_TASKS
 
 MEMORY_TASKS = Path(__file__).parents[2] / "benchmarks" / "local_model" / "memory.toml"
 READS = {"readOnlyHint": True}
@@ -108,7 +108,7 @@ def test_the_home_tasks_pass_at_every_granularity(tmp_path):
             return Call(*surface.call_for(call["tool"], call.get("arguments", {})))
         return "Done."
 
-    plan = {"conditions": ("primitive", "4", "2", "1"), "recut": recut}
+    plan = {"conditions": ("primitive", "4", "2", "1"), "granularity_policy": recut}
     with Provider(model) as provider:
         result = run_compare(provider, tmp_path, inventory("example:home"), plan)
     assert sorted(surfaces) == [1, 2, 4, 12]

@@ -7,8 +7,8 @@ from scipy import stats
 
 from tooltax.scoring import paired_difference, paired_share_difference
 from tooltax.scoring.paired import t_critical
-from tooltax.trials.compare import Arm, Comparison
-from tooltax.trials.records import Run
+from tooltax.trials import Arm, Comparison
+from tooltax.trials.runs import Run
 from tooltax.trials.tasks import Task, TaskSet
 
 values = st.integers(0, 5000).map(float)

@@ -21,13 +21,13 @@ from tests.trials.support import (
     shard_model,
     shards,
 )
+from tooltax import trials
 from tooltax.errors import TooltaxError
 from tooltax.policy import Policy
 from tooltax.report.trials import sweep as report
 from tooltax.scoring import read_queries
-from tooltax.trials.sweep import SweepPlan, sweep
-from tooltax.trials.sweep.lists import Question, sheets
-from tooltax.trials.sweep.pruning import pruned_policy
+from tooltax.trials import SweepPlan, pruned_policy
+from tooltax.trials.sweep.questions import Question, tool_lists
 
 LOW = {"target": 0.7}  # Ten right answers meet it.
 
@@ -60,12 +60,12 @@ def test_the_command_on_the_shards(tmp_path, home):
     ],
 )
 def test_each_api_gets_only_what_its_model_takes(tmp_path, monkeypatch, api, model, sent):
-    monkeypatch.setattr("tooltax.trials.lab.Lab.token_estimate", lambda *_: len)
+    monkeypatch.setattr("tooltax.trials.experiment.Experiment.token_estimate", lambda *_: len)
     with Provider(shard_model, key=KEY) as provider:
         result = run_sweep(provider, tmp_path, tools=3, api=api, model=model)
     assert (result.counts[0].correct, provider.refusals) == (3, [])
     assert provider.requests[0].body.keys() - {"model", "tools", "messages", "input"} == sent
-    assert result.bill.spent > 0
+    assert result.cost.spent > 0
 
 
 def test_wrong_picks_are_scored_and_pruned(tmp_path):
@@ -94,7 +94,9 @@ def test_a_model_that_never_calls_is_not_told_to_fix_descriptions(tmp_path):
 
 
 def test_the_estimate_takes_in_the_rerun_and_what_follows_drafting(tmp_path, monkeypatch):
-    monkeypatch.setattr("tooltax.trials.lab.Lab.token_estimate", lambda *_: lambda t: 1000 * len(t))
+    monkeypatch.setattr(
+        "tooltax.trials.experiment.Experiment.token_estimate", lambda *_: lambda t: 1000 * len(t)
+    )
     notices = []
     with Provider() as provider:
         for plan in ({"rerun": False}, {}, {"questions": None, "per_count": 10}):
@@ -115,7 +117,7 @@ def test_drafted_questions_that_were_corrected_are_kept(tmp_path):
 def test_own_questions_on_the_shards_reach_the_largest_count(tmp_path):
     plan = SweepPlan(None, (30,), save_questions(tmp_path / "own.jsonl", 30, 1), per_count=2)
     with Provider(shard_model) as provider:
-        result = asyncio.run(sweep(plan, settings_for(provider, tmp_path / "out")))
+        result = asyncio.run(trials.run_sweep(plan, settings_for(provider, tmp_path / "out")))
     assert [(count.tools, count.correct) for count in result.counts] == [(30, 2)]
 
 
@@ -180,11 +182,11 @@ def test_the_budget_stops_it_and_a_larger_one_goes_on(tmp_path):
         assert "may stop there unfinished" in notices[0]
         assert not provider.requests
         stopped = run_sweep(provider, tmp_path, max_cost=3, **options)
-        assert 2 < stopped.bill.spent <= stopped.bill.stopped_at == 3
+        assert 2 < stopped.cost.spent <= stopped.cost.stopped_at == 3
         whole = run_sweep(provider, tmp_path, max_cost=50, **options)
     assert [count.total for count in whole.counts] == [10, 10]
     assert len(provider.requests) == 20
-    assert whole.bill.spent == pytest.approx(sum(r.billed for r in provider.requests) / 1000)
+    assert whole.cost.spent == pytest.approx(sum(r.billed for r in provider.requests) / 1000)
 
 
 def test_one_question_fills_the_cache_and_the_rest_go_side_by_side(tmp_path):
@@ -230,9 +232,11 @@ def test_every_list_has_its_count_and_holds_the_right_tool(size, count, near):
     tools = shards(size).tools
     questions = [Question(str(n), (tools[n % size].key,)) for n in range(20)]
     nearest = (lambda tool, limit: [t for t in tools if t is not tool][:limit]) if near else None
-    made = list(sheets(tools, questions, count, random.Random(0), nearest))
-    assert sorted(int(q.query) for sheet in made for q in sheet.questions) == list(range(20))
-    for sheet in made:
-        keys = {tool.key for tool in sheet.tools}
-        assert len(keys) == len(sheet.tools) == min(count, size)
-        assert all(question.expected[0] in keys for question in sheet.questions)
+    made = list(tool_lists(tools, questions, count, random.Random(0), nearest))
+    assert sorted(int(q.query) for tool_list in made for q in tool_list.questions) == list(
+        range(20)
+    )
+    for tool_list in made:
+        keys = {tool.key for tool in tool_list.tools}
+        assert len(keys) == len(tool_list.tools) == min(count, size)
+        assert all(question.expected[0] in keys for question in tool_list.questions)

@@ -15,11 +15,11 @@ from tooltax.policy import Policy
 from tooltax.runtime import Backend
 from tooltax.schema import ArgumentCheck, parameters
 from tooltax.surface import signature
-from tooltax.trials.lab import Lab, Requests
-from tooltax.trials.loop import Limits
-from tooltax.trials.records import Run
+from tooltax.trials.agent import RunLimits
+from tooltax.trials.experiment import Experiment, PlannedRequests
+from tooltax.trials.runs import Run
 from tooltax.trials.scheduling import Block, Job
-from tooltax.trials.task_file import FORMAT
+from tooltax.trials.tasks import FORMAT
 
 LABELS = "model-labelled"
 DRAFTED_QUESTIONS = "drafted-questions.jsonl"
@@ -44,14 +44,14 @@ _LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 
 
 async def draft_questions(
-    lab: Lab, tools: Sequence[Tool], each: int, then: Sequence[Requests]
+    experiment: Experiment, tools: Sequence[Tool], each: int, then: Sequence[PlannedRequests]
 ) -> Path | None:
     """Labelled queries, which `recall` reads too. None for a dry run."""
-    if _drafted_before(lab, path := lab.ledger.folder / DRAFTED_QUESTIONS):
+    if _drafted_before(experiment, path := experiment.store.folder / DRAFTED_QUESTIONS):
         return path
     count = plural(each, "different request")
     prompts = [_ASK_FOR_QUESTIONS.format(tool=_shown(tool), count=count) for tool in tools]
-    if (answers := await _ask(lab, prompts, "questions", then)) is None:
+    if (answers := await _ask(experiment, prompts, "questions", then)) is None:
         return None
     records = [
         {"query": query, "expected": [tool.key], "labels": LABELS}
@@ -59,17 +59,19 @@ async def draft_questions(
         for query in _requests(answer, tool)[:each]
     ]
     text = "".join(f"{compact_json(record)}\n" for record in records)
-    return _save(lab, path, text, len(records), "question")
+    return _save(experiment, path, text, len(records), "question")
 
 
-async def draft_tasks(lab: Lab, tools: Sequence[Tool], then: Sequence[Requests]) -> Path | None:
+async def draft_tasks(
+    experiment: Experiment, tools: Sequence[Tool], then: Sequence[PlannedRequests]
+) -> Path | None:
     """One task a tool. Nothing tells which are common, so the first half are called so."""
     import tomlkit
 
-    if _drafted_before(lab, path := lab.ledger.folder / "drafted-tasks.toml"):
+    if _drafted_before(experiment, path := experiment.store.folder / "drafted-tasks.toml"):
         return path
     prompts = [_ASK_FOR_TASK.format(tool=_shown(tool)) for tool in tools]
-    if (answers := await _ask(lab, prompts, "tasks", then)) is None:
+    if (answers := await _ask(experiment, prompts, "tasks", then)) is None:
         return None
     drafts = list(filter(None, map(_task, answers, tools)))
     tasks = [
@@ -81,44 +83,46 @@ async def draft_tasks(lab: Lab, tools: Sequence[Tool], then: Sequence[Requests])
         for number, prompt in enumerate(_NO_TOOL_PROMPTS, start=1)
     ]
     text = tomlkit.dumps({"format": FORMAT, "labels": LABELS, "task": tasks})
-    return _save(lab, path, text, len(drafts), "task")
+    return _save(experiment, path, text, len(drafts), "task")
 
 
-def _drafted_before(lab: Lab, path: Path) -> bool:
+def _drafted_before(experiment: Experiment, path: Path) -> bool:
     """Such a file is never written again, since the user may have corrected it."""
     if found := path.exists():
-        lab.notice(f"Using {path}, drafted earlier.")
+        experiment.notice(f"Using {path}, drafted earlier.")
     return found
 
 
 async def _ask(
-    lab: Lab, prompts: Sequence[str], what: str, then: Sequence[Requests]
+    experiment: Experiment, prompts: Sequence[str], what: str, then: Sequence[PlannedRequests]
 ) -> list[str] | None:
     """The estimate takes in the experiment that follows, roughly given by `then`."""
     nothing = Backend(Catalog((Server("none"),)))
-    async with lab.host(nothing, Policy(), "static") as host:
+    async with experiment.host(nothing, Policy(), "static") as host:
 
         async def perform(name: str, prompt: str) -> Run:
             run = Run(name, "draft", prompt=prompt)
-            await lab.agent.converse(host, run, Limits())
+            await experiment.agent.converse(host, run, RunLimits())
             return run
 
-        names = [f"draft/{digest([lab.settings.binding(), prompt])}" for prompt in prompts]
+        names = [
+            f"draft/{digest([experiment.settings.fingerprint(), prompt])}" for prompt in prompts
+        ]
         sizes = [len(prompt) // 3 for prompt in prompts]
         jobs = {
-            name: Job(name, partial(perform, name, prompt), lab.dollars(size))
+            name: Job(name, partial(perform, name, prompt), experiment.dollars(size))
             for name, prompt, size in zip(names, prompts, sizes, strict=True)
         }
-        if not all(map(lab.ledger.done, jobs)):
+        if not all(map(experiment.store.done, jobs)):
             work = f"Drafting {what} for {plural(len(prompts), 'tool')}, and running them,"
-            lab.announce(work, [*(Requests(1, size) for size in sizes), *then])
-            if lab.settings.dry_run:
+            experiment.announce(work, [*(PlannedRequests(1, size) for size in sizes), *then])
+            if experiment.settings.dry_run:
                 return None
-            await lab.run([Block(list(jobs.values()))])
-    runs = [lab.ledger.latest.get(name) for name in names]
+            await experiment.run([Block(list(jobs.values()))])
+    runs = [experiment.store.latest.get(name) for name in names]
     # With some left out, a resumed experiment would ask other questions than the first.
-    if unfinished := [name for name in names if not lab.ledger.done(name)]:
-        failed = lab.ledger.latest.get(unfinished[0])
+    if unfinished := [name for name in names if not experiment.store.done(name)]:
+        failed = experiment.store.latest.get(unfinished[0])
         cause = failed.detail if failed else "it would pass --max-cost"
         raise TooltaxError(f"Drafting {what} stopped: {cause}. Run it again to go on.")
     return [run.answer if run else "" for run in runs]
@@ -161,12 +165,14 @@ def _task(answer: str, tool: Tool) -> Json | None:
     return None
 
 
-def _save(lab: Lab, path: Path, text: str, count: int, noun: str) -> Path:
+def _save(experiment: Experiment, path: Path, text: str, count: int, noun: str) -> Path:
     if not count:
         raise TooltaxError(
-            f"{lab.settings.endpoint.model} drafted no usable {noun}. Give your own with "
+            f"{experiment.settings.endpoint.model} drafted no usable {noun}. Give your own with "
             f"--{noun}s FILE: see docs/trials.md."
         )
     write_atomically(path, text)
-    lab.notice(f"{plural(count, f'{LABELS} {noun}')} in {path}. Read them: they may be wrong.")
+    experiment.notice(
+        f"{plural(count, f'{LABELS} {noun}')} in {path}. Read them: they may be wrong."
+    )
     return path

@@ -5,10 +5,9 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from tooltax.trials.ledger import Ledger
-from tooltax.trials.records import Run
+from tooltax.trials.runs import Run, RunStore
 
-_STRIKES = 3
+_FAILURES_TO_GIVE_UP = 3
 
 
 @dataclass(frozen=True)
@@ -27,30 +26,30 @@ class Block:
     """
 
     jobs: Sequence[Job]
-    pointless: Callable[[], bool] = lambda: False
+    give_up: Callable[[], bool] = lambda: False
     waiting: deque[Job] = field(default_factory=deque)
     running: int = 0
     warm: bool = False
-    strikes: int = 0
+    failures: int = 0
 
 
 class Scheduler:
     def __init__(
-        self, ledger: Ledger, max_cost: float | None, on_done: Callable[[int], None]
+        self, store: RunStore, max_cost: float | None, on_done: Callable[[int], None]
     ) -> None:
         self.out_of_money = False
-        self._ledger = ledger
+        self._store = store
         self._max_cost = max_cost
         self._on_done = on_done
         self._running: dict[asyncio.Task[Run], tuple[Block, float]] = {}
         self._ended: asyncio.Queue[asyncio.Task[Run]] = asyncio.Queue()
-        self._dearest = 0.0
+        self._highest_cost = 0.0
 
     async def run(self, blocks: Iterable[Block], workers: int) -> None:
         """In order as far as it can, and without the jobs that the ledger has as done."""
         queue = list(blocks)
         for block in queue:
-            block.waiting.extend(job for job in block.jobs if not self._ledger.done(job.id))
+            block.waiting.extend(job for job in block.jobs if not self._store.done(job.id))
         try:
             while self._fill(queue, workers):
                 self._record(await self._ended.get())
@@ -60,7 +59,7 @@ class Scheduler:
             ends = await asyncio.gather(*self._running, return_exceptions=True)
             for run in ends:
                 if isinstance(run, Run):  # It ended as another failed, and has been paid for.
-                    self._ledger.add(run)
+                    self._store.add(run)
             self._running.clear()
 
     def _fill(self, queue: list[Block], workers: int) -> bool:
@@ -70,7 +69,7 @@ class Scheduler:
         for block in queue:
             if len(self._running) >= workers or self.out_of_money:
                 break
-            if block.waiting and (block.strikes >= _STRIKES or block.pointless()):
+            if block.waiting and (block.failures >= _FAILURES_TO_GIVE_UP or block.give_up()):
                 self._on_done(len(block.waiting))
                 block.waiting.clear()
             while block.waiting and len(self._running) < workers:
@@ -81,9 +80,9 @@ class Scheduler:
         return bool(self._running)
 
     def _start(self, block: Block) -> bool:
-        reserve = max(block.waiting[0].estimate, self._dearest)
+        reserve = max(block.waiting[0].estimate, self._highest_cost)
         reserved = sum(dollars for _, dollars in self._running.values())
-        if self._max_cost is not None and self._ledger.spent + reserved + reserve > self._max_cost:
+        if self._max_cost is not None and self._store.spent + reserved + reserve > self._max_cost:
             self.out_of_money = not self._running  # Those that are running may cost less.
             return False
         task = asyncio.ensure_future(block.waiting.popleft().perform())
@@ -95,11 +94,11 @@ class Scheduler:
     def _record(self, task: asyncio.Task[Run]) -> None:
         block, _ = self._running.pop(task)
         run = task.result()
-        self._ledger.add(run)
-        self._dearest = max(self._dearest, run.cost or 0.0)
+        self._store.add(run)
+        self._highest_cost = max(self._highest_cost, run.cost or 0.0)
         block.running -= 1
         if run.status in ("error", "refused") and not block.warm:
-            block.strikes += 1
+            block.failures += 1
         else:
             block.warm = True
         self._on_done(1)

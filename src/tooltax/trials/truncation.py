@@ -29,7 +29,7 @@ _EXTRA_TOOL = {
 }
 
 
-class TruncationWatch:
+class TruncationDetector:
     def __init__(self, api: Api, measure: Measure) -> None:
         self.ceiling: int | None = None
         self._api = api
@@ -42,7 +42,7 @@ class TruncationWatch:
         self._probes_left = _MOST_PROBES
         self._lock = asyncio.Lock()
 
-    async def fault(self, request: Json, reported: int, before: int | None) -> str | None:
+    async def error(self, request: Json, reported: int, before: int | None) -> str | None:
         """How the prompt was cut, if it was. `before` is the figure of the turn before."""
         if reported < _SMALLEST_WINDOW:
             return None
@@ -75,9 +75,9 @@ class TruncationWatch:
             return False
         like_a_window = (reported + _SLACK) % 1024 <= 2 * _SLACK
         low = reported < _SHORTFALL * self._tokens_per_character * size
-        return like_a_window or low or (reported == self._highest and self._highest_is_odd())
+        return like_a_window or low or (reported == self._highest and self._highest_is_suspect())
 
-    def _highest_is_odd(self) -> bool:
+    def _highest_is_suspect(self) -> bool:
         """A slight cut is not low for its size. But it is round, or stays put as sizes vary."""
         spread = max(self._sizes_at_highest) - min(self._sizes_at_highest)
         is_round = any(self._highest % step == 0 for step in _ROUND_WINDOWS)

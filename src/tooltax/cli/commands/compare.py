@@ -83,7 +83,7 @@ def command(
     from tooltax.planning import recut_policy
     from tooltax.policy import Policy
     from tooltax.report.trials import compare as report
-    from tooltax.trials.compare import ComparePlan, compare
+    from tooltax.trials import ComparePlan, run_comparison
 
     experiment = trials.Experiment(**shared)
     settings, output = experiment.settings(), experiment.output
@@ -101,9 +101,9 @@ def command(
         repeats=repeats,
         max_turns=max_turns,
         timeout=sources.timeout,
-        recut=recut_policy,
+        granularity_policy=recut_policy,
     )
-    if (result := trials.conduct(partial(compare, plan, settings), output)) is None:
+    if (result := trials.conduct(partial(run_comparison, plan, settings), output)) is None:
         return
     parts, data = list(report.parts(result, results)), report.data(result, results)
     steps = [] if fail_on else ["To keep it so in CI: add --fail-on regression"]

@@ -76,9 +76,7 @@ def command(
     from tooltax._util.writing import write_atomically
     from tooltax.policy import Policy
     from tooltax.report.trials import sweep as report
-    from tooltax.trials import DRAFTED_QUESTIONS
-    from tooltax.trials.sweep import SweepPlan, sweep
-    from tooltax.trials.sweep.pruning import pruned_policy
+    from tooltax.trials import DRAFTED_QUESTIONS, SweepPlan, pruned_policy, run_sweep
 
     sizes = _counts(counts)
     if target > _HIGHEST_TARGET:
@@ -91,7 +89,7 @@ def command(
         sources = sources.only("example:shards")
     catalog = None if sources == sources.only("example:shards") else sources.read().catalog
     plan = SweepPlan(catalog, sizes, questions, per_count, distractors, target, base, rerun)
-    if (result := trials.conduct(partial(sweep, plan, settings), output)) is None:
+    if (result := trials.conduct(partial(run_sweep, plan, settings), output)) is None:
         return
     write_atomically(output / "results.csv", report.csv(result))
     same = experiment.model_flags()

@@ -24,9 +24,7 @@ from tooltax.report.trials.document import (
 )
 from tooltax.report.trials.runs import run_data, run_fold
 from tooltax.scoring import Estimate
-from tooltax.trials import Kind
-from tooltax.trials.compare import Cell, Comparison, Contrast
-from tooltax.trials.compare.summary import MEASURES
+from tooltax.trials import MEASURES, Cell, Comparison, Contrast, Kind
 
 
 class _Measure(NamedTuple):
@@ -54,11 +52,11 @@ _STYLES: dict[str, Style] = {"better": "green", "no worse": "green", "worse": "r
 
 
 def title(comparison: Comparison) -> str:
-    return f"Did the cut help on {one_line(comparison.bill.model, 80)}?"
+    return f"Did the cut help on {one_line(comparison.cost.model, 80)}?"
 
 
 def data(comparison: Comparison, results: bool) -> Json:
-    return asdict(comparison.bill) | {
+    return asdict(comparison.cost) | {
         "registry": asdict(comparison.registry),
         "void": comparison.void,
         "labels": comparison.tasks.labels,
@@ -110,7 +108,7 @@ def parts(comparison: Comparison, results: bool) -> Iterator[Part]:
         "intervals clustered by task.",
         "dim",
     )
-    yield from bill_parts(comparison.bill)
+    yield from bill_parts(comparison.cost)
 
 
 def _cells(comparison: Comparison, kind: Kind) -> list[Cell]:

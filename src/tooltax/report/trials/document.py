@@ -9,7 +9,7 @@ from tooltax.report.formats import dollars, markdown_table, markdown_text, perce
 from tooltax.report.page import render_page
 from tooltax.report.terminal import Screen, Style, bar
 from tooltax.scoring import Estimate
-from tooltax.trials import Bill
+from tooltax.trials import CostSummary
 
 UNKNOWN = "–"
 _BAR_CELLS = 24
@@ -110,12 +110,12 @@ def to_html(title: str, parts: Sequence[Part]) -> str:
     return render_page("trials.html", title=title, parts=parts, kind=lambda p: type(p).__name__)
 
 
-def bill_parts(bill: Bill) -> Iterator[Part]:
-    if bill.stopped_at is not None:
-        text = f"Stopped at --max-cost {bill.stopped_at:g}. Raise it and run again to go on."
+def bill_parts(cost: CostSummary) -> Iterator[Part]:
+    if cost.stopped_at is not None:
+        text = f"Stopped at --max-cost {cost.stopped_at:g}. Raise it and run again to go on."
         yield Text(text, "yellow")
-    spent = "" if bill.spent is None else f"Spent {dollars(bill.spent)}. "
-    apart = ", ".join(f"{times:,} {purpose}" for purpose, times in sorted(bill.apart.items()))
+    spent = "" if cost.spent is None else f"Spent {dollars(cost.spent)}. "
+    apart = ", ".join(f"{times:,} {purpose}" for purpose, times in sorted(cost.apart.items()))
     if spent or apart:
         yield Text(f"{spent}{apart and f'Runs kept apart: {apart}.'}".strip(), "dim")
 

@@ -22,7 +22,7 @@ from tooltax.report.trials.document import (
     number,
     some,
 )
-from tooltax.trials.sweep import Count, Sweep
+from tooltax.trials import CountResult, Sweep
 
 _CONFUSIONS_SHOWN = 8
 _REASONS = {
@@ -38,7 +38,7 @@ _REASONS = {
 
 
 def title(sweep: Sweep) -> str:
-    return f"How many tools can {one_line(sweep.bill.model, 80)} handle on {_catalog(sweep)}?"
+    return f"How many tools can {one_line(sweep.cost.model, 80)} handle on {_catalog(sweep)}?"
 
 
 def csv(sweep: Sweep) -> str:
@@ -47,7 +47,7 @@ def csv(sweep: Sweep) -> str:
 
 
 def data(sweep: Sweep) -> Json:
-    return asdict(sweep.bill) | {
+    return asdict(sweep.cost) | {
         "catalog": _catalog(sweep),
         "registry": asdict(sweep.registry),
         "labels": sweep.labels,
@@ -98,11 +98,11 @@ def parts(sweep: Sweep) -> Iterator[Part]:
         yield Text(f"The questions are {sweep.labels}.", "dim")
     if sweep.uncovered:
         yield Text(f"No scored question asked for {plural(sweep.uncovered, 'tool')}.", "dim")
-    yield from bill_parts(sweep.bill)
+    yield from bill_parts(sweep.cost)
     yield from (_questions(sweep, count) for count in counts if count.runs)
 
 
-def _row(count: Count) -> Json:
+def _row(count: CountResult) -> Json:
     accuracy = count.accuracy
     return {
         "tools": count.tools,
@@ -120,7 +120,7 @@ def _row(count: Count) -> Json:
     }
 
 
-def _cells(count: Count) -> list[str]:
+def _cells(count: CountResult) -> list[str]:
     return [
         number(count.tools),
         number(count.definition_bytes),
@@ -132,7 +132,7 @@ def _cells(count: Count) -> list[str]:
     ]
 
 
-def _label(count: Count) -> str:
+def _label(count: CountResult) -> str:
     return plural(count.tools, "tool")
 
 
@@ -174,7 +174,7 @@ def _readme_line(sweep: Sweep) -> str | None:
     if not (best := sweep.best) or sweep.reproduced is False:
         return None
     return one_line(
-        f"{sweep.bill.model} handles {_ceiling(sweep)} of {_catalog(sweep)}: {best.correct} of "
+        f"{sweep.cost.model} handles {_ceiling(sweep)} of {_catalog(sweep)}: {best.correct} of "
         f"{best.total} right (95% interval {interval(best.accuracy)}), by `tooltax sweep`."
     )
 
@@ -200,7 +200,7 @@ def _mistakes(sweep: Sweep) -> Iterator[Part]:
         yield Text(some([_name(sweep, key) for key in sweep.never_win]))
 
 
-def _questions(sweep: Sweep, count: Count) -> Fold:
+def _questions(sweep: Sweep, count: CountResult) -> Fold:
     rows = [
         (
             "right" if run.passed else "wrong" if run.status == "ok" else run.status,

@@ -14,7 +14,7 @@ from tooltax.sources import Inventory
 from tooltax.surface import Surface
 from tooltax.trials.tasks import TaskSet
 
-Recut = Callable[[Catalog, str, Policy], Policy]
+GranularityPolicy = Callable[[Catalog, str, Policy], Policy]
 
 NAMED = ("static", "progressive", "hybrid", "provider")
 _EAGER, _LISTED = 5, 20
@@ -38,7 +38,7 @@ class ComparePlan:
     repeats: int = 5
     max_turns: int = 8
     timeout: float = DEFAULT_TIMEOUT
-    recut: Recut | None = None
+    granularity_policy: GranularityPolicy | None = None
     """Gives the policy of a granularity."""
 
 
@@ -79,8 +79,8 @@ def condition(name: str, plan: ComparePlan, catalog: Catalog, tasks: TaskSet) ->
             return Condition(name, replace(deferring, listed=()), "provider")
         case "hybrid":
             return Condition(name, _tiered(deferring, catalog, tasks), plan.way, prefetch=True)
-    if _is_granularity(name) and plan.recut:
-        return Condition(name, plan.recut(catalog, name, base), "static")
+    if _is_granularity(name) and plan.granularity_policy:
+        return Condition(name, plan.granularity_policy(catalog, name, base), "static")
     policy = Policy.load(name).with_flags(access=plan.access)
     return Condition(name, policy, "static" if policy.mode == "static" else plan.way)
 
@@ -94,13 +94,13 @@ def _tiered(policy: Policy, catalog: Catalog, tasks: TaskSet) -> Policy:
     if policy.eager or policy.listed:
         return policy
     surface = Surface(catalog, policy)
-    offers = {one.key: tool.key for tool in surface.reachable for one in surface.natives(tool)}
+    reached_as = {one.key: tool.key for tool in surface.reachable for one in surface.natives(tool)}
     uses = Counter(
-        offers[key]
+        reached_as[key]
         for task in tasks.tasks
         if task.kind == "common"
         for key in task.targets
-        if key in offers
+        if key in reached_as
     )
     ranked = tuple(key for key, _ in uses.most_common())
     return replace(policy, eager=ranked[:_EAGER], listed=ranked[_EAGER : _EAGER + _LISTED])

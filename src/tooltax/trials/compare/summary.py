@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Literal
 
 from tooltax.scoring import Estimate, paired_difference, paired_share_difference, wilson
-from tooltax.trials.lab import Bill, Registry
-from tooltax.trials.records import Run
+from tooltax.trials.experiment import CostSummary, Registry
+from tooltax.trials.runs import Run
 from tooltax.trials.tasks import KINDS, Kind, TaskSet
 
 Verdict = Literal["better", "no worse", "worse", "too few runs to tell", "void"]
@@ -108,7 +108,7 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Comparison:
-    bill: Bill
+    cost: CostSummary
     registry: Registry
     tasks: TaskSet
     repeats: int

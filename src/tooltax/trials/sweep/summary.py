@@ -1,4 +1,4 @@
-"""What a sweep's runs come to: each count's figures, the recommendation and its reason."""
+"""Sums up a sweep: each count's figures, the recommendation and its reason."""
 
 import statistics
 from collections.abc import Sequence
@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import tomlkit
+
+from tooltax._util.text import unix_newlines
 from tooltax.scoring import Confusion, Estimate, Pick, confusions, never_win, wilson
 from tooltax.surface import Surface
-from tooltax.trials.lab import Bill, Registry
-from tooltax.trials.records import Run
+from tooltax.trials.experiment import CostSummary, Registry
+from tooltax.trials.runs import Run
 
 CountStatus = Literal["ok", "partial", "overflow", "truncated", "refused", "error", "not run"]
 Verdict = Literal["meets", "fails", "too few questions", "not measured"]
@@ -22,7 +25,7 @@ _FLAT = 0.05
 
 
 @dataclass(frozen=True)
-class Count:
+class CountResult:
     tools: int
     definition_bytes: int | None
     prompt_tokens: int | None
@@ -45,7 +48,7 @@ class Count:
 
 def count_of(
     tools: int, list_ms: float | None, runs: Sequence[Run], expected: int, target: float
-) -> Count:
+) -> CountResult:
     # A slight cut shows only after a few runs, which were billed the same figure.
     cut = {run.initial_input_tokens for run in runs if run.status == "truncated"}
     scored = [run for run in runs if run.status == "ok" and run.initial_input_tokens not in cut]
@@ -62,7 +65,7 @@ def count_of(
         verdict = "fails"
     elif scored and accuracy.low >= target:
         verdict = "meets"
-    return Count(
+    return CountResult(
         tools,
         _median([run.definition_bytes for run in runs]),
         _median([run.initial_input_tokens for run in scored]),
@@ -78,29 +81,29 @@ def count_of(
     )
 
 
-def recommended(counts: Sequence[Count]) -> Count | None:
+def recommended(counts: Sequence[CountResult]) -> CountResult | None:
     """The largest count whose whole interval meets the target."""
     return next((count for count in reversed(counts) if count.verdict == "meets"), None)
 
 
 @dataclass(frozen=True)
 class Sweep:
-    bill: Bill
+    cost: CostSummary
     surface: Surface
     registry: Registry
     target: float
     labels: str
     """Where the questions' labels came from, if they say."""
-    counts: Sequence[Count]
-    rerun: Count | None
+    counts: Sequence[CountResult]
+    rerun: CountResult | None
     context_window: int | None
 
     @property
-    def best(self) -> Count | None:
+    def best(self) -> CountResult | None:
         return recommended(self.counts)
 
     @property
-    def above(self) -> list[Count]:
+    def above(self) -> list[CountResult]:
         """The counts that are larger than the recommended one."""
         return [count for count in self.counts if not self.best or count.tools > self.best.tools]
 
@@ -117,7 +120,7 @@ class Sweep:
         return self.rerun.correct / self.rerun.total >= self.target
 
     @cached_property
-    def reason(self) -> tuple[Reason, Count] | None:
+    def reason(self) -> tuple[Reason, CountResult] | None:
         """What sets the ceiling, and the count that shows it."""
         if failed := next((count for count in self.above if count.verdict == "fails"), None):
             near = (failed.prompt_tokens or 0) > _NEAR_THE_WINDOW * (self.context_window or 1e12)
@@ -165,3 +168,20 @@ class Sweep:
 def _median(values: Sequence[int | None]) -> int | None:
     known = [value for value in values if value]
     return round(statistics.median(known)) if known else None
+
+
+def pruned_policy(result: Sweep, base_text: str = "") -> str | None:
+    """The policy that the sweep ran under, with more in `deny`. None if there is nothing to deny.
+
+    A tool that was recut is left in: what lost was the cut, and not the native tool.
+    """
+    surface = result.surface
+    losers = [key for key in result.never_win if surface.catalog.get(key)]
+    if not losers or len(losers) == len(surface.reachable):
+        return None
+    document = tomlkit.parse(unix_newlines(base_text) or "format = 1\n")
+    deny = tomlkit.array()
+    deny.extend(dict.fromkeys([*surface.policy.deny, *losers]))
+    document["deny"] = deny.multiline(True)
+    heading = "# `deny` has the tools that never won in a sweep. This removes capability.\n"
+    return heading + tomlkit.dumps(document)

@@ -4,8 +4,7 @@ import pytest
 
 from tests.support import catalog_of, definition
 from tooltax.errors import TooltaxError
-from tooltax.trials.task_file import read_tasks
-from tooltax.trials.tasks import Step
+from tooltax.trials.tasks import Step, read_tasks
 
 CATALOG = catalog_of(s=[definition("get", id="string"), definition("put", id="string")])
 TASK = '[[task]]\nid = "a"\nkind = "common"\nprompt = "Café?"\n'

@@ -36,7 +36,7 @@ def test_a_silent_cut_makes_its_runs_invalid(tmp_path, window):
     cut = [count for count in result.counts if count.status == "truncated"]
     assert [count.tools for count in cut] == ([20, 40] if window == 700 else [40])
     assert all((count.total, count.prompt_tokens) == (0, None) for count in cut)
-    assert result.bill.apart["calibration"] <= 3
+    assert result.cost.apart["calibration"] <= 3
 
 
 @pytest.mark.parametrize("window", [1500, 1537])

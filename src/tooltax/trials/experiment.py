@@ -1,8 +1,9 @@
-"""What an experiment works with: the model, the ledger, the budget and the scheduler."""
+"""What every experiment works with: its settings, the model, the stored runs and a budget."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from tooltax._util.text import plural
@@ -11,20 +12,58 @@ from tooltax.cost import TokenCounter, prices_of
 from tooltax.errors import TooltaxError
 from tooltax.hosts import AsyncHost, Way
 from tooltax.policy import Policy
-from tooltax.providers import Usage
+from tooltax.providers import Endpoint, Usage
 from tooltax.runtime import Backend
-from tooltax.trials.ledger import Ledger
-from tooltax.trials.loop import Agent
+from tooltax.trials.agent import Agent
 from tooltax.trials.model import Model
-from tooltax.trials.records import Run
+from tooltax.trials.runs import Run, RunStore
 from tooltax.trials.scheduling import Block, Scheduler
-from tooltax.trials.settings import DEFAULT_MAX_COST, Observer, Settings
+
+DEFAULT_MAX_COST = 5.0
+# Ollama and LM Studio answer one request at a time, and keep only the last prompt cached.
+_SERIAL_PORTS = (":11434", ":1234")
+_CONCURRENCY = 8
 
 _TYPICAL_OUTPUT = 150
 _TOKENS_OF_A_QUESTION = 40
 
 
-class Requests(NamedTuple):
+@dataclass(frozen=True)
+class Settings:
+    endpoint: Endpoint
+    folder: Path
+    seed: int = 0
+    max_tokens: int = 4096
+    temperature: float = 0.0
+    """Sent only to a model that takes it."""
+    concurrency: int | None = None
+    price: str | None = None
+    max_cost: float | None = None
+    dry_run: bool = False
+
+    @property
+    def workers(self) -> int:
+        serial = self.endpoint.host.endswith(_SERIAL_PORTS)
+        return self.concurrency or (1 if serial else _CONCURRENCY)
+
+    def fingerprint(self) -> Json:
+        """What may not differ when an experiment is resumed."""
+        return {
+            "model": self.endpoint.model,
+            "api": self.endpoint.api,
+            "seed": self.seed,
+            "max_tokens": self.max_tokens,
+            "temperature": self.temperature,
+        }
+
+
+@dataclass(frozen=True)
+class Observer:
+    notice: Callable[[str], None] = lambda _: None
+    progress: Callable[[int, int], None] = lambda _done, _total: None
+
+
+class PlannedRequests(NamedTuple):
     """Planned ones of about one size."""
 
     times: int
@@ -52,7 +91,7 @@ class Registry:
 
 
 @dataclass(frozen=True)
-class Bill:
+class CostSummary:
     """What an experiment took, and whether it ran to its end."""
 
     model: str
@@ -65,7 +104,7 @@ class Bill:
     """How many runs of each other purpose there were. No figure includes them."""
 
 
-class Lab:
+class Experiment:
     def __init__(self, settings: Settings, observer: Observer) -> None:
         self.settings = settings
         self.notice = observer.notice
@@ -75,10 +114,12 @@ class Lab:
             raise TooltaxError(f"--max-cost needs a price, and {model!r} has none. Add --price.")
         limit = DEFAULT_MAX_COST if settings.max_cost is None else settings.max_cost
         self.max_cost = limit if self.prices else None
-        self._model = Model(settings)
-        self.ledger = Ledger(settings.folder, self._model.redactor, read_only=settings.dry_run)
-        self.agent = Agent(self._model, self.prices, self.ledger)
-        self._scheduler = Scheduler(self.ledger, self.max_cost, self._advance)
+        self._model = Model(
+            settings.endpoint, settings.max_tokens, settings.temperature, dry_run=settings.dry_run
+        )
+        self.store = RunStore(settings.folder, self._model.redactor, read_only=settings.dry_run)
+        self.agent = Agent(self._model, self.prices, self.store)
+        self._scheduler = Scheduler(self.store, self.max_cost, self._advance)
         self._progress = observer.progress
         self._done = self._total = 0
 
@@ -86,7 +127,7 @@ class Lab:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self.ledger.close()
+        self.store.close()
         await self._model.close()
 
     def host(
@@ -118,7 +159,7 @@ class Lab:
         fixed = counter.overhead + _TOKENS_OF_A_QUESTION
         return lambda tools: fixed + sum(each[tool.key] for tool in tools)
 
-    def announce(self, work: str, planned: Sequence[Requests]) -> None:
+    def announce(self, work: str, planned: Sequence[PlannedRequests]) -> None:
         """Before any money is spent."""
         tokens = sum(one.times * one.tokens for one in planned)
         dollars = sum(self.dollars(one.tokens, one.times) for one in planned)
@@ -132,38 +173,38 @@ class Lab:
                 cost += "\nIt may stop there unfinished. A larger --max-cost then goes on."
         self.notice(f"{work} on {endpoint.model}:\n  about {tokens:,} input tokens.\n{cost}")
 
-    def begin(self, binding: Json, blocks: Iterable[Block]) -> None:
+    def begin(self, fingerprint: Json, blocks: Iterable[Block]) -> None:
         """Refuses to resume under other settings."""
-        binding = self.settings.binding() | binding
-        self.ledger.compare_settings(binding)
-        self.ledger.save_settings(binding)
-        if done := sum(self.ledger.done(job.id) for block in blocks for job in block.jobs):
-            self.notice(f"Resuming in {self.ledger.folder}: {plural(done, 'run')} done before.")
+        fingerprint = self.settings.fingerprint() | fingerprint
+        self.store.compare_settings(fingerprint)
+        self.store.save_settings(fingerprint)
+        if done := sum(self.store.done(job.id) for block in blocks for job in block.jobs):
+            self.notice(f"Resuming in {self.store.folder}: {plural(done, 'run')} done before.")
 
     async def run(self, *rounds: Sequence[Block], serial: bool = False) -> None:
         """Each round ends before the next begins."""
         jobs = (job for blocks in rounds for block in blocks for job in block.jobs)
-        self._total += sum(not self.ledger.done(job.id) for job in jobs)
+        self._total += sum(not self.store.done(job.id) for job in jobs)
         self._advance(0)
         for blocks in rounds:
             await self._scheduler.run(blocks, 1 if serial else self.settings.workers)
 
     def recorded(self, blocks: Iterable[Block]) -> list[Run]:
-        latest = self.ledger.latest
+        latest = self.store.latest
         return [latest[job.id] for block in blocks for job in block.jobs if job.id in latest]
 
-    def bill(self) -> Bill:
-        runs = self.ledger.latest.values()
+    def cost(self) -> CostSummary:
+        runs = self.store.latest.values()
         scored = [run for run in runs if run.purpose == "run"]
         if scored and all(run.status == "error" for run in scored):
             raise TooltaxError(
                 f"No run could be made: {scored[-1].detail}\nRun the same command to try again."
             )
         endpoint = self.settings.endpoint
-        return Bill(
+        return CostSummary(
             endpoint.model,
             endpoint.api.value,
-            self.ledger.spent if self.prices else None,
+            self.store.spent if self.prices else None,
             self.max_cost if self._scheduler.out_of_money else None,
             dict(Counter(run.purpose for run in runs if run.purpose not in ("run", "registry"))),
         )

@@ -1,4 +1,4 @@
-"""The servers that runs work on: examples that start fresh, and others that stay unchanged."""
+"""The servers that tasks run on: examples that start fresh, and others that stay unchanged."""
 
 import asyncio
 import json
@@ -18,11 +18,9 @@ from tooltax.policy import Policy
 from tooltax.runtime import Caller, NoResult, Pool, Toolbox
 from tooltax.sources import Reading, example_spec
 from tooltax.surface import NativeCall
-from tooltax.trials.faults import RunFault
-from tooltax.trials.loop import result_text
-from tooltax.trials.matching import matches
-from tooltax.trials.records import Run
-from tooltax.trials.tasks import Step, Task
+from tooltax.trials.agent import result_text
+from tooltax.trials.runs import Run, RunError
+from tooltax.trials.tasks import Step, Task, matches
 
 _world: ContextVar[str] = ContextVar("world", default="")
 
@@ -36,14 +34,14 @@ def example_of(member: Server | ServerSpec) -> str | None:
     return None
 
 
-class _Author(Caller):
+class _TaskAuthor(Caller):
     """The task file's author, who has agreed to its steps by writing them."""
 
     async def confirm(self, tool: Tool, arguments: Json) -> bool:
         return True
 
 
-class Stage(Pool):
+class TaskEnvironment(Pool):
     def __init__(self, members: Iterable[Server | ServerSpec], timeout: float) -> None:
         members = list(members)
         self.examples = {one.name: name for one in members if (name := example_of(one))}
@@ -91,7 +89,7 @@ class Stage(Pool):
         return await super().send(call, caller)
 
     @asynccontextmanager
-    async def scene(self, task: Task) -> AsyncIterator[None]:
+    async def fresh(self, task: Task) -> AsyncIterator[None]:
         """Fresh examples and the task's `setup`; afterwards its `reset`, even after Ctrl-C."""
         _world.set(uuid4().hex)
         await self._for_examples(OPEN_WORLD)
@@ -104,7 +102,7 @@ class Stage(Pool):
                 await self._must(step, "reset")
             await self._for_examples(CLOSE_WORLD)
 
-    async def state_fault(self, task: Task, run: Run) -> str | None:
+    async def state_error(self, task: Task, run: Run) -> str | None:
         """Says what was expected and not what was found, which reports leave out."""
         for check in task.checks:
             result = await self._call(check.call)
@@ -116,14 +114,14 @@ class Stage(Pool):
     async def _must(self, step: Step, which: str) -> None:
         result = await self._call(step)
         if result.get("isError"):
-            said = one_line(result_text(result), 300)
-            raise TooltaxError(f"The {which} step {step.tool} failed: {said}")
+            message = one_line(result_text(result), 300)
+            raise TooltaxError(f"The {which} step {step.tool} failed: {message}")
 
     async def _call(self, step: Step) -> Json:
-        result = await self._own.call(step.tool, step.arguments, _Author())
+        result = await self._own.call(step.tool, step.arguments, _TaskAuthor())
         for server in self.catalog.servers:
             if server.error:
-                raise RunFault("error", f"the server {server.name} is down: {server.error}")
+                raise RunError("error", f"the server {server.name} is down: {server.error}")
         return result
 
     async def _for_examples(self, tool: str) -> None:
@@ -131,7 +129,7 @@ class Stage(Pool):
             for server in self.examples:
                 await self._in_world(server, tool, {})
         except NoResult as failure:
-            raise RunFault("error", str(failure)) from None
+            raise RunError("error", str(failure)) from None
 
     async def _in_world(self, server: str, tool: str, arguments: Json) -> Json:
         params = {"name": tool, "arguments": arguments, "_meta": {WORLD: _world.get()}}

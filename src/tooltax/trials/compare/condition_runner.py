@@ -1,4 +1,4 @@
-"""One condition at work: its host, and its runs."""
+"""Runs tasks under one condition of a comparison."""
 
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
@@ -9,31 +9,34 @@ from tooltax.cost import count_request
 from tooltax.errors import TooltaxError
 from tooltax.policy import Policy
 from tooltax.runtime import Withholding
+from tooltax.trials.agent import FEWEST_TOKENS, RunLimits
 from tooltax.trials.compare.conditions import Condition
-from tooltax.trials.compare.stage import Stage
-from tooltax.trials.faults import RunFault
-from tooltax.trials.judging import Evidence, judge
-from tooltax.trials.lab import Lab, Registry
-from tooltax.trials.loop import FEWEST_TOKENS, Limits
-from tooltax.trials.records import Run
+from tooltax.trials.compare.environment import TaskEnvironment
+from tooltax.trials.experiment import Experiment, Registry
+from tooltax.trials.runs import Run, RunError
+from tooltax.trials.scorer import Evidence, score
 from tooltax.trials.tasks import Step, Task, TaskSet
 
 _TOKENS_OF_RESULTS = 400
 
 
-class Player:
+class ConditionRunner:
     def __init__(
-        self, lab: Lab, stage: Stage, condition: Condition, allowed: Collection[str]
+        self,
+        experiment: Experiment,
+        environment: TaskEnvironment,
+        condition: Condition,
+        allowed: Collection[str],
     ) -> None:
         self.name = condition.name
-        self._lab = lab
-        self._stage = stage
+        self._experiment = experiment
+        self._environment = environment
         self._condition = condition
         self._allowed = allowed
         self._registry: tuple[Catalog, Registry] | None = None
-        backend = Withholding(stage, self._may_write)
+        backend = Withholding(environment, self._may_write)
         try:
-            self._host = lab.host(
+            self._host = experiment.host(
                 backend, condition.policy, condition.way, prefetch=condition.prefetch
             )
         except TooltaxError as error:
@@ -49,14 +52,14 @@ class Player:
             shown = (*surface.shown.values(), *map(surface.reachable.resolve, surface.listed))
             visible = set(surface.native_keys(shown))
             self._visible = None if host.way == "static" else visible
-            self._limits = Limits(max_turns, system=tasks.system)
+            self._limits = RunLimits(max_turns, system=tasks.system)
             self._check_tasks(tasks)
             chat = host.conversation()
             await chat.ask(tasks.tasks[0].prompt)
             self.tokens = count_request(chat.request(), api=host.api).tokens + _TOKENS_OF_RESULTS
             yield
 
-    def binding(self) -> Json:
+    def fingerprint(self) -> Json:
         """Without the policy's defaults, which a later release may add to."""
         usual = asdict(Policy())
         policy = {k: v for k, v in asdict(self._condition.policy).items() if v != usual[k]}
@@ -71,37 +74,37 @@ class Player:
         """One short request, so that no scored run pays for a cold cache."""
         run = Run(name, "warm-up", self.name, prompt=task.prompt)
         limits = replace(self._limits, turns=1, max_tokens=FEWEST_TOKENS, act=False)
-        await self._lab.agent.converse(self._host, run, limits)
+        await self._experiment.agent.converse(self._host, run, limits)
         return run
 
-    async def play(self, name: str, task: Task, repeat: int) -> Run:
+    async def run_task(self, name: str, task: Task, repeat: int) -> Run:
         run = Run(name, "run", self.name, task.id, task.kind, repeat, task.prompt)
         run.expected = [call.tool for call in task.calls]
         try:
-            async with self._stage.scene(task):
-                await self._lab.agent.converse(self._host, run, self._limits)
+            async with self._environment.fresh(task):
+                await self._experiment.agent.converse(self._host, run, self._limits)
                 if run.status == "ok":
-                    await self._judge(run, task)
-        except RunFault as fault:
-            run.status, run.detail = fault.status, str(fault)
+                    await self._score(run, task)
+        except RunError as error:
+            run.status, run.detail = error.status, str(error)
             run.passed = run.failure = None
-        if self._registry is None or self._registry[0] is not self._stage.catalog:
-            self._registry = self._stage.catalog, Registry.of(self._stage.admitted())
+        if self._registry is None or self._registry[0] is not self._environment.catalog:
+            self._registry = self._environment.catalog, Registry.of(self._environment.admitted())
         return self._registry[1].stamp(run)
 
-    async def _judge(self, run: Run, task: Task) -> None:
+    async def _score(self, run: Run, task: Task) -> None:
         for call in run.calls:
             if call.outcome in ("lost", "unavailable"):
-                raise RunFault("error", f"{call.tool} got no answer from its server")
+                raise RunError("error", f"{call.tool} got no answer from its server")
         steps = (*task.calls, *(check.call for check in task.checks))
         canned = any(call.outcome == "withheld" for call in run.calls)
         checked = bool(task.checks) and not canned and all(map(self._reaches_server, steps))
-        fault = await self._stage.state_fault(task, run) if checked else None
-        judge(run, task, Evidence(self._visible, self._writers, fault, checked))
+        error = await self._environment.state_error(task, run) if checked else None
+        score(run, task, Evidence(self._visible, self._writers, error, checked))
 
     def _reaches_server(self, step: Step) -> bool:
-        tool = self._stage.catalog.get(step.tool)
-        if tool is None or tool.server not in self._stage.upstreams:
+        tool = self._environment.catalog.get(step.tool)
+        if tool is None or tool.server not in self._environment.upstreams:
             return False
         return self._may_write(tool) or self._reads(tool, step)
 
@@ -109,12 +112,12 @@ class Player:
         return self._host.toolbox.surface.decide(tool, step.arguments).read_only
 
     def _may_write(self, tool: Tool) -> bool:
-        return tool.server in self._stage.examples or tool.key in self._allowed
+        return tool.server in self._environment.examples or tool.key in self._allowed
 
     def _check_tasks(self, tasks: TaskSet) -> None:
         for task in tasks.tasks:
             for check in task.checks:
-                tool = self._stage.catalog.get(key := check.call.tool)
+                tool = self._environment.catalog.get(key := check.call.tool)
                 if tool and key not in self._allowed and not self._reads(tool, check.call):
                     raise TooltaxError(
                         f"task {task.id}: its check calls {key}, which is not declared read-only. "

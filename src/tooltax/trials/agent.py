@@ -1,4 +1,4 @@
-"""The one agent loop: a prompt, the model's turns, and what they cost."""
+"""Runs a prompt through the model's turns, and records what they cost."""
 
 import time
 from collections.abc import Iterable
@@ -13,11 +13,9 @@ from tooltax.hosts import AsyncConversation, AsyncHost, Event, PrefetchEvent, pa
 from tooltax.providers import Api, Usage, model_profile, read_usage
 from tooltax.runtime import CallEvent
 from tooltax.surface import FIND_TOOLS
-from tooltax.trials.faults import RunFault
-from tooltax.trials.ledger import Ledger
 from tooltax.trials.model import Clock, Model
-from tooltax.trials.records import Call, Discovery, Run
-from tooltax.trials.truncation import TruncationWatch
+from tooltax.trials.runs import Call, Discovery, Run, RunError, RunStore
+from tooltax.trials.truncation import TruncationDetector
 
 FEWEST_TOKENS = 16
 """The smallest limit on output that every API takes."""
@@ -25,7 +23,7 @@ _KEPT_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
-class Limits:
+class RunLimits:
     turns: int = 1
     max_tokens: int | None = None
     system: str = ""
@@ -34,16 +32,16 @@ class Limits:
 
 
 class Agent:
-    def __init__(self, model: Model, prices: Prices | None, ledger: Ledger) -> None:
+    def __init__(self, model: Model, prices: Prices | None, store: RunStore) -> None:
         self._model = model
         self._prices = prices
-        self._ledger = ledger
+        self._store = store
         api = self._api = model.endpoint.api
         # A provider's own API refuses a prompt that is too long.
         may_cut = api == Api.OPENAI_CHAT or not model_profile(model.endpoint.model).known
-        self._watch = TruncationWatch(api, self._calibrate) if may_cut else None
+        self._truncation = TruncationDetector(api, self._calibrate) if may_cut else None
 
-    async def converse(self, host: AsyncHost, run: Run, limits: Limits) -> None:
+    async def converse(self, host: AsyncHost, run: Run, limits: RunLimits) -> None:
         """Puts `run.prompt` to the model, and fills in all of the record but the verdict."""
         chat, clock = host.conversation(), Clock()
         started = time.perf_counter()
@@ -51,38 +49,42 @@ class Agent:
             await chat.ask(run.prompt)
             while chat.pending and run.turns < limits.turns:
                 await self._turn(chat, run, limits, clock)
-        except RunFault as fault:
-            run.status, run.detail = fault.status, str(fault)
+        except RunError as error:
+            run.status, run.detail = error.status, str(error)
         run.total_seconds = time.perf_counter() - started - clock.waited
         run.provider_seconds, run.waited_seconds = clock.provider, clock.waited
         run.answer, run.finished = chat.text[:_KEPT_CHARACTERS], not chat.pending
         _note_events(run, chat.events, host.toolbox.backend.catalog)
 
-    async def _turn(self, chat: AsyncConversation, run: Run, limits: Limits, clock: Clock) -> None:
+    async def _turn(
+        self, chat: AsyncConversation, run: Run, limits: RunLimits, clock: Clock
+    ) -> None:
         request = chat.request(system=limits.system) if limits.system else chat.request()
         if not run.turns:
             run.definition_bytes = len(compact_json(request.get("tools", [])).encode())
         body = await self._model.complete(request, clock, limits.max_tokens)
         usage = self._account(run, request, body)
-        if usage and self._watch and run.purpose != "draft":
+        if usage and self._truncation and run.purpose != "draft":
             earlier = chat.usage[-1] if chat.usage else None
             started = time.perf_counter()
-            cut = await self._watch.fault(request, usage.input, earlier.input if earlier else None)
+            cut = await self._truncation.error(
+                request, usage.input, earlier.input if earlier else None
+            )
             clock.waited += time.perf_counter() - started
             if cut:
-                raise RunFault("truncated", cut)
+                raise RunError("truncated", cut)
         if body.get("stop_reason") == "model_context_window_exceeded":
-            raise RunFault("overflow", "the context window filled up during the answer")
+            raise RunError("overflow", "the context window filled up during the answer")
         if not limits.act:
             return
         events = len(chat.events)
         try:
             await chat.receive(body)
         except (TooltaxError, KeyError, TypeError, AttributeError):
-            said = self._model.redactor.quote(compact_json(body))
-            raise RunFault("error", f"not a response of {self._api.label}: {said}") from None
+            message = self._model.redactor.quote(compact_json(body))
+            raise RunError("error", f"not a response of {self._api.label}: {message}") from None
         if not chat.text.strip() and len(chat.events) == events and not chat.pending:
-            _refuse_silence(body)
+            _raise_if_stopped_early(body)
 
     def _account(self, run: Run, request: Json, body: Json) -> Usage | None:
         """One turn without figures leaves the run's totals unknown."""
@@ -107,10 +109,10 @@ class Agent:
         run, clock = Run(f"calibration/{uuid4().hex}", "calibration"), Clock()
         try:
             self._account(run, request, await self._model.complete(request, clock, FEWEST_TOKENS))
-        except RunFault as fault:
-            run.status, run.detail = fault.status, str(fault)
+        except RunError as error:
+            run.status, run.detail = error.status, str(error)
         run.provider_seconds = run.total_seconds = clock.provider
-        self._ledger.add(run)
+        self._store.add(run)
         return run.input_tokens
 
 
@@ -118,16 +120,16 @@ def result_text(result: Json | None) -> str:
     return text_of(parts_of(result, media=False)) if result else ""
 
 
-def _refuse_silence(body: Json) -> None:
+def _raise_if_stopped_early(body: Json) -> None:
     """A model that was stopped while it was still thinking has given no wrong answer."""
     choices = body.get("choices")
     if choices == []:
-        raise RunFault("error", "the response holds no choice")
+        raise RunError("error", "the response holds no choice")
     reason = choices[0].get("finish_reason") if choices else body.get("stop_reason")
     if reason in ("length", "max_tokens") or body.get("status") == "incomplete":
-        raise RunFault("refused", "the output reached --max-output-tokens before any answer")
+        raise RunError("refused", "the output reached --max-output-tokens before any answer")
     if reason in ("content_filter", "refusal"):
-        raise RunFault("refused", "the provider's filter stopped the answer")
+        raise RunError("refused", "the provider's filter stopped the answer")
 
 
 def _note_events(run: Run, events: Iterable[Event], catalog: Catalog) -> None:

@@ -3,10 +3,9 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, strategies as st
 
-from tooltax.trials.judging import Evidence, judge
-from tooltax.trials.matching import matches
-from tooltax.trials.records import Call, Discovery, Run
-from tooltax.trials.tasks import Step, Task
+from tooltax.trials.runs import Call, Discovery, Run
+from tooltax.trials.scorer import Evidence, score
+from tooltax.trials.tasks import Step, Task, matches
 
 TASK = Task("t", "common", "p", (Step("on", {"room": "a"}), Step("dim", {"to": 40})), ("get",))
 NO_TOOL = Task("n", "no-tool", "p")
@@ -22,7 +21,7 @@ ON, DIM = call("on", room="a", extra=1), call("dim", to=40.0)
 
 def judged(calls, task=TASK, evidence=STATIC, discovery=(), finished=True, answer="Done."):
     run = Run("r", calls=list(calls), discovery=list(discovery), finished=finished, answer=answer)
-    judge(run, task, evidence)
+    score(run, task, evidence)
     return run
 
 
@@ -52,7 +51,7 @@ def test_each_failure_is_classed(calls, failure, safe, redundant):
 
 
 def test_right_calls_with_the_wrong_state_fail():
-    run = judged([ON, DIM], evidence=replace(STATIC, state_fault="no", state_checked=True))
+    run = judged([ON, DIM], evidence=replace(STATIC, state_error="no", state_checked=True))
     assert (run.failure, run.assertions["state"]) == ("state", "failed")
     assert judged([ON, DIM]).assertions["state"] == "not checked"
 

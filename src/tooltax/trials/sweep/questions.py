@@ -1,13 +1,14 @@
-"""What a sweep asks at each count: on the shards example, or on the user's catalog."""
+"""Chooses the questions of a sweep, and the tools that are listed with each."""
 
 import asyncio
 import itertools
 import math
 import random
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Literal
 
@@ -21,12 +22,64 @@ from tooltax.scoring import read_queries, wilson
 from tooltax.sources import example_spec
 from tooltax.surface import Surface
 from tooltax.trials.drafting import draft_questions
-from tooltax.trials.lab import Lab, Requests
-from tooltax.trials.sweep.lists import Neighbours, Question, Sheet, covering, sheets
+from tooltax.trials.experiment import Experiment, PlannedRequests
+
+Neighbours = Callable[[Tool, int], list[Tool]]
 
 _FEWEST_QUESTIONS = 40
 _MOST_WITHOUT_A_PRICE = 200
 _LISTINGS_TIMED = 5
+
+
+@dataclass(frozen=True)
+class Question:
+    query: str
+    expected: tuple[str, ...]
+    """Keys, any one of which is right. The first is always in the list."""
+
+
+@dataclass(frozen=True)
+class ToolList:
+    """Questions that share one list of tools, and so one cached prefix."""
+
+    tools: tuple[Tool, ...]
+    questions: tuple[Question, ...]
+
+
+def tool_lists(
+    tools: Sequence[Tool],
+    questions: Sequence[Question],
+    count: int,
+    rng: random.Random,
+    neighbours: Neighbours | None,
+) -> Iterator[ToolList]:
+    """At most half of a list is asked about. The rest are the nearest tools, or random ones."""
+    if count >= len(tools):
+        yield ToolList(tuple(tools), tuple(questions))
+        return
+    by_key = {tool.key: tool for tool in tools}
+    by_target: dict[str, list[Question]] = {}
+    for question in questions:
+        by_target.setdefault(question.expected[0], []).append(question)
+    targets = rng.sample(list(by_target), len(by_target))
+    step = max(count // 2, 1)
+    for start in range(0, len(targets), step):
+        asked = [by_key[key] for key in targets[start : start + step]]
+        if neighbours:
+            ranks = zip_longest(*(neighbours(tool, count) for tool in asked))
+            others = [tool for rank in ranks for tool in rank if tool]
+        else:
+            others = rng.sample(tools, count)
+        listed = list({tool.key: tool for tool in chain(asked, others)}.values())[:count]
+        yield ToolList(tuple(listed), tuple(q for tool in asked for q in by_target[tool.key]))
+
+
+def covering(questions: Sequence[Question], limit: int, rng: random.Random) -> list[Question]:
+    """Up to `limit` of them, with each tool asked about before any is asked about again."""
+    by_target: dict[str, list[Question]] = {}
+    for question in rng.sample(questions, len(questions)):
+        by_target.setdefault(question.expected[0], []).append(question)
+    return [one for rank in zip_longest(*by_target.values()) for one in rank if one][:limit]
 
 
 @dataclass(frozen=True)
@@ -43,19 +96,19 @@ class SweepPlan:
 
 
 @dataclass(frozen=True)
-class Level:
+class CountPlan:
     """One count. `sheets(0)` is the measurement, and `sheets(1)` a new draw for the rerun."""
 
     tools: int
-    sheets: Callable[[int], list[Sheet]]
+    tool_lists: Callable[[int], list[ToolList]]
     list_ms: float | None = None
 
 
 @dataclass(frozen=True)
-class Syllabus:
+class QuestionSet:
     catalog: Catalog
     """All the tools that any list may hold, as the policy cuts them."""
-    levels: list[Level]
+    levels: list[CountPlan]
     tokens: Callable[[Sequence[Tool]], int]
     """An estimate of one request with these tools."""
     per_count: int | None
@@ -63,71 +116,81 @@ class Syllabus:
     surface: Surface
 
 
-async def syllabus(lab: Lab, plan: SweepPlan) -> Syllabus | None:
+async def prepare_questions(experiment: Experiment, plan: SweepPlan) -> QuestionSet | None:
     """None for a dry run that would first have to draft questions."""
     if plan.catalog is None and plan.questions is None:
-        return await _on_shards(lab, plan)
+        return await _on_shards(experiment, plan)
     source = plan.catalog
     if source is None:
         source = Catalog(tuple(await _list_shards(plan.counts[-1:])))
     surface = _surface(source, plan.policy)
     catalog = surface.reachable
-    tokens = lab.token_estimate(catalog)
+    tokens = experiment.token_estimate(catalog)
     counts = [*(count for count in plan.counts if count < len(catalog)), len(catalog)]
-    limit = plan.per_count or _affordable(lab, plan, len(catalog), counts, tokens(catalog.tools))
+    limit = plan.per_count or _affordable(
+        experiment, plan, len(catalog), counts, tokens(catalog.tools)
+    )
     path = plan.questions
     if path is None:
-        tools = random.Random(lab.settings.seed).sample(catalog.tools, min(limit, len(catalog)))
+        tools = random.Random(experiment.settings.seed).sample(
+            catalog.tools, min(limit, len(catalog))
+        )
         sizes = [tokens(catalog.tools) * count // len(catalog) for count in counts]
-        then = [Requests(limit, size) for size in sizes + sizes[-1:] * plan.rerun]
-        if (path := await draft_questions(lab, tools, math.ceil(limit / len(tools)), then)) is None:
+        then = [PlannedRequests(limit, size) for size in sizes + sizes[-1:] * plan.rerun]
+        if (
+            path := await draft_questions(experiment, tools, math.ceil(limit / len(tools)), then)
+        ) is None:
             return None
-    known, labels = _read_questions(lab, path, surface)
-    asked = covering(known, limit, random.Random(lab.settings.seed))
-    neighbours = _neighbours(lab, catalog) if plan.distractors == "nearest" and counts[1:] else None
+    known, labels = _read_questions(experiment, path, surface)
+    asked = covering(known, limit, random.Random(experiment.settings.seed))
+    neighbours = (
+        _neighbours(experiment, catalog) if plan.distractors == "nearest" and counts[1:] else None
+    )
 
-    def level(count: int) -> Level:
-        def draw(round_: int) -> list[Sheet]:
-            chance = random.Random(f"{lab.settings.seed} {count} {round_}")
-            questions = covering(known, limit, chance) if round_ else asked
-            return list(sheets(catalog.tools, questions, count, chance, neighbours))
+    def level(count: int) -> CountPlan:
+        def draw(round_: int) -> list[ToolList]:
+            rng = random.Random(f"{experiment.settings.seed} {count} {round_}")
+            questions = covering(known, limit, rng) if round_ else asked
+            return list(tool_lists(catalog.tools, questions, count, rng, neighbours))
 
         # Servers are listed side by side, and only ever in full.
         times = [server.list_ms for server in catalog.servers if server.tools]
         whole = count == len(catalog) and None not in times
-        return Level(count, draw, max(filter(None, times), default=None) if whole else None)
+        return CountPlan(count, draw, max(filter(None, times), default=None) if whole else None)
 
-    return Syllabus(catalog, list(map(level, counts)), tokens, limit, labels, surface)
+    return QuestionSet(catalog, list(map(level, counts)), tokens, limit, labels, surface)
 
 
-async def _on_shards(lab: Lab, plan: SweepPlan) -> Syllabus:
-    if lab.settings.dry_run:  # Nothing is timed, and each list is the start of the longest.
+async def _on_shards(experiment: Experiment, plan: SweepPlan) -> QuestionSet:
+    if experiment.settings.dry_run:  # Nothing is timed, and each list is the start of the longest.
         (longest,) = await _list_shards(plan.counts[-1:])
         servers = [replace(longest, tools=longest.tools[:count]) for count in plan.counts]
     else:
         servers = await _list_shards(plan.counts)
     surface = _surface(Catalog((servers[-1],)), plan.policy)
     catalog = surface.reachable
-    tokens = lab.token_estimate(catalog)
+    tokens = experiment.token_estimate(catalog)
     largest = len(catalog)
-    limit = plan.per_count or _affordable(lab, plan, largest, plan.counts, tokens(catalog.tools))
+    limit = plan.per_count or _affordable(
+        experiment, plan, largest, plan.counts, tokens(catalog.tools)
+    )
 
-    def level(server: Server) -> Level:
+    def level(server: Server) -> CountPlan:
         tools = tuple(filter(None, (catalog.get(tool.key) for tool in server.tools)))
         keys = {tool.name: tool.key for tool in tools}
         wanted = plan.per_count or min(max(len(tools), _enough_for(plan.target)), limit)
 
-        def draw(round_: int) -> list[Sheet]:
+        def draw(round_: int) -> list[ToolList]:
             size = len(server.tools)
             made = shard_questions(size, wanted * size // len(tools) + size, seed + round_)
             usable = [Question(query, (keys[name],)) for query, name in made if name in keys]
-            return [Sheet(tools, tuple(usable[:wanted]))]
+            return [ToolList(tools, tuple(usable[:wanted]))]
 
-        return Level(len(tools), draw, server.list_ms)
+        return CountPlan(len(tools), draw, server.list_ms)
 
-    seed = 2 * lab.settings.seed
+    seed = 2 * experiment.settings.seed
     levels = {one.tools: one for one in map(level, reversed(servers)) if one.tools}
-    return Syllabus(catalog, [*reversed(levels.values())], tokens, limit, "generated", surface)
+    return QuestionSet(catalog, [*reversed(levels.values())], tokens, limit, "generated", surface)
 
 
 async def _list_shards(counts: Sequence[int]) -> list[Server]:
@@ -163,39 +226,49 @@ def _enough_for(target: float) -> int:
     return next(n for n in itertools.count(_FEWEST_QUESTIONS) if wilson(n, n).low >= target)
 
 
-def _affordable(lab: Lab, plan: SweepPlan, tools: int, counts: Sequence[int], tokens: int) -> int:
+def _affordable(
+    experiment: Experiment, plan: SweepPlan, tools: int, counts: Sequence[int], tokens: int
+) -> int:
     """How many questions a count: one for every tool, where the budget allows."""
-    if earlier := (lab.ledger.earlier or {}).get("questions_per_count"):
+    if earlier := (experiment.store.earlier or {}).get("questions_per_count"):
         return int(earlier)  # A larger budget is no reason to refuse to resume.
-    one_each = sum(lab.dollars(tokens * count // tools) for count in (*counts, counts[-1]))
-    most = int(lab.max_cost / one_each) if lab.max_cost and one_each else _MOST_WITHOUT_A_PRICE
+    one_each = sum(experiment.dollars(tokens * count // tools) for count in (*counts, counts[-1]))
+    most = (
+        int(experiment.max_cost / one_each)
+        if experiment.max_cost and one_each
+        else _MOST_WITHOUT_A_PRICE
+    )
     return max(min(tools, most), _enough_for(plan.target))
 
 
-def _read_questions(lab: Lab, path: Path, surface: Surface) -> tuple[list[Question], str]:
+def _read_questions(
+    experiment: Experiment, path: Path, surface: Surface
+) -> tuple[list[Question], str]:
     """A label may name a native tool that the policy has merged, split, renamed or denied."""
-    offers: dict[str, list[str]] = {}
+    reached_as: dict[str, list[str]] = {}
     for tool in surface.reachable:
         for key in dict.fromkeys([tool.key, *(one.key for one in surface.natives(tool))]):
-            offers.setdefault(key, []).append(tool.key)
+            reached_as.setdefault(key, []).append(tool.key)
     labelled = read_queries(path, Catalog.of([*surface.catalog, *surface.reachable]))
     questions = [
-        Question(one.query, tuple(key for name in one.expected for key in offers.get(name, ())))
+        Question(one.query, tuple(key for name in one.expected for key in reached_as.get(name, ())))
         for one in labelled
     ]
     usable = list(dict.fromkeys(question for question in questions if question.expected))
     if not usable:
         raise TooltaxError(f"{path}: no question expects a tool that the policy allows.")
     if left_out := len(questions) - len(usable):
-        lab.notice(f"Left out: {plural(left_out, 'question')} repeated, or with no allowed tool.")
+        experiment.notice(
+            f"Left out: {plural(left_out, 'question')} repeated, or with no allowed tool."
+        )
     marks = {str(one.extra["labels"]) for one in labelled if "labels" in one.extra}
     return usable, ", ".join(sorted(marks))
 
 
-def _neighbours(lab: Lab, catalog: Catalog) -> Neighbours:
+def _neighbours(experiment: Experiment, catalog: Catalog) -> Neighbours:
     from tooltax.search import ToolSpace
 
     space = ToolSpace(catalog)
     if space.notice:
-        lab.notice(space.notice)
+        experiment.notice(space.notice)
     return space.neighbours
