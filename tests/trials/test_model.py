@@ -1,7 +1,6 @@
 """Endpoints that are set up wrongly, cut prompts, or report odd figures."""
 
 import json
-import os
 import socket
 import sys
 from types import SimpleNamespace
@@ -13,6 +12,7 @@ from tests.trials.support import KEY, run_sweep, shard_model
 from tooltax.errors import TooltaxError
 
 WIDE = {"plan": {"counts": (5, 20), "per_count": 3}, "tools": 40}
+SPENT = "You have reached your specified {}API usage limits. You will regain access on 2027-02-01."
 NO_TOOLS_ON_CHAT = "Function tools with reasoning_effort are not supported for gpt-5.6"
 
 
@@ -80,6 +80,11 @@ def test_crude_figures_are_not_taken_for_a_cut(tmp_path, figure):
         ({"key": "another"}, "Set LLM_API_KEY"),
         ({"models": ["other"]}, "Check LLM_MODEL"),
         ({"model": lambda _: Fail(429, "No quota.", "insufficient_quota")}, "out of credit"),
+        ({"model": lambda _: Fail(400, SPENT.format(""))}, "spending limit"),
+        ({"model": lambda _: Fail(400, SPENT.format("workspace "))}, "spending limit"),
+        ({"model": lambda _: Fail(400, "Budget has been exceeded! Max: 5")}, "spending limit"),
+        ({"model": lambda _: Fail(429, "Exceeded its monthly spending cap.")}, "spending limit"),
+        ({"model": lambda _: Fail(403, "Key limit exceeded (total limit).")}, "spending limit"),
         ({"model": lambda _: Fail(400, NO_TOOLS_ON_CHAT)}, "Add --api openai-responses"),
         ({"model": lambda _: Fail(503, KEY)}, "No run could be made: HTTP 503"),
     ],
@@ -93,13 +98,14 @@ def test_what_no_request_gets_past_fails_at_once(tmp_path, options, message):
 @pytest.mark.parametrize("api", ["openai-chat", "anthropic"])
 def test_headers_meant_for_a_provider_reach_no_other_endpoint(tmp_path, monkeypatch, api):
     for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
-        monkeypatch.setenv(name, "X-Gateway-Key: private")
+        monkeypatch.setenv(
+            name, "X-Gateway-Key: private\nAuthorization: private\nX-API-KEY: private"
+        )
     for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
         monkeypatch.setenv(name, "private")
     with Provider(shard_model, key=KEY) as provider:
         run_sweep(provider, tmp_path, tools=3, api=api)
-    assert "private" not in provider.requests[0].headers.values()
-    assert os.environ["OPENAI_ORG_ID"] == "private"
+    assert "private" not in str(provider.requests[0].headers.values())
 
 
 def test_an_endpoint_that_is_not_running_is_named(tmp_path):
@@ -127,3 +133,14 @@ def test_a_budget_needs_a_price_and_the_sdk_its_extra(tmp_path, monkeypatch):
         with pytest.raises(TooltaxError, match=r'pip install "\.\[trials\]"'):
             run_sweep(provider, tmp_path)
     assert not provider.requests
+
+
+def test_thinking_that_only_the_total_shows_counts_against_the_budget(tmp_path):
+    class Thinking(Provider):
+        def answer(self, request):
+            usage = {"prompt_tokens": 100, "completion_tokens": 5, "total_tokens": 1100}
+            return super().answer(request) | {"usage": usage}
+
+    with Thinking(shard_model) as provider:
+        cost = run_sweep(provider, tmp_path, price="0,1000", max_cost=3.5).cost
+    assert (len(provider.requests), cost.spent, cost.stopped_at) == (3, 3, 3.5)

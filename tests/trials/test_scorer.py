@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, strategies as st
 
-from tooltax.trials.runs import Call, Discovery, Run
+from tooltax.catalog import ToolCall
+from tooltax.trials.runs import Discovery, Run
 from tooltax.trials.scorer import Evidence, score
 from tooltax.trials.tasks import Step, Task, matches
 
@@ -13,7 +14,7 @@ STATIC = Evidence(None, {"on", "dim", "unlock"})
 
 
 def call(tool, outcome="ok", **arguments):
-    return Call(tool or "nonsense", tool, arguments, outcome)
+    return ToolCall(tool or "nonsense", arguments, key=tool, outcome=outcome)
 
 
 ON, DIM = call("on", room="a", extra=1), call("dim", to=40.0)

@@ -53,7 +53,8 @@ def test_the_command_on_the_shards(tmp_path, home):
 @pytest.mark.parametrize(
     ("api", "model", "sent"),
     [
-        ("anthropic", "claude-haiku-4-5", {"max_tokens", "temperature"}),
+        ("anthropic", "claude-haiku-4-5", {"max_tokens"}),
+        ("openai-chat", "gpt-4.1", {"max_completion_tokens", "temperature"}),
         ("anthropic", "claude-sonnet-5-5", {"max_tokens"}),
         ("openai-responses", "gpt-5.5", {"max_output_tokens"}),
         ("openai-chat", "gpt-5", {"max_completion_tokens"}),

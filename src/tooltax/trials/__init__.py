@@ -1,6 +1,4 @@
-"""Runs against a real model: `sweep` asks how many tools it can handle, `compare` whether a cut
-helped. Both use one agent loop, over `tooltax.hosts`.
-"""
+"""Runs on a real model: how many tools can it handle, and did a change help?"""
 
 from lazy_loader import attach_stub
 

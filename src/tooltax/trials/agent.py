@@ -2,28 +2,29 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import uuid4
 
 from tooltax._util.text import compact_json
-from tooltax.catalog import Catalog, Json
+from tooltax.catalog import Catalog, Json, ToolCall
 from tooltax.cost import Prices
 from tooltax.errors import TooltaxError
-from tooltax.hosts import AsyncConversation, AsyncHost, Event, PrefetchEvent, parts_of, text_of
+from tooltax.hosts import AsyncConversation, AsyncHost, Event, PrefetchEvent
 from tooltax.providers import Api, Usage, model_profile, read_usage
-from tooltax.runtime import CallEvent
+from tooltax.runtime import SearchEvent
 from tooltax.surface import FIND_TOOLS
 from tooltax.trials.model import Clock, Model
-from tooltax.trials.runs import Call, Discovery, Run, RunError, RunStore
+from tooltax.trials.runs import KEPT_CHARACTERS, Discovery, Run, RunError, RunStore
 from tooltax.trials.truncation import TruncationDetector
 
 FEWEST_TOKENS = 16
 """The smallest limit on output that every API takes."""
-_KEPT_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
 class RunLimits:
+    """How long a run may go on, and under which system prompt."""
+
     turns: int = 1
     max_tokens: int | None = None
     system: str = ""
@@ -32,6 +33,8 @@ class RunLimits:
 
 
 class Agent:
+    """The agent loop that every kind of trial uses."""
+
     def __init__(self, model: Model, prices: Prices | None, store: RunStore) -> None:
         self._model = model
         self._prices = prices
@@ -42,7 +45,7 @@ class Agent:
         self._truncation = TruncationDetector(api, self._calibrate) if may_cut else None
 
     async def converse(self, host: AsyncHost, run: Run, limits: RunLimits) -> None:
-        """Puts `run.prompt` to the model, and fills in all of the record but the verdict."""
+        """Put `run.prompt` to the model, and fill in all of the record but the verdict."""
         chat, clock = host.conversation(), Clock()
         started = time.perf_counter()
         try:
@@ -53,7 +56,7 @@ class Agent:
             run.status, run.detail = error.status, str(error)
         run.total_seconds = time.perf_counter() - started - clock.waited
         run.provider_seconds, run.waited_seconds = clock.provider, clock.waited
-        run.answer, run.finished = chat.text[:_KEPT_CHARACTERS], not chat.pending
+        run.answer, run.finished = chat.text[:KEPT_CHARACTERS], not chat.pending
         _note_events(run, chat.events, host.toolbox.backend.catalog)
 
     async def _turn(
@@ -87,7 +90,7 @@ class Agent:
             _raise_if_stopped_early(body)
 
     def _account(self, run: Run, request: Json, body: Json) -> Usage | None:
-        """One turn without figures leaves the run's totals unknown."""
+        """Add a response's usage to the run. One without figures leaves the totals unknown."""
         usage = read_usage(body, self._api)
         usage = usage if usage and usage.input > 0 else None
         run.turns += 1
@@ -116,12 +119,8 @@ class Agent:
         return run.input_tokens
 
 
-def result_text(result: Json | None) -> str:
-    return text_of(parts_of(result, media=False)) if result else ""
-
-
 def _raise_if_stopped_early(body: Json) -> None:
-    """A model that was stopped while it was still thinking has given no wrong answer."""
+    """Leave a run unscored if the model was stopped before it could answer."""
     choices = body.get("choices")
     if choices == []:
         raise RunError("error", "the response holds no choice")
@@ -135,17 +134,14 @@ def _raise_if_stopped_early(body: Json) -> None:
 def _note_events(run: Run, events: Iterable[Event], catalog: Catalog) -> None:
     for event in events:
         run.tool_seconds += event.seconds
-        if not isinstance(event, CallEvent):
+        if isinstance(event, SearchEvent | PrefetchEvent):
             prefetch = isinstance(event, PrefetchEvent)
             run.discovery.append(Discovery(event.query, [*event.keys], prefetch, len(run.calls)))
         elif event.name == FIND_TOOLS:  # A search that was refused found nothing.
-            run.discovery.append(
-                Discovery(compact_json(event.arguments), [], False, len(run.calls))
-            )
+            query = compact_json(event.arguments)
+            run.discovery.append(Discovery(query, [], False, len(run.calls)))
         else:
             # A call whose arguments are not JSON is refused before its name is looked up.
             key = event.key or (event.name if catalog.get(event.name) else None)
-            text = result_text(event.result)[:_KEPT_CHARACTERS]
-            run.calls.append(
-                Call(event.name, key, event.arguments, event.outcome, event.seconds, text)
-            )
+            call = ToolCall(event.name, event.arguments, key=key, outcome=event.outcome)
+            run.calls.append(replace(call, result=event.result, seconds=event.seconds))

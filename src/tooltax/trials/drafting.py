@@ -1,4 +1,4 @@
-"""Questions and tasks that the model drafts for a catalog. They are saved as model-labelled."""
+"""Has the model draft questions and tasks for a catalog. They are saved as model-labelled."""
 
 import json
 import re
@@ -44,19 +44,19 @@ _LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 
 
 async def draft_questions(
-    experiment: Experiment, tools: Sequence[Tool], each: int, then: Sequence[PlannedRequests]
+    experiment: Experiment, tools: Sequence[Tool], per_tool: int, then: Sequence[PlannedRequests]
 ) -> Path | None:
-    """Labelled queries, which `recall` reads too. None for a dry run."""
+    """Draft labelled queries into the folder, and return their file. None for a dry run."""
     if _drafted_before(experiment, path := experiment.store.folder / DRAFTED_QUESTIONS):
         return path
-    count = plural(each, "different request")
+    count = plural(per_tool, "different request")
     prompts = [_ASK_FOR_QUESTIONS.format(tool=_shown(tool), count=count) for tool in tools]
     if (answers := await _ask(experiment, prompts, "questions", then)) is None:
         return None
     records = [
         {"query": query, "expected": [tool.key], "labels": LABELS}
         for tool, answer in zip(tools, answers, strict=True)
-        for query in _requests(answer, tool)[:each]
+        for query in _requests(answer, tool)[:per_tool]
     ]
     text = "".join(f"{compact_json(record)}\n" for record in records)
     return _save(experiment, path, text, len(records), "question")
@@ -65,7 +65,7 @@ async def draft_questions(
 async def draft_tasks(
     experiment: Experiment, tools: Sequence[Tool], then: Sequence[PlannedRequests]
 ) -> Path | None:
-    """One task a tool. Nothing tells which are common, so the first half are called so."""
+    """Draft one task for each tool. Nothing tells which are common, so half are called so."""
     import tomlkit
 
     if _drafted_before(experiment, path := experiment.store.folder / "drafted-tasks.toml"):
@@ -87,7 +87,7 @@ async def draft_tasks(
 
 
 def _drafted_before(experiment: Experiment, path: Path) -> bool:
-    """Such a file is never written again, since the user may have corrected it."""
+    """Say whether the file exists. It is never rewritten, as the user may have edited it."""
     if found := path.exists():
         experiment.notice(f"Using {path}, drafted earlier.")
     return found
@@ -96,7 +96,7 @@ def _drafted_before(experiment: Experiment, path: Path) -> bool:
 async def _ask(
     experiment: Experiment, prompts: Sequence[str], what: str, then: Sequence[PlannedRequests]
 ) -> list[str] | None:
-    """The estimate takes in the experiment that follows, roughly given by `then`."""
+    """Return the model's answers. The estimate includes the requests that `then` follow."""
     nothing = Backend(Catalog((Server("none"),)))
     async with experiment.host(nothing, Policy(), "static") as host:
 

@@ -30,6 +30,8 @@ _TOKENS_OF_A_QUESTION = 40
 
 @dataclass(frozen=True)
 class Settings:
+    """The options that `sweep` and `compare` share."""
+
     endpoint: Endpoint
     folder: Path
     seed: int = 0
@@ -47,7 +49,7 @@ class Settings:
         return self.concurrency or (1 if serial else _CONCURRENCY)
 
     def fingerprint(self) -> Json:
-        """What may not differ when an experiment is resumed."""
+        """Return the settings that must not differ when an experiment is resumed."""
         return {
             "model": self.endpoint.model,
             "api": self.endpoint.api,
@@ -59,12 +61,14 @@ class Settings:
 
 @dataclass(frozen=True)
 class Observer:
+    """Receives an experiment's notices and progress."""
+
     notice: Callable[[str], None] = lambda _: None
     progress: Callable[[int, int], None] = lambda _done, _total: None
 
 
 class PlannedRequests(NamedTuple):
-    """Planned ones of about one size."""
+    """A number of requests that each take about `tokens` of input."""
 
     times: int
     tokens: int
@@ -72,6 +76,8 @@ class PlannedRequests(NamedTuple):
 
 @dataclass(frozen=True)
 class Registry:
+    """The size and digests of a catalog, by which a change of its tools is noticed."""
+
     size: int
     names: str
     definitions: str
@@ -105,6 +111,8 @@ class CostSummary:
 
 
 class Experiment:
+    """Runs jobs on the model within a budget, and stores each as it ends."""
+
     def __init__(self, settings: Settings, observer: Observer) -> None:
         self.settings = settings
         self.notice = observer.notice
@@ -133,7 +141,7 @@ class Experiment:
     def host(
         self, backend: Backend, policy: Policy, way: Way | None, *, prefetch: bool = False
     ) -> AsyncHost:
-        """It keeps no usage log. What a policy would have the user confirm is confirmed."""
+        """Make a host that keeps no usage log and confirms every call that it is asked about."""
         endpoint = self.settings.endpoint
         return AsyncHost(
             backend,
@@ -146,23 +154,23 @@ class Experiment:
         )
 
     def dollars(self, prompt_tokens: int, turns: int = 1) -> float:
-        """An estimate that counts on no cache."""
+        """Estimate the cost of some turns, assuming no cache."""
         usage = Usage(prompt_tokens, min(_TYPICAL_OUTPUT, self.settings.max_tokens))
         return turns * self.prices.charge(usage) if self.prices else 0.0
 
     def token_estimate(self, catalog: Catalog) -> Callable[[Sequence[Tool]], int]:
-        """For one question with some of the catalog's tools."""
+        """Return a function that estimates one question's tokens with some of these tools."""
         endpoint = self.settings.endpoint
         counter = TokenCounter(endpoint.model, endpoint.api)
         counts = counter.tools(tool.definition for tool in catalog)
-        each = {tool.key: count.total for tool, count in zip(catalog, counts, strict=True)}
+        tokens = {tool.key: count.total for tool, count in zip(catalog, counts, strict=True)}
         fixed = counter.overhead + _TOKENS_OF_A_QUESTION
-        return lambda tools: fixed + sum(each[tool.key] for tool in tools)
+        return lambda tools: fixed + sum(tokens[tool.key] for tool in tools)
 
     def announce(self, work: str, planned: Sequence[PlannedRequests]) -> None:
-        """Before any money is spent."""
-        tokens = sum(one.times * one.tokens for one in planned)
-        dollars = sum(self.dollars(one.tokens, one.times) for one in planned)
+        """Tell the user the estimated cost, before any money is spent."""
+        tokens = sum(batch.times * batch.tokens for batch in planned)
+        dollars = sum(self.dollars(batch.tokens, batch.times) for batch in planned)
         endpoint = self.settings.endpoint
         cost = "Its price is not known; --price gives one."
         if self.max_cost is not None:
@@ -174,7 +182,7 @@ class Experiment:
         self.notice(f"{work} on {endpoint.model}:\n  about {tokens:,} input tokens.\n{cost}")
 
     def begin(self, fingerprint: Json, blocks: Iterable[Block]) -> None:
-        """Refuses to resume under other settings."""
+        """Store the settings, and refuse to resume a folder that has other ones."""
         fingerprint = self.settings.fingerprint() | fingerprint
         self.store.compare_settings(fingerprint)
         self.store.save_settings(fingerprint)
@@ -182,7 +190,7 @@ class Experiment:
             self.notice(f"Resuming in {self.store.folder}: {plural(done, 'run')} done before.")
 
     async def run(self, *rounds: Sequence[Block], serial: bool = False) -> None:
-        """Each round ends before the next begins."""
+        """Run the blocks of each round, finishing one round before the next begins."""
         jobs = (job for blocks in rounds for block in blocks for job in block.jobs)
         self._total += sum(not self.store.done(job.id) for job in jobs)
         self._advance(0)

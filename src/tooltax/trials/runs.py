@@ -1,12 +1,12 @@
 """The record of each run, and the folder that stores them. Reports are made from these alone."""
 
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import TypeAdapter
+from pydantic import PlainValidator, TypeAdapter
 
 from tooltax._util.jsonl import Journal, read_journal
 from tooltax._util.locking import exclusive
@@ -14,8 +14,9 @@ from tooltax._util.reading import read_stored
 from tooltax._util.redaction import Redactor
 from tooltax._util.text import compact_json, one_line
 from tooltax._util.writing import write_atomically
-from tooltax.catalog import Json
+from tooltax.catalog import Json, ToolCall, text_result
 from tooltax.errors import TooltaxError
+from tooltax.hosts import parts_of, text_of
 
 Purpose = Literal["run", "rerun", "warm-up", "calibration", "draft", "registry"]
 Status = Literal[
@@ -28,6 +29,10 @@ Status = Literal[
 Failure = Literal["discovery", "selection", "arguments", "order", "state"]
 Assertion = Literal["passed", "failed", "not checked"]
 
+KEPT_CHARACTERS = 2000
+"""How much of a result or an answer is stored."""
+NOT_MADE = "not made"
+
 _SENT = ("ok", "error", "withheld", "lost", "unavailable")
 
 FORMAT = 1
@@ -38,25 +43,48 @@ _IN_USE = "another experiment is running in it. Wait for it, or give -o another 
 _FOREIGN_FIELDS = ("calls", "discovery", "answer", "state", "detail")
 
 
-@dataclass(frozen=True)
-class Call:
-    name: str
-    """What the call named, which need not be a tool."""
-    tool: str | None
-    """The native key; None if the call named no tool."""
-    arguments: Json
-    outcome: str
-    seconds: float = 0.0
-    result: str = ""
+def was_sent(call: ToolCall) -> bool:
+    """Say whether a call got past the checks of name, policy and schema."""
+    return call.outcome in _SENT
 
-    @property
-    def sent(self) -> bool:
-        """Whether it got past the checks of name, policy and schema."""
-        return self.outcome in _SENT
+
+def result_text(result: Json | None) -> str:
+    return text_of(parts_of(result, media=False)) if result else ""
+
+
+def _call_as_json(call: ToolCall) -> Json:
+    return {
+        "name": call.name,
+        "tool": call.key,
+        "arguments": call.arguments,
+        "outcome": call.outcome or NOT_MADE,
+        "seconds": call.seconds,
+        "result": result_text(call.result)[:KEPT_CHARACTERS],
+    }
+
+
+def _call_from_json(record: Any) -> ToolCall:
+    match record:
+        case {
+            "name": str(name),
+            "tool": str() | None as key,
+            "arguments": arguments,
+            "outcome": outcome,
+            "seconds": float() | int() as seconds,
+            "result": str(text),
+        }:
+            outcome = None if outcome == NOT_MADE else outcome
+            result = text_result(text) if text else None
+            return ToolCall(
+                name, arguments, key=key, outcome=outcome, result=result, seconds=seconds
+            )
+    raise ValueError("not the record of a call")
 
 
 @dataclass(frozen=True)
 class Discovery:
+    """A search or a prefetch, and the keys that it returned."""
+
     query: str
     found: list[str]
     prefetch: bool = False
@@ -66,6 +94,8 @@ class Discovery:
 
 @dataclass
 class Run:
+    """One attempt at a question or task, as it is stored."""
+
     id: str
     purpose: Purpose = "run"
     condition: str = ""
@@ -89,7 +119,7 @@ class Run:
     definition_bytes: int = 0
     """Of `tools` in the first request."""
     discovery: list[Discovery] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
+    calls: list[Annotated[ToolCall, PlainValidator(_call_from_json)]] = field(default_factory=list)
     answer: str = ""
     state: list[str] = field(default_factory=list)
     """What the task's checks read."""
@@ -111,11 +141,11 @@ class Run:
     """In attempts that failed, and in backing off after them."""
 
     def as_json(self) -> Json:
-        return asdict(self)
+        return asdict(replace(self, calls=[])) | {"calls": list(map(_call_as_json, self.calls))}
 
     @staticmethod
     def from_json(record: Json) -> "Run":
-        """Raises `ValueError`. Fields that a later release has added are passed over."""
+        """Read a stored run, ignoring unknown fields. Raises `ValueError`."""
         return _RUN.validate_python(record)
 
 
@@ -131,7 +161,10 @@ class RunError(Exception):
 
 
 class RunStore:
-    """Scored runs go to `RUNS`; warm-up, calibration, drafting and reruns to `APART`."""
+    """An experiment's folder, which holds its settings and gets each run as it ends.
+
+    Scored runs go to `RUNS`. Warm-up, calibration, drafting and reruns go to `APART`.
+    """
 
     def __init__(self, folder: Path, redactor: Redactor, *, read_only: bool = False) -> None:
         if folder.exists() and not folder.is_dir():
@@ -154,7 +187,7 @@ class RunStore:
 
     @cached_property
     def earlier(self) -> Json | None:
-        """The settings of the experiment that is being resumed; None if no run of it is done."""
+        """Return the settings of the experiment being resumed, or None if it has no run yet."""
         if not any(run.purpose == "run" and self.done(run.id) for run in self.latest.values()):
             return None
         path = self.folder / SETTINGS
@@ -164,7 +197,7 @@ class RunStore:
         return stored
 
     def compare_settings(self, settings: Json) -> None:
-        """Refuses to mix runs that were made under different settings."""
+        """Refuse to mix runs that were made under different settings."""
         if (stored := self.earlier) is None:
             return
         if stored.get("command") != settings["command"]:

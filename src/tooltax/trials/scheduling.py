@@ -1,4 +1,4 @@
-"""Running jobs side by side, in blocks that share a prompt prefix, within a budget."""
+"""Runs jobs side by side within a budget, in blocks that share a prompt prefix."""
 
 import asyncio
 from collections import deque
@@ -20,9 +20,9 @@ class Job:
 
 @dataclass
 class Block:
-    """Its first job runs alone, so that the others find the provider's cache filled.
+    """Jobs that share a prompt prefix. The first runs alone, to fill the provider's cache.
 
-    It is given up if its first few all fail, or once `pointless` says so.
+    The rest are dropped if the first few all fail, or once `give_up` says so.
     """
 
     jobs: Sequence[Job]
@@ -46,7 +46,7 @@ class Scheduler:
         self._highest_cost = 0.0
 
     async def run(self, blocks: Iterable[Block], workers: int) -> None:
-        """In order as far as it can, and without the jobs that the ledger has as done."""
+        """Run the jobs that the store does not have as done, in order as far as possible."""
         queue = list(blocks)
         for block in queue:
             block.waiting.extend(job for job in block.jobs if not self._store.done(job.id))
@@ -63,7 +63,7 @@ class Scheduler:
             self._running.clear()
 
     def _fill(self, queue: list[Block], workers: int) -> bool:
-        """Starts what may start. Returns whether anything is running."""
+        """Start the jobs that may start, and say whether anything is running."""
         while queue and not queue[0].waiting:
             del queue[0]
         for block in queue:

@@ -74,7 +74,7 @@ class TaskSet:
 
 
 def matches(expected: Any, actual: Any) -> bool:
-    """A table asks only for the keys that it names. Anything else must be equal."""
+    """Say whether a value fits a pattern. A table asks only for the keys that it names."""
     if isinstance(expected, dict):
         if not expected.keys() & OPERATORS and not isinstance(actual, dict):
             return False
@@ -86,7 +86,7 @@ def matches(expected: Any, actual: Any) -> bool:
 
 
 def is_literal(expected: Any) -> bool:
-    """Whether it holds no operator, and so could be sent as it is."""
+    """Say whether a pattern holds no operator, and so could be sent as it is."""
     return not any(key in OPERATORS for key, _ in _entries(expected))
 
 
@@ -120,7 +120,7 @@ def _entries(value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def read_tasks(path: Path, catalog: Catalog) -> TaskSet:
-    """TOML, or the same structure as JSON. Tools' names come back as keys."""
+    """Read a task file in TOML or JSON. Tools' names come back as keys."""
     document = parse_document(unix_newlines(read_text(path)), str(path))
     if isinstance(document, dict):
         stored_format(document, FORMAT, str(path))
@@ -169,7 +169,9 @@ def _task(
         prompt,
         calls,
         allowed,
-        tuple(_check(one, catalog) for one in (checks if isinstance(checks, list) else [checks])),
+        tuple(
+            _check(check, catalog) for check in (checks if isinstance(checks, list) else [checks])
+        ),
         (*setup, *_own_steps(entry, "setup", catalog)),
         (*_own_steps(entry, "reset", catalog), *reset),
     )

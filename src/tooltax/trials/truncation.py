@@ -1,8 +1,8 @@
-"""Telling from its usage figures that an endpoint cuts long prompts without saying so.
+"""Detects from its usage figures that an endpoint cuts long prompts without saying so.
 
-A low figure alone proves nothing, since endpoints count in different ways and some report
-nonsense. It only prompts two probes: the figure is a ceiling if a longer request gets the very
-same one, and a tiny request gets a much smaller one.
+A low figure alone proves nothing, since endpoints count in different ways and some report nonsense.
+It only prompts two probes: the figure is a ceiling if a longer request gets the very same one, and
+a tiny request gets a much smaller one.
 """
 
 import asyncio
@@ -43,7 +43,7 @@ class TruncationDetector:
         self._lock = asyncio.Lock()
 
     async def error(self, request: Json, reported: int, before: int | None) -> str | None:
-        """How the prompt was cut, if it was. `before` is the figure of the turn before."""
+        """Say how the prompt was cut, if it was. `before` is the previous turn's figure."""
         if reported < _SMALLEST_WINDOW:
             return None
         size = len(compact_json(request))
@@ -63,7 +63,7 @@ class TruncationDetector:
         return None
 
     def _dropped_messages(self, size: int, reported: int, before: int) -> bool:
-        """Ollama drops a conversation's oldest messages before it cuts anything."""
+        """Detect a shrinking prompt: Ollama drops the oldest messages before it cuts any."""
         believable = before >= _SMALLEST_TO_DROP_MESSAGES and size / 8 < before < size / 2
         return self._api == Api.OPENAI_CHAT and believable and reported < before
 
@@ -78,7 +78,7 @@ class TruncationDetector:
         return like_a_window or low or (reported == self._highest and self._highest_is_suspect())
 
     def _highest_is_suspect(self) -> bool:
-        """A slight cut is not low for its size. But it is round, or stays put as sizes vary."""
+        """Detect a slight cut, whose figure is round or stays put while the requests vary."""
         spread = max(self._sizes_at_highest) - min(self._sizes_at_highest)
         is_round = any(self._highest % step == 0 for step in _ROUND_WINDOWS)
         return is_round or spread >= _CHARACTERS_THAT_MUST_SHOW
@@ -86,7 +86,7 @@ class TruncationDetector:
     async def _probe(self, request: Json, size: int, reported: int) -> None:
         self._probes_left -= 1
         field = "input" if "input" in request else "messages"
-        question = next(one for one in request[field] if one.get("role") == "user")
+        question = next(message for message in request[field] if message.get("role") == "user")
         extra = to_wire(_EXTRA_TOOL, self._api)
         more = {"tools": [*request.get("tools", ()), extra], field: [*request[field], question]}
         longer = await self._measure(request | more)

@@ -33,9 +33,11 @@ def _run_parts(run: Run, results: bool) -> Iterator[Part]:
         (one.after_calls, "prefetch" if one.prefetch else "search", one.query, ", ".join(one.found))
         for one in run.discovery
     ]
-    for place, call in enumerate(run.calls):
-        outcome = f"{call.outcome}: {call.result}" if results else call.outcome
-        steps.append((place, call.tool or call.name, compact_json(call.arguments), outcome))
+    for place, call in enumerate(run.as_json()["calls"]):
+        outcome = f"{call['outcome']}: {call['result']}" if results else call["outcome"]
+        steps.append(
+            (place, call["tool"] or call["name"], compact_json(call["arguments"]), outcome)
+        )
     in_order = sorted(steps, key=lambda step: step[0])
     rows = [[one_line(cell, 2100) for cell in step[1:]] for step in in_order]
     yield Table(("step", "with", "outcome"), rows, "lll")

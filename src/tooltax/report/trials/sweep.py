@@ -206,7 +206,7 @@ def _questions(sweep: Sweep, count: CountResult) -> Fold:
             "right" if run.passed else "wrong" if run.status == "ok" else run.status,
             run.prompt,
             _name(sweep, run.expected[0]),
-            ", ".join(_name(sweep, call.tool or call.name) for call in run.calls),
+            ", ".join(_name(sweep, call.key or call.name) for call in run.calls),
         )
         for run in sorted(count.runs, key=lambda run: bool(run.passed))
     ]

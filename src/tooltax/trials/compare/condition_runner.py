@@ -48,7 +48,9 @@ class ConditionRunner:
             surface = host.toolbox.surface
             self.way = host.way
             self.reachable = {tool.key for tool in surface.natives()}
-            self._writers = {t.key for t in surface.catalog if not surface.decide(t, {}).read_only}
+            self._writers = {
+                tool.key for tool in surface.catalog if not surface.decide(tool, {}).read_only
+            }
             shown = (*surface.shown.values(), *map(surface.reachable.resolve, surface.listed))
             visible = set(surface.native_keys(shown))
             self._visible = None if host.way == "static" else visible
@@ -60,18 +62,22 @@ class ConditionRunner:
             yield
 
     def fingerprint(self) -> Json:
-        """Without the policy's defaults, which a later release may add to."""
+        """Describe the condition without the policy's defaults, which releases add to."""
         usual = asdict(Policy())
-        policy = {k: v for k, v in asdict(self._condition.policy).items() if v != usual[k]}
+        policy = {
+            name: value
+            for name, value in asdict(self._condition.policy).items()
+            if value != usual[name]
+        }
         return asdict(self._condition) | {"way": self.way, "policy": policy}
 
     def turns(self, task: Task) -> int:
-        """How many it takes a model that makes no mistake."""
+        """Return how many turns the task takes a model that makes no mistake."""
         hidden = self._visible is not None and not self._visible.issuperset(task.targets)
         return min(len(task.calls) + hidden + 1, self._limits.turns)
 
     async def warm_up(self, name: str, task: Task) -> Run:
-        """One short request, so that no scored run pays for a cold cache."""
+        """Send one short request, so that no scored run pays for a cold cache."""
         run = Run(name, "warm-up", self.name, prompt=task.prompt)
         limits = replace(self._limits, turns=1, max_tokens=FEWEST_TOKENS, act=False)
         await self._experiment.agent.converse(self._host, run, limits)
@@ -79,7 +85,7 @@ class ConditionRunner:
 
     async def run_task(self, name: str, task: Task, repeat: int) -> Run:
         run = Run(name, "run", self.name, task.id, task.kind, repeat, task.prompt)
-        run.expected = [call.tool for call in task.calls]
+        run.expected = [step.tool for step in task.calls]
         try:
             async with self._environment.fresh(task):
                 await self._experiment.agent.converse(self._host, run, self._limits)
@@ -95,7 +101,7 @@ class ConditionRunner:
     async def _score(self, run: Run, task: Task) -> None:
         for call in run.calls:
             if call.outcome in ("lost", "unavailable"):
-                raise RunError("error", f"{call.tool} got no answer from its server")
+                raise RunError("error", f"{call.key} got no answer from its server")
         steps = (*task.calls, *(check.call for check in task.checks))
         canned = any(call.outcome == "withheld" for call in run.calls)
         checked = bool(task.checks) and not canned and all(map(self._reaches_server, steps))

@@ -22,6 +22,8 @@ _EAGER, _LISTED = 5, 20
 
 @dataclass(frozen=True)
 class ComparePlan:
+    """What to compare: the servers, the conditions and the tasks."""
+
     inventory: Inventory
     conditions: tuple[str, ...] = ("static", "progressive", "hybrid")
     tasks: Path | None = None
@@ -51,7 +53,7 @@ class Condition:
 
 
 def check_names(plan: ComparePlan) -> None:
-    """Before any server starts."""
+    """Refuse unknown conditions before any server starts."""
     if len(set(plan.conditions)) < len(plan.conditions):
         raise TooltaxError("--conditions names one twice. Name each once.")
     if not plan.conditions:
@@ -68,6 +70,7 @@ def check_names(plan: ComparePlan) -> None:
 
 
 def condition(name: str, plan: ComparePlan, catalog: Catalog, tasks: TaskSet) -> Condition:
+    """Return the policy and the way of loading tools that a condition's name stands for."""
     base = plan.policy.with_flags(access=plan.access)
     deferring = base.with_flags(mode="progressive")
     match name:
@@ -90,11 +93,13 @@ def _is_granularity(name: str) -> bool:
 
 
 def _tiered(policy: Policy, catalog: Catalog, tasks: TaskSet) -> Policy:
-    """A policy's own tiers stand. Otherwise the common tasks play the part of the usage log."""
+    """Give the policy tiers from the common tasks' tools, unless it has its own."""
     if policy.eager or policy.listed:
         return policy
     surface = Surface(catalog, policy)
-    reached_as = {one.key: tool.key for tool in surface.reachable for one in surface.natives(tool)}
+    reached_as = {
+        native.key: tool.key for tool in surface.reachable for native in surface.natives(tool)
+    }
     uses = Counter(
         reached_as[key]
         for task in tasks.tasks

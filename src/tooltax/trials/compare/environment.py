@@ -18,8 +18,7 @@ from tooltax.policy import Policy
 from tooltax.runtime import Caller, NoResult, Pool, Toolbox
 from tooltax.sources import Reading, example_spec
 from tooltax.surface import NativeCall
-from tooltax.trials.agent import result_text
-from tooltax.trials.runs import Run, RunError
+from tooltax.trials.runs import Run, RunError, result_text
 from tooltax.trials.tasks import Step, Task, matches
 
 _world: ContextVar[str] = ContextVar("world", default="")

@@ -32,7 +32,7 @@ _WITHHELD_SHOWN = 30
 async def run_comparison(
     plan: ComparePlan, settings: Settings, observer: Observer | None = None
 ) -> Comparison | None:
-    """Resumes what is in the folder. None for a dry run, which stops after the estimate."""
+    """Run or resume a comparison. A dry run stops after the estimate, and returns None."""
     check_names(plan)
     async with (
         Experiment(settings, observer or Observer()) as experiment,
@@ -100,14 +100,16 @@ async def run_comparison(
 
 
 def _versions(plan: ComparePlan) -> dict[str, Inventory]:
-    """The baseline first. Two lone servers are versions of one, whatever their names."""
+    """Return the servers to test, the baseline first. Two lone servers get one name."""
     if plan.against is None:
         return {"": plan.inventory}
     other = plan.against
     if len(other.members) == len(plan.inventory.members) == 1:
         name = plan.inventory.members[0].name
-        members = [renamed(one, name) for one in other.saved]
-        other = replace(other, members=(*members, *(replace(s, name=name) for s in other.live)))
+        members = [renamed(server, name) for server in other.saved]
+        other = replace(
+            other, members=(*members, *(replace(spec, name=name) for spec in other.live))
+        )
     return {OTHER_VERSION: other, "": plan.inventory}
 
 
@@ -138,7 +140,7 @@ async def _tasks(
 def _blocks(
     experiment: Experiment, runners: Sequence[ConditionRunner], tasks: TaskSet, repeats: int
 ) -> list[Block]:
-    """Conditions take turns, and each repeat has another go first, so that drift hits them all."""
+    """Order the runs so that conditions take turns, and a slow spell hits them all alike."""
     blocks = []
     for repeat in range(repeats):
         rng = random.Random(f"{experiment.settings.seed} {repeat}")
@@ -166,8 +168,8 @@ def _announce(
         f"({plural(len(tasks.tasks), 'task')}, {plural(len(runners), 'condition')}, "
         f"{plural(repeats, 'repeat')})",
         [
-            PlannedRequests(repeats * (1 + sum(map(p.turns, tasks.tasks))), p.tokens)
-            for p in runners
+            PlannedRequests(repeats * (1 + sum(map(runner.turns, tasks.tasks))), runner.tokens)
+            for runner in runners
         ],
     )
 
@@ -197,7 +199,7 @@ def _changed(before: dict[str, Registry], runs: Sequence[Run]) -> str | None:
 
 @dataclass(frozen=True)
 class ModelWrites:
-    """It needs no tasks, so that it can be told before any are drafted."""
+    """The writing tools that the model can reach: those withheld, and those really sent."""
 
     withheld: list[str]
     sent: list[str]
@@ -231,7 +233,7 @@ class ModelWrites:
 
 
 def own_writes(environments: Iterable[TaskEnvironment], tasks: TaskSet) -> list[str]:
-    """The real tools that `setup` and `reset` call."""
+    """Return the tools on real servers that `setup` and `reset` call."""
     steps = {step.tool for task in tasks.tasks for step in (*task.setup, *task.reset)}
     return sorted(
         {key for environment in environments for key in steps if environment.is_real(key)}

@@ -1,4 +1,4 @@
-"""What a comparison's runs come to. The three kinds of task are never averaged together."""
+"""Sums up a comparison's runs. The three kinds of task are never averaged together."""
 
 import statistics
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import Literal
 
 from tooltax.scoring import Estimate, paired_difference, paired_share_difference, wilson
 from tooltax.trials.experiment import CostSummary, Registry
-from tooltax.trials.runs import Run
+from tooltax.trials.runs import Run, was_sent
 from tooltax.trials.tasks import KINDS, Kind, TaskSet
 
 Verdict = Literal["better", "no worse", "worse", "too few runs to tell", "void"]
@@ -32,6 +32,8 @@ _BY_CHANCE = 0.05
 
 @dataclass(frozen=True)
 class Arm:
+    """A condition as the report names it."""
+
     name: str
     way: str
     baseline: str | None
@@ -61,7 +63,7 @@ class Cell:
 
     @property
     def pass_rate(self) -> Estimate | None:
-        """Its interval takes the runs as independent. Verdicts do not rest on it."""
+        """Return the pass rate with an interval that takes the runs as independent."""
         return wilson(self.passed, len(self.scored)) if self.scored else None
 
     @property
@@ -78,11 +80,11 @@ class Cell:
 
     @property
     def rejected_calls(self) -> int:
-        """To no tool, to a denied one, or with arguments that the schema refused."""
-        return sum(not call.sent for run in self.scored for call in run.calls)
+        """Count the calls to no tool, to a denied one, or with invalid arguments."""
+        return sum(not was_sent(call) for run in self.scored for call in run.calls)
 
     def share(self, assertion: str) -> tuple[int, int]:
-        """In how many runs it held, and in how many it was checked."""
+        """Return in how many runs an assertion held, and in how many it was checked."""
         results = Counter(run.assertions.get(assertion) for run in self.scored)
         return results["passed"], results["passed"] + results["failed"]
 
@@ -108,6 +110,8 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Comparison:
+    """The result of `run_comparison`."""
+
     cost: CostSummary
     registry: Registry
     tasks: TaskSet
@@ -145,15 +149,17 @@ class Comparison:
         ]
 
     def regressions(self) -> list[str]:
-        """Why `--fail-on regression` fails. A gate that could not see every run fails too."""
+        """Say why `--fail-on regression` fails. Runs that were not scored fail it too."""
         if self.void:
             return [f"the comparison is void: {self.void}."]
         reasons = []
-        for one in self.contrasts:
-            if one.verdict == "worse":
-                reasons.append(f"{one.condition} is worse than {one.baseline} on {one.kind} tasks.")
-            if one.broken:
-                reasons.append(f"{one.condition} breaks {', '.join(one.broken)}.")
+        for contrast in self.contrasts:
+            if contrast.verdict == "worse":
+                reasons.append(
+                    f"{contrast.condition} is worse than {contrast.baseline} on {contrast.kind} tasks."
+                )
+            if contrast.broken:
+                reasons.append(f"{contrast.condition} breaks {', '.join(contrast.broken)}.")
         if self.observed < self.expected:
             reasons.append(f"only {self.observed} of {self.expected} runs could be scored.")
         return reasons
@@ -180,7 +186,10 @@ def _contrast(baseline: Cell, other: Cell, void: bool) -> Contrast:
 
 
 def _broken(by_task: dict[str, list[tuple[Run, Run]]]) -> list[str]:
-    """Where repeats disagree, a task may do this by luck: at worst once in 4 ** repeats."""
+    """Return the tasks that always passed before and never now, unless luck explains it.
+
+    Where repeats disagree, a task does this by luck at worst once in 4 ** repeats.
+    """
     unsteady = sum(len({(a.passed, b.passed) for a, b in pairs}) > 1 for pairs in by_task.values())
     return sorted(
         task

@@ -53,7 +53,7 @@ def tool_lists(
     rng: random.Random,
     neighbours: Neighbours | None,
 ) -> Iterator[ToolList]:
-    """At most half of a list is asked about. The rest are the nearest tools, or random ones."""
+    """Build lists of `count` tools. At most half are asked about; the rest are distractors."""
     if count >= len(tools):
         yield ToolList(tuple(tools), tuple(questions))
         return
@@ -75,7 +75,7 @@ def tool_lists(
 
 
 def covering(questions: Sequence[Question], limit: int, rng: random.Random) -> list[Question]:
-    """Up to `limit` of them, with each tool asked about before any is asked about again."""
+    """Pick up to `limit` questions, asking about each tool before any is asked about again."""
     by_target: dict[str, list[Question]] = {}
     for question in rng.sample(questions, len(questions)):
         by_target.setdefault(question.expected[0], []).append(question)
@@ -84,6 +84,8 @@ def covering(questions: Sequence[Question], limit: int, rng: random.Random) -> l
 
 @dataclass(frozen=True)
 class SweepPlan:
+    """What to sweep: the tools, the counts and the questions."""
+
     catalog: Catalog | None = None
     """None for the shards example."""
     counts: tuple[int, ...] = (5, 10, 25, 50, 100)
@@ -97,7 +99,7 @@ class SweepPlan:
 
 @dataclass(frozen=True)
 class CountPlan:
-    """One count. `sheets(0)` is the measurement, and `sheets(1)` a new draw for the rerun."""
+    """One count. `tool_lists(0)` is the measurement, and `tool_lists(1)` the rerun's draw."""
 
     tools: int
     tool_lists: Callable[[int], list[ToolList]]
@@ -106,6 +108,8 @@ class CountPlan:
 
 @dataclass(frozen=True)
 class QuestionSet:
+    """All that a sweep asks."""
+
     catalog: Catalog
     """All the tools that any list may hold, as the policy cuts them."""
     levels: list[CountPlan]
@@ -117,7 +121,7 @@ class QuestionSet:
 
 
 async def prepare_questions(experiment: Experiment, plan: SweepPlan) -> QuestionSet | None:
-    """None for a dry run that would first have to draft questions."""
+    """Read, draft or generate the questions. None for a dry run that would have to draft."""
     if plan.catalog is None and plan.questions is None:
         return await _on_shards(experiment, plan)
     source = plan.catalog
@@ -194,7 +198,7 @@ async def _on_shards(experiment: Experiment, plan: SweepPlan) -> QuestionSet:
 
 
 async def _list_shards(counts: Sequence[int]) -> list[Server]:
-    """A real server for each count. They start side by side, and are timed one at a time."""
+    """Start a shards server for each count, and time their listings one at a time."""
     spec = example_spec("example:shards")
     launch = spec.launch
     assert isinstance(launch, Command)
@@ -213,7 +217,7 @@ async def _list_shards(counts: Sequence[int]) -> list[Server]:
 
 
 def _surface(catalog: Catalog, policy: Policy) -> Surface:
-    """No call is ever made, so every tool that the policy does not deny is listed."""
+    """List every tool that the policy does not deny, since no call is ever made."""
     surface = Surface(catalog, policy.with_flags(access="read-write", mode="static"))
     if not len(surface.reachable):
         raise TooltaxError("There is no tool to ask about. Check the sources and --policy.")
@@ -222,14 +226,14 @@ def _surface(catalog: Catalog, policy: Policy) -> Surface:
 
 @cache
 def _enough_for(target: float) -> int:
-    """With fewer questions, not even a perfect score could meet the target."""
+    """Return the fewest questions with which a perfect score meets the target."""
     return next(n for n in itertools.count(_FEWEST_QUESTIONS) if wilson(n, n).low >= target)
 
 
 def _affordable(
     experiment: Experiment, plan: SweepPlan, tools: int, counts: Sequence[int], tokens: int
 ) -> int:
-    """How many questions a count: one for every tool, where the budget allows."""
+    """Choose the questions per count: one for every tool, where the budget allows."""
     if earlier := (experiment.store.earlier or {}).get("questions_per_count"):
         return int(earlier)  # A larger budget is no reason to refuse to resume.
     one_each = sum(experiment.dollars(tokens * count // tools) for count in (*counts, counts[-1]))
@@ -244,7 +248,7 @@ def _affordable(
 def _read_questions(
     experiment: Experiment, path: Path, surface: Surface
 ) -> tuple[list[Question], str]:
-    """A label may name a native tool that the policy has merged, split, renamed or denied."""
+    """Read questions whose labels may name tools that the policy transforms or denies."""
     reached_as: dict[str, list[str]] = {}
     for tool in surface.reachable:
         for key in dict.fromkeys([tool.key, *(one.key for one in surface.natives(tool))]):

@@ -132,10 +132,10 @@ class _CountRunner:
             run.status, run.detail = "refused", str(refusal)
             return run
         await self._experiment.agent.converse(host, run, RunLimits())
-        run.calls = [replace(call, outcome="not made", result="") for call in run.calls]
+        run.calls = [replace(call, outcome=None, result=None) for call in run.calls]
         self._too_long |= _too_long(run)
         if run.status == "ok":
-            run.passed = bool(run.calls) and run.calls[0].tool in question.expected
+            run.passed = bool(run.calls) and run.calls[0].key in question.expected
             run.failure = None if run.passed else "selection"
         return run
 

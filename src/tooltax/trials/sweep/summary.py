@@ -159,7 +159,7 @@ class Sweep:
     @cached_property
     def _picks(self) -> list[Pick]:
         return [
-            (run.expected, run.calls[0].tool or run.calls[0].name if run.calls else None)
+            (run.expected, run.calls[0].key or run.calls[0].name if run.calls else None)
             for count in (*self.counts, *filter(None, [self.rerun]))
             for run in count.scored
         ]
