@@ -84,7 +84,7 @@ def test_a_loose_step_does_not_take_the_call_that_a_strict_one_needs():
 
 @given(st.lists(st.sampled_from([ON, DIM, call("get"), call("on"), call("unlock")]), max_size=5))
 def test_a_run_passes_only_with_exactly_the_expected_calls_in_order(calls):
-    assert judged(calls).passed == ([one for one in calls if one.tool != "get"] == [ON, DIM])
+    assert judged(calls).passed == ([made for made in calls if made.key != "get"] == [ON, DIM])
 
 
 @pytest.mark.parametrize(

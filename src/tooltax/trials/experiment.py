@@ -127,7 +127,8 @@ class Experiment:
         )
         self.store = RunStore(settings.folder, self._model.redactor, read_only=settings.dry_run)
         self.agent = Agent(self._model, self.prices, self.store)
-        self._scheduler = Scheduler(self.store, self.max_cost, self._advance)
+        longest_answer = self.prices.charge(Usage(0, settings.max_tokens)) if self.prices else 0.0
+        self._scheduler = Scheduler(self.store, self.max_cost, longest_answer, self._advance)
         self._progress = observer.progress
         self._done = self._total = 0
 

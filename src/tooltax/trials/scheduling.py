@@ -35,9 +35,15 @@ class Block:
 
 class Scheduler:
     def __init__(
-        self, store: RunStore, max_cost: float | None, on_done: Callable[[int], None]
+        self,
+        store: RunStore,
+        max_cost: float | None,
+        longest_answer: float,
+        on_done: Callable[[int], None],
     ) -> None:
+        """`longest_answer` is the price, in dollars, of an answer that uses all its tokens."""
         self.out_of_money = False
+        self._longest_answer = longest_answer
         self._store = store
         self._max_cost = max_cost
         self._on_done = on_done
@@ -82,6 +88,9 @@ class Scheduler:
     def _start(self, block: Block) -> bool:
         reserve = max(block.waiting[0].estimate, self._highest_cost)
         reserved = sum(dollars for _, dollars in self._running.values())
+        if self._running and not self._highest_cost:
+            # Until one run has been billed, any of them may think for as long as it is allowed.
+            reserved += self._longest_answer * (len(self._running) + 1)
         if self._max_cost is not None and self._store.spent + reserved + reserve > self._max_cost:
             self.out_of_money = not self._running  # Those that are running may cost less.
             return False

@@ -32,9 +32,8 @@ def score(run: Run, task: Task, evidence: Evidence) -> None:
         "order": None if missing else _wrong_order(task, sent),
         "state": evidence.state_error,
     }
-    errors["selection"] = errors["selection"] or (
-        None if errors["arguments"] else _needless(run, task, extra)
-    )
+    if not (errors["selection"] or errors["arguments"]):
+        errors["selection"] = _needless(run, task, extra)
     checked = {
         "discovery": evidence.visible is not None and bool(task.calls),
         "selection": True,

@@ -156,7 +156,8 @@ class Comparison:
         for contrast in self.contrasts:
             if contrast.verdict == "worse":
                 reasons.append(
-                    f"{contrast.condition} is worse than {contrast.baseline} on {contrast.kind} tasks."
+                    f"{contrast.condition} is worse than {contrast.baseline} "
+                    f"on {contrast.kind} tasks."
                 )
             if contrast.broken:
                 reasons.append(f"{contrast.condition} breaks {', '.join(contrast.broken)}.")

@@ -71,7 +71,9 @@ def tool_lists(
         else:
             others = rng.sample(tools, count)
         listed = list({tool.key: tool for tool in chain(asked, others)}.values())[:count]
-        yield ToolList(tuple(listed), tuple(q for tool in asked for q in by_target[tool.key]))
+        yield ToolList(
+            tuple(listed), tuple(question for tool in asked for question in by_target[tool.key])
+        )
 
 
 def covering(questions: Sequence[Question], limit: int, rng: random.Random) -> list[Question]:
@@ -79,7 +81,9 @@ def covering(questions: Sequence[Question], limit: int, rng: random.Random) -> l
     by_target: dict[str, list[Question]] = {}
     for question in rng.sample(questions, len(questions)):
         by_target.setdefault(question.expected[0], []).append(question)
-    return [one for rank in zip_longest(*by_target.values()) for one in rank if one][:limit]
+    return [question for rank in zip_longest(*by_target.values()) for question in rank if question][
+        :limit
+    ]
 
 
 @dataclass(frozen=True)
@@ -111,7 +115,7 @@ class QuestionSet:
     """All that a sweep asks."""
 
     catalog: Catalog
-    """All the tools that any list may hold, as the policy cuts them."""
+    """All the tools that any list may hold, after the policy's transforms."""
     levels: list[CountPlan]
     tokens: Callable[[Sequence[Tool]], int]
     """An estimate of one request with these tools."""
@@ -140,7 +144,9 @@ async def prepare_questions(experiment: Experiment, plan: SweepPlan) -> Question
             catalog.tools, min(limit, len(catalog))
         )
         sizes = [tokens(catalog.tools) * count // len(catalog) for count in counts]
-        then = [PlannedRequests(limit, size) for size in sizes + sizes[-1:] * plan.rerun]
+        if plan.rerun:
+            sizes.append(sizes[-1])
+        then = [PlannedRequests(limit, size) for size in sizes]
         if (
             path := await draft_questions(experiment, tools, math.ceil(limit / len(tools)), then)
         ) is None:
@@ -193,7 +199,7 @@ async def _on_shards(experiment: Experiment, plan: SweepPlan) -> QuestionSet:
         return CountPlan(len(tools), draw, server.list_ms)
 
     seed = 2 * experiment.settings.seed
-    levels = {one.tools: one for one in map(level, reversed(servers)) if one.tools}
+    levels = {planned.tools: planned for planned in map(level, reversed(servers)) if planned.tools}
     return QuestionSet(catalog, [*reversed(levels.values())], tokens, limit, "generated", surface)
 
 
@@ -211,7 +217,9 @@ async def _list_shards(counts: Sequence[int]) -> list[Server]:
             async with turn:
                 listings = [await connection.list_tools() for _ in range(_LISTINGS_TIMED)]
             await started.wait()
-        return replace(listings[0], list_ms=statistics.median(s.list_ms or 0 for s in listings))
+        return replace(
+            listings[0], list_ms=statistics.median(listing.list_ms or 0 for listing in listings)
+        )
 
     return await asyncio.gather(*map(timed, counts))
 
@@ -236,10 +244,12 @@ def _affordable(
     """Choose the questions per count: one for every tool, where the budget allows."""
     if earlier := (experiment.store.earlier or {}).get("questions_per_count"):
         return int(earlier)  # A larger budget is no reason to refuse to resume.
-    one_each = sum(experiment.dollars(tokens * count // tools) for count in (*counts, counts[-1]))
+    per_question = sum(
+        experiment.dollars(tokens * count // tools) for count in (*counts, counts[-1])
+    )
     most = (
-        int(experiment.max_cost / one_each)
-        if experiment.max_cost and one_each
+        int(experiment.max_cost / per_question)
+        if experiment.max_cost and per_question
         else _MOST_WITHOUT_A_PRICE
     )
     return max(min(tools, most), _enough_for(plan.target))
@@ -251,12 +261,14 @@ def _read_questions(
     """Read questions whose labels may name tools that the policy transforms or denies."""
     reached_as: dict[str, list[str]] = {}
     for tool in surface.reachable:
-        for key in dict.fromkeys([tool.key, *(one.key for one in surface.natives(tool))]):
+        for key in dict.fromkeys([tool.key, *(native.key for native in surface.natives(tool))]):
             reached_as.setdefault(key, []).append(tool.key)
     labelled = read_queries(path, Catalog.of([*surface.catalog, *surface.reachable]))
     questions = [
-        Question(one.query, tuple(key for name in one.expected for key in reached_as.get(name, ())))
-        for one in labelled
+        Question(
+            record.query, tuple(key for name in record.expected for key in reached_as.get(name, ()))
+        )
+        for record in labelled
     ]
     usable = list(dict.fromkeys(question for question in questions if question.expected))
     if not usable:
@@ -265,7 +277,7 @@ def _read_questions(
         experiment.notice(
             f"Left out: {plural(left_out, 'question')} repeated, or with no allowed tool."
         )
-    marks = {str(one.extra["labels"]) for one in labelled if "labels" in one.extra}
+    marks = {str(record.extra["labels"]) for record in labelled if "labels" in record.extra}
     return usable, ", ".join(sorted(marks))
 
 

@@ -30,7 +30,7 @@ _EVERYTHING = Policy(access="read-write", mode="static")
 async def run_sweep(
     plan: SweepPlan, settings: Settings, observer: Observer | None = None
 ) -> Sweep | None:
-    """Resumes what is in the folder. None for a dry run, which stops after the estimate."""
+    """Run or resume a sweep. A dry run stops after the estimate, and returns None."""
     async with (
         Experiment(settings, observer or Observer()) as experiment,
         AsyncExitStack() as hosts,
@@ -44,7 +44,7 @@ async def run_sweep(
         lists = [tool_list for runner in runners for tool_list in runner.tool_lists]
         blocks = [block for runner in runners for block in runner.blocks]
         experiment.announce(
-            f"{plural(sum(len(s.questions) for s in lists), 'run')} at "
+            f"{plural(sum(len(listed.questions) for listed in lists), 'run')} at "
             + plural(len(runners), "count")
             + (", and one count again," if plan.rerun else ""),
             [
@@ -55,7 +55,10 @@ async def run_sweep(
         if settings.dry_run:
             return None
         registry = Registry.of(question_set.catalog)
-        asked = [[[t.key for t in s.tools], [vars(q) for q in s.questions]] for s in lists]
+        asked = [
+            [[tool.key for tool in listed.tools], [vars(question) for question in listed.questions]]
+            for listed in lists
+        ]
         fingerprint = {
             "command": "sweep",
             "counts": [level.tools for level in question_set.levels],
@@ -88,7 +91,7 @@ async def run_sweep(
 
 
 class _CountRunner:
-    """All the questions of one count."""
+    """Asks all the questions of one count."""
 
     def __init__(
         self,
@@ -140,12 +143,12 @@ class _CountRunner:
         return run
 
     async def _host(self, tool_list: int) -> AsyncHost:
-        """Made by a block's first job, which runs alone."""
+        """Return a list's host. It is made by the block's first job, which runs alone."""
         if tool_list not in self._hosts:
             tools = self.tool_lists[tool_list].tools
             # Every server stays, so that names have the same form in every list.
             servers = tuple(
-                replace(server, tools=tuple(t for t in tools if t.server == server.name))
+                replace(server, tools=tuple(tool for tool in tools if tool.server == server.name))
                 for server in self._question_set.catalog.servers
                 if server.tools
             )

@@ -26,6 +26,8 @@ _FLAT = 0.05
 
 @dataclass(frozen=True)
 class CountResult:
+    """The figures for one number of tools."""
+
     tools: int
     definition_bytes: int | None
     prompt_tokens: int | None
@@ -53,7 +55,7 @@ def count_of(
     cut = {run.initial_input_tokens for run in runs if run.status == "truncated"}
     scored = [run for run in runs if run.status == "ok" and run.initial_input_tokens not in cut]
     unscored = sorted(
-        (r for r in runs if r.status != "ok"), key=lambda r: r.status not in _TOO_LONG
+        (run for run in runs if run.status != "ok"), key=lambda run: run.status not in _TOO_LONG
     )
     status: CountStatus = "ok" if len(scored) == expected else "partial" if scored else "not run"
     if unscored and (not scored or unscored[0].status in _TOO_LONG):
@@ -82,12 +84,14 @@ def count_of(
 
 
 def recommended(counts: Sequence[CountResult]) -> CountResult | None:
-    """The largest count whose whole interval meets the target."""
+    """Return the largest count whose whole interval meets the target."""
     return next((count for count in reversed(counts) if count.verdict == "meets"), None)
 
 
 @dataclass(frozen=True)
 class Sweep:
+    """The result of `run_sweep`."""
+
     cost: CostSummary
     surface: Surface
     registry: Registry
@@ -104,24 +108,24 @@ class Sweep:
 
     @property
     def above(self) -> list[CountResult]:
-        """The counts that are larger than the recommended one."""
+        """Return the counts that are larger than the recommended one."""
         return [count for count in self.counts if not self.best or count.tools > self.best.tools]
 
     @property
     def at_least(self) -> bool:
-        """Whether the ceiling may be higher, since no larger count failed."""
+        """Say whether the ceiling may be higher, since no larger count failed."""
         return self.best is not None and all(count.verdict != "fails" for count in self.above)
 
     @property
     def reproduced(self) -> bool | None:
-        """Whether a new draw scored at least the target; None if it was not run to its end."""
+        """Say whether a new draw scored the target. None if it was not run to its end."""
         if self.rerun is None or self.rerun.status != "ok":
             return None
         return self.rerun.correct / self.rerun.total >= self.target
 
     @cached_property
     def reason(self) -> tuple[Reason, CountResult] | None:
-        """What sets the ceiling, and the count that shows it."""
+        """Return what sets the ceiling, and the count that shows it."""
         if failed := next((count for count in self.above if count.verdict == "fails"), None):
             near = (failed.prompt_tokens or 0) > _NEAR_THE_WINDOW * (self.context_window or 1e12)
             if near or failed.status in _TOO_LONG:
@@ -148,12 +152,12 @@ class Sweep:
 
     @property
     def unanswered(self) -> int:
-        """How many answers called no tool."""
+        """Count the answers that called no tool."""
         return sum(picked is None for _, picked in self._picks)
 
     @property
     def uncovered(self) -> int:
-        """How many tools no scored question asked for."""
+        """Count the tools that no scored question asked for."""
         return self.registry.size - len({key for expected, _ in self._picks for key in expected})
 
     @cached_property
@@ -171,9 +175,9 @@ def _median(values: Sequence[int | None]) -> int | None:
 
 
 def pruned_policy(result: Sweep, base_text: str = "") -> str | None:
-    """The policy that the sweep ran under, with more in `deny`. None if there is nothing to deny.
+    """Return the sweep's policy with the tools that never won in `deny`, if there are any.
 
-    A tool that was recut is left in: what lost was the cut, and not the native tool.
+    A merged or split tool is left in: what lost was the transform, and not the native tool.
     """
     surface = result.surface
     losers = [key for key in result.never_win if surface.catalog.get(key)]
