@@ -7,7 +7,7 @@ from tests.strategies import wild_schemas
 from tests.surface.support import real_servers
 from tooltax._util.text import compact_json
 from tooltax.schema import ArgumentCheck
-from tooltax.surface.trimming import dedent, trim, unreachable_definitions, without_dialect
+from tooltax.surface.slimming import dedent, trim, unreachable_definitions, without_dialect
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 DRAFT_2020 = "https://json-schema.org/draft/2020-12/schema"

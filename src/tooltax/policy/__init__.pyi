@@ -1,4 +1,4 @@
-from .access import Decision as Decision, Guard as Guard, Reach as Reach
+from .access import Decision as Decision, Guard as Guard, ToolAccess as ToolAccess
 from .model import (
     GRANTING as GRANTING,
     RESTRICTING as RESTRICTING,

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import product
 from typing import Any, Literal
 
-from tooltax.catalog import Json, Server, Tool, ToolFilter
+from tooltax.catalog import KEY_SEPARATOR, Json, Server, Tool, ToolFilter
 from tooltax.policy.model import GRANTING, RESTRICTING, Policy
 from tooltax.policy.operations import OTHER_OPERATION, Match, Picker, Pickers
 from tooltax.policy.patterns import Entry, ServerNames, is_pattern, name_matches
@@ -36,7 +36,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Reach:
+class ToolAccess:
     """The decisions over all the calls that one tool takes."""
 
     best: Decision
@@ -89,7 +89,7 @@ class Guard:
             verdict, reason = "allow", ""
         return Decision(verdict, reason, reads, "@destructive" in groups, restricted("by_name"))
 
-    def reach(self, tool: Tool, within: Mapping[str, list[Any]] | None = None) -> Reach:
+    def access(self, tool: Tool, within: Mapping[str, list[Any]] | None = None) -> ToolAccess:
         """For showing a tool. `within` limits parameters to some values, as a recut does."""
         cases = [(call, self.decide(tool, call)) for call in self._sample_calls(tool, within or {})]
         best = min((one for _, one in cases), key=lambda one: _VERDICTS.index(one.verdict))
@@ -103,7 +103,7 @@ class Guard:
             for selector in self._guarded_selectors(tool)
             if selector.values and len(kept) < len(cases)
         }
-        return Reach(
+        return ToolAccess(
             best,
             read_only=all(one.read_only for _, one in kept),
             destructive=any(one.destructive for _, one in kept),
@@ -114,6 +114,10 @@ class Guard:
             operations=remaining,
         )
 
+    def reads_arguments(self, tool: Tool) -> bool:
+        """Return whether the decision on a call to this tool depends on its arguments."""
+        return any(match.operations for match in self._lists(tool).values())
+
     @cached_property
     def write_block(self) -> str:
         """Why nothing may write on this server; empty if writing is allowed."""
@@ -123,11 +127,12 @@ class Guard:
             return f"{self._server.name} is read-only until the user mends the policy"
         return ""
 
-    @property
+    @cached_property
     def shuts_out(self) -> bool:
         """Whether the policy leaves the server no tool, whichever it may list."""
-        whole = f"{self._server.name}__*".casefold()
-        denied = any(text.strip().casefold() == whole for text in self._policy.deny)
+        prefix = self._server.name + KEY_SEPARATOR
+        patterns = (text.strip() for text in self._policy.deny)
+        denied = any(text.endswith("*") and name_matches(text, prefix) for text in patterns)
         return denied or (self._policy.allow is not None and not self._own("allow"))
 
     @cached_property

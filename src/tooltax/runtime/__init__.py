@@ -1,6 +1,6 @@
 """Finding and calling tools: the `Toolbox`, and the backends that can stand behind it.
 
-`Pool` runs MCP servers, `Functions` the user's own functions, and `Withholding` keeps writes from
+`Pool` runs MCP servers, `Functions` the user's own functions, and `DryRunBackend` keeps writes from
 either. A plain `Backend(catalog)` can be listed and searched. Warnings go to the `tooltax` logger.
 """
 

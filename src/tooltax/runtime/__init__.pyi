@@ -14,4 +14,4 @@ from .pool import Pool as Pool
 from .rounds import ROUND_FIELDS as ROUND_FIELDS
 from .toolbox import Toolbox as Toolbox
 from .upstream import Upstream as Upstream
-from .withholding import Withholding as Withholding
+from .dry_run import DryRunBackend as DryRunBackend

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Collection, Mapping
 
-from tooltax.catalog import Catalog, Json, Tool, ToolFilter
+from tooltax.catalog import Catalog, Json, Outcome, ToolFilter, text_result as text_result
 from tooltax.errors import TooltaxError
+from tooltax.policy import Policy
 from tooltax.runtime.caller import Caller
-from tooltax.runtime.events import Outcome
 from tooltax.surface import NativeCall
 
 
@@ -15,16 +15,10 @@ class NoResult(TooltaxError):
     def __init__(self, outcome: Outcome, message: str) -> None:
         super().__init__(message)
         self.outcome = outcome
-        self.tool: Tool | None = None
 
 
 class NotSent(NoResult):
     """The connection had ended unnoticed, as an idle session does. A new one may well work."""
-
-
-def text_result(text: str, *, is_error: bool = False) -> Json:
-    result: Json = {"content": [{"type": "text", "text": text}]}
-    return result | {"isError": True} if is_error else result
 
 
 class Backend:
@@ -39,11 +33,22 @@ class Backend:
 
     @property
     def catalog(self) -> Catalog:
-        """The same object for as long as nothing changes. A server that is down has an `error`."""
+        """The tools, as the same object while nothing changes."""
         return self._catalog
+
+    def configure(self, policy: Policy) -> None:
+        """Take note of the policy, before anything is started."""
+
+    def validates(self, server: str) -> bool:
+        """Return whether a call reaches a server that checks the arguments itself."""
+        return False
 
     async def discover(self, servers: Collection[str] | None = None, *, wait: bool = False) -> None:
         """Learn the tools of servers that are not known yet: for a few seconds, unless `wait`."""
+
+    async def discover_for_search(self, servers: Collection[str] | None = None) -> None:
+        """Wait for the servers whose tools a search could otherwise miss."""
+        await self.discover(servers)
 
     async def prepare(self, server: str, caller: Caller) -> None:
         """Make sure that `catalog` shows this server as it is now, or raise `NoResult`."""

@@ -1,15 +1,18 @@
-"""Whoever makes a call: what they can be asked, and where news of the call goes."""
+"""Whoever makes a call: what they can be asked, and where its events go."""
 
 from collections.abc import Hashable
+from typing import Any
 
-from tooltax.catalog import Json, Tool
+from tooltax.catalog import Json, Tool, text_result
 from tooltax.connect import OnProgress, RpcError
+from tooltax.runtime.events import Event
+from tooltax.surface import NativeCall, Search, Surface
 
 METHOD_NOT_FOUND = -32601
 
 
 class Caller:
-    """A caller who cannot be asked anything. Subclass it for one who can.
+    """A caller who cannot be asked anything. A subclass takes part in the steps of its calls.
 
     `conversation` tells callers apart, so that one's search does not count for another's call.
     """
@@ -29,8 +32,22 @@ class Caller:
         self.params: Json = {}
         """More parameters for the server's request, such as `_meta`."""
 
+    def translate(self, name: str, arguments: Any) -> tuple[str, Any]:
+        """Return the call as the surface knows it, or raise `Refusal`."""
+        return name, arguments
+
+    def authorize(self, call: NativeCall) -> None:
+        """Raise `Refusal` for a call that the policy allows and this caller does not."""
+
+    def search_result(self, surface: Surface, search: Search, ranked: list[Tool]) -> Json:
+        """Return the MCP result of a search."""
+        return text_result(surface.replies.text(search, ranked))
+
+    def record(self, event: Event) -> None:
+        """Take the event of one of this caller's calls or searches."""
+
     async def confirm(self, tool: Tool, arguments: Json) -> bool | None:
-        """Whether the user agrees to this one call; None if the user cannot be asked."""
+        """Return whether the user agrees to this call, or None if the user cannot be asked."""
         return None
 
     async def ask(self, method: str, params: Json) -> Json:

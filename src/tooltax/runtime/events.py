@@ -1,66 +1,74 @@
-"""What a toolbox tells its listeners: one event for each call and each search."""
+"""The record step: one event for each call and each search, and the listeners that get them."""
 
-from collections.abc import Callable, Hashable
+import logging
+import time
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING
 
-from tooltax.catalog import Json
-from tooltax.sessions import UsageLog
+from tooltax.catalog import Outcome as Outcome, ToolCall
 
-Outcome = Literal[
-    "ok",  # The tool ran.
-    "error",  # The tool ran, and reported an error.
-    "unknown",  # No tool has that name.
-    "invalid",  # The arguments do not fit.
-    "refused",  # The policy does not allow it.
-    "unconfirmed",  # The user said no, or could not be asked.
-    "withheld",  # It would have written, and got a canned result.
-    "unavailable",  # It was not sent, since its server is down.
-    "lost",  # It was sent, and no answer came.
-    "cancelled",
-]
+if TYPE_CHECKING:
+    from tooltax.sessions import UsageLog
 
+_SECONDS_REMEMBERED = 600
+_MOST_REMEMBERED = 5_000
 
-@dataclass(frozen=True, slots=True)
-class CallEvent:
-    name: str
-    """As the model wrote it."""
-    key: str | None
-    """Of the native tool; None if the call did not lead to one."""
-    offered_as: str | None
-    """The key under which a search finds it, which a recut makes differ from `key`."""
-    arguments: Json
-    """For the native tool if the call was admitted, else as the model wrote them."""
-    outcome: Outcome
-    seconds: float
-    query: str | None
-    """The search that had just returned this tool, if one did."""
-    result: Json | None
-    conversation: Hashable
-
-    @property
-    def searched(self) -> bool:
-        return self.query is not None
+_logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class SearchEvent:
     query: str
     keys: tuple[str, ...]
-    """Of the native tools that the reply makes callable, best first."""
+    """The keys of the native tools that the reply makes callable, best first."""
     seconds: float
     conversation: Hashable
 
 
-Event = CallEvent | SearchEvent
+CallEvent = ToolCall
+Event = ToolCall | SearchEvent
 Listener = Callable[[Event], None]
 
 
-def logging_to(log: UsageLog) -> Listener:
-    """A call to no known tool is left out: its name is the model's own text."""
+def emit(event: Event, listeners: Iterable[Listener]) -> None:
+    """Give the event to every listener. One that fails must not cost a call its result."""
+    for listener in listeners:
+        try:
+            listener(event)
+        except Exception:
+            _logger.exception("A listener failed. The call is not affected.")
+
+
+def logging_to(log: "UsageLog") -> Listener:
+    """Return a listener that writes calls to the usage log."""
 
     def write(event: Event) -> None:
-        if isinstance(event, CallEvent) and event.key:
+        # A call to no known tool is left out, since its name is the model's own text.
+        if isinstance(event, ToolCall) and event.key and event.outcome:
             log.write(event.key, event.outcome, event.searched)
 
     return write
+
+
+class RecentSearches:
+    """Tells which search led to a call. After one successful call, its other hits are dropped."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Hashable, str], tuple[SearchEvent, float]] = {}
+
+    def add(self, search: SearchEvent) -> None:
+        for key in search.keys:
+            self._found.pop((search.conversation, key), None)
+            self._found[search.conversation, key] = search, time.monotonic()
+        while len(self._found) > _MOST_REMEMBERED:
+            del self._found[next(iter(self._found))]
+
+    def query_for(self, conversation: Hashable, key: str, *, succeeded: bool) -> str | None:
+        if (conversation, key) not in self._found:
+            return None
+        search, when = self._found[conversation, key]
+        for hit in search.keys if succeeded else ():
+            if (found := self._found.get((conversation, hit))) and found[0] is search:
+                del self._found[conversation, hit]
+        return search.query if time.monotonic() - when < _SECONDS_REMEMBERED else None

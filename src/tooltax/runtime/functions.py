@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, cast
 
-from tooltax.catalog import Catalog, Json, Server
+from tooltax.catalog import Catalog, Json, Server, text_result
 from tooltax.errors import TooltaxError
-from tooltax.runtime.backend import Backend, text_result
+from tooltax.runtime.backend import Backend
 from tooltax.runtime.caller import Caller
 from tooltax.surface import NativeCall
 

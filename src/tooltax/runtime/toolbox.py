@@ -1,35 +1,24 @@
-"""The one call path: resolve, connect, decide, validate, confirm, send once, emit one event."""
+"""The toolbox: a backend's tools under a policy, kept up to date, to list, search and call."""
 
-import asyncio
-import json
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
-from tooltax.catalog import KEY_SEPARATOR, Json, Tool
-from tooltax.connect import RpcError
+from tooltax.catalog import Json, Tool
 from tooltax.policy import Policy
-from tooltax.runtime.backend import Backend, NoResult, NotSent, text_result
+from tooltax.runtime.backend import Backend
 from tooltax.runtime.caller import Caller
-from tooltax.runtime.events import CallEvent, Event, Listener, Outcome, SearchEvent
-from tooltax.runtime.finder import Finder
-from tooltax.runtime.promises import Promises
-from tooltax.runtime.recent import RecentSearches
-from tooltax.surface import META_TOOLS, NativeCall, Refusal, Search, Surface, Target
+from tooltax.runtime.events import Listener, RecentSearches, SearchEvent, emit
+from tooltax.runtime.index_builder import IndexBuilder
+from tooltax.runtime.pipeline import Pipeline
+from tooltax.runtime.stale_hints import AdvertisedHints
+from tooltax.surface import NativeCall, Refusal, Search, Surface, Target, parse_arguments
 
 if TYPE_CHECKING:
     from tooltax.search import Hit
 
 _NOBODY = Caller()
 _RANKED_PER_HIT = 6  # Tools that are switched off take places in the ranking, not in the reply.
-_OUTCOMES: dict[str, Outcome] = {
-    "unknown": "unknown",
-    "unavailable": "unavailable",
-    "invalid": "invalid",
-    "denied": "refused",
-    "off": "refused",
-}
 
 
 class Toolbox:
@@ -47,12 +36,14 @@ class Toolbox:
     ) -> None:
         self.backend = backend
         self.listeners: list[Listener] = []
+        """Each gets an event for every call and search, also for a call that is refused."""
+        self.advertised = AdvertisedHints()
+        self.searches = RecentSearches()
         self._catalog = backend.catalog
         self._surface = Surface(self._catalog, policy, target, filters=backend.filters)
         self._frozen: list[Json] | None = None
-        self._promises = Promises()
-        self._finder = Finder()
-        self._recent = RecentSearches()
+        self._indexes = IndexBuilder()
+        backend.configure(self._surface.policy)
 
     async def __aenter__(self) -> Self:
         return self
@@ -61,12 +52,12 @@ class Toolbox:
         await self.close()
 
     async def close(self) -> None:
-        self._finder.close()
+        self._indexes.close()
         await self.backend.close()
 
     @property
     def surface(self) -> Surface:
-        """Over what is known of the backend now."""
+        """The surface over what is known of the backend now."""
         if (catalog := self.backend.catalog) is not self._catalog:
             for old, new in zip(self._catalog.servers, catalog.servers, strict=True):
                 if old is not new:
@@ -75,21 +66,23 @@ class Toolbox:
         return self._surface
 
     def set_policy(self, policy: Policy) -> None:
-        """For what is known only once a client has spoken. Call it before any list or search."""
+        """Change the policy once a client has introduced itself, before any list or search."""
+        self.backend.configure(policy)
         old = self.surface
         self._surface = Surface(old.catalog, policy, old.target, filters=self.backend.filters)
 
     async def tools(self) -> list[Json]:
-        """The definitions to show. In progressive mode the first answer holds for good."""
+        """Return the definitions to show. If the model can search, the first answer is final."""
         if self._frozen is None:
+            mode = self.surface.mode
             # No search could make up for a `by_name` tool that missed the list.
-            wait = self.surface.policy.mode == "progressive" and bool(self.surface.policy.by_name)
-            await self.backend.discover(self.surface.awaited, wait=wait)
-            if self.surface.policy.mode == "static":
-                self._promises = Promises(self.surface.tools)
-                return self.surface.tools
-            self._frozen = self._frozen or self.surface.tools
-            self._promises = Promises(self._frozen, frozen=True)
+            wait = not mode.searches or bool(mode.policy.by_name)
+            await self.backend.discover(mode.awaited, wait=wait)
+            tools = self._frozen or self.surface.tools
+            self.advertised = AdvertisedHints(tools, frozen=mode.searches)
+            if not mode.searches:
+                return tools
+            self._frozen = tools
         return self._frozen
 
     async def warm(self, *, wait: bool = False) -> None:
@@ -98,13 +91,13 @@ class Toolbox:
         Otherwise a search waits a few seconds for each, and then does with what there is.
         """
         await self.backend.discover(wait=wait)
-        self._finder.start(self.surface)
+        self._indexes.start(self.surface)
         if wait:
-            await self._finder.index(self.surface, wait=True)
+            await self._indexes.index(self.surface, wait=True)
 
     def learn(self, pairs: Iterable[tuple[str, str]]) -> None:
         """Teach the index (query, key) pairs, as `Index.learn` does."""
-        self._finder.learn(pairs)
+        self._indexes.learn(pairs)
 
     async def search(
         self,
@@ -114,11 +107,11 @@ class Toolbox:
         server: str | None = None,
         caller: Caller | None = _NOBODY,
     ) -> list["Hit"]:
-        """The best of `surface.reachable`. With `caller=None`, as for a prefetch, no event."""
+        """Return the best of `surface.reachable`. With `caller=None`, no event is emitted."""
         started = time.perf_counter()
-        await self.backend.discover(None if server is None else [server])
+        await self.backend.discover_for_search(None if server is None else [server])
         surface = self.surface
-        index = await self._finder.index(surface)
+        index = await self._indexes.index(surface)
         allowed = {tool.key for tool in surface.reachable} if len(surface.switched_off) else None
         hits = index.search(query, limit, server=server, keys=allowed)
         if caller:
@@ -126,15 +119,14 @@ class Toolbox:
         return hits
 
     async def find(self, search: Search, caller: Caller = _NOBODY) -> list[Tool]:
-        """What `find_tools` answers from: tools of `surface.searchable`, best first."""
+        """Rank the tools of `surface.searchable` for `find_tools`, best first."""
         started = time.perf_counter()
-        await self.backend.discover(None if search.server is None else [search.server])
+        await self.backend.discover_for_search(None if search.server is None else [search.server])
         surface = self.surface
-        if surface.exact_reply(search):
-            named = surface.reachable.matching(search.query.strip().strip("`\"'"))
-            ranked = [tool for tool in named if search.server in (None, tool.server)]
+        if named := surface.replies.named(search):
+            ranked = [named.tool]
         else:
-            index = await self._finder.index(surface)
+            index = await self._indexes.index(surface)
             hits = index.search(search.query, search.limit * _RANKED_PER_HIT, server=search.server)
             ranked = [hit.tool for hit in hits]
         shown = [tool for tool in ranked if surface.reachable.get(tool.key)][: search.limit]
@@ -142,152 +134,24 @@ class Toolbox:
         return ranked
 
     async def call(self, name: str, arguments: Any = None, caller: Caller = _NOBODY) -> Json:
-        """The MCP result of a call on the surface. What a model can mend is an error result.
+        """Make a call, and return its MCP result. A refusal is an error result.
 
-        `name` is a meta-tool, a shown name or a key; `arguments` is an object, or its JSON.
+        `name` is a meta-tool, a listed name or a key; `arguments` is an object, or its JSON.
         """
-        started = time.perf_counter()
-        if isinstance(arguments, str):
-            with suppress(ValueError, RecursionError):
-                arguments = json.loads(arguments)
-        call: NativeCall | Search | None = None
-        refused: Tool | None = None
-        result: Json | None = None
-        outcome: Outcome | None = None
+        return await Pipeline(self, name, arguments, caller).run()
+
+    def only_reads(self, name: str, arguments: Any = None, caller: Caller = _NOBODY) -> bool:
+        """Return whether a call changes nothing and asks nobody, so it can run beside others."""
         try:
-            call = await self._admit(name, arguments, caller)
-            if isinstance(call, Search):
-                ranked = await self.find(call, caller)
-                return text_result(self.surface.reply(call, ranked))
-            result = await self._send(call, name, arguments, caller)
-            if result.get("resultType") != "input_required":  # Else the call is not over yet.
-                outcome = "error" if result.get("isError") else "ok"
-        except Refusal as refusal:
-            outcome, refused = _OUTCOMES[refusal.kind], refusal.tool
-            result = text_result(str(refusal), is_error=True)
-        except NoResult as failure:
-            outcome, refused = failure.outcome, failure.tool
-            result = text_result(str(failure), is_error=outcome != "withheld")
-        except RpcError as error:
-            outcome = "error"
-            if caller.relays_errors:
-                raise
-            result = text_result(f"Error {error.code}: {error.message}", is_error=True)
-        except asyncio.CancelledError:
-            outcome = "cancelled"
-            raise
-        finally:
-            if outcome and not isinstance(call, Search):
-                self._called(name, arguments, call or refused, outcome, result, caller, started)
-        return result
-
-    async def _admit(self, name: str, arguments: Any, caller: Caller) -> NativeCall | Search:
-        """What the call comes to, by its server's current definitions and not cached ones."""
-        surface = self.surface
-        try:
-            call = surface.resolve(name, arguments)
-        except Refusal as refusal:
-            await self._look_again(refusal, name, arguments, caller)
-            surface = self.surface
-            call = surface.resolve(name, arguments)
-        while isinstance(call, NativeCall):
-            try:
-                await self.backend.prepare(call.tool.server, caller)
-            except NoResult as failure:
-                failure.tool = call.tool
-                raise
-            if self.surface is surface:
-                return self._promises.kept(name, call)
-            surface = self.surface
-            call = surface.resolve(name, arguments)
-        return call
-
-    async def _look_again(
-        self, refusal: Refusal, name: str, arguments: Any, caller: Caller
-    ) -> None:
-        """The tool may be new or changed, or on a server that has not been listed."""
-        if refusal.tool:
-            with suppress(NoResult):
-                await self.backend.prepare(refusal.tool.server, caller)
-            return
-        servers = self.surface.servers_for(name, arguments)
-        wanted = (
-            arguments.get("name") if name in META_TOOLS and isinstance(arguments, dict) else name
-        )
-        only = len(self._catalog.servers) == 1
-        for server in servers:
-            if only or str(wanted).startswith(server + KEY_SEPARATOR):
-                await self.backend.prepare(server, caller)
-                return
-        await self.backend.discover(servers)
-
-    async def _send(self, call: NativeCall, name: str, arguments: Any, caller: Caller) -> Json:
-        if call.decision.verdict == "confirm":
-            await _confirm(call, caller)
-            await self._admit_again(call, name, arguments, caller)
-        try:
-            return await self.backend.send(call, caller)
-        except NotSent:
-            await self._admit_again(call, name, arguments, caller)
-            return await self.backend.send(call, caller)
-
-    async def _admit_again(
-        self, call: NativeCall, name: str, arguments: Any, caller: Caller
-    ) -> None:
-        """The server may have changed since: while the user was thinking, or by a restart."""
-        now = await self._admit(name, arguments, caller)
-        if isinstance(now, Search) or _essence(now) != _essence(call):
-            raise NoResult("unavailable", "The tool has just changed, so it was not called. Retry.")
+            call = self.surface.resolve(*caller.translate(name, parse_arguments(arguments)))
+        except Refusal:
+            return False
+        if isinstance(call, NativeCall):
+            return call.decision.read_only and call.decision.verdict != "confirm"
+        return True
 
     def _searched(self, query: str, found: Iterable[Tool], caller: Caller, started: float) -> None:
         keys = self.surface.native_keys(found)
-        self._recent.add(caller.conversation, query, keys)
-        self._emit(SearchEvent(query, keys, time.perf_counter() - started, caller.conversation))
-
-    def _called(
-        self,
-        name: str,
-        arguments: Any,
-        reached: NativeCall | Tool | None,
-        outcome: Outcome,
-        result: Json | None,
-        caller: Caller,
-        started: float,
-    ) -> None:
-        key, offered_as, query = None, None, None
-        if isinstance(reached, NativeCall):
-            key, offered_as, arguments = reached.tool.key, reached.offered_as, reached.arguments
-        else:
-            key = reached.key if reached else None
-            if name in META_TOOLS and isinstance(arguments, dict) and key:
-                arguments = arguments.get("arguments")
-        if key:
-            succeeded = outcome in ("ok", "withheld")
-            query = self._recent.query_for(caller.conversation, key, succeeded=succeeded)
-        given = arguments if isinstance(arguments, dict) else {}
-        seconds = time.perf_counter() - started
-        self._emit(
-            CallEvent(
-                name, key, offered_as, given, outcome, seconds, query, result, caller.conversation
-            )
-        )
-
-    def _emit(self, event: Event) -> None:
-        for listener in self.listeners:
-            listener(event)
-
-
-async def _confirm(call: NativeCall, caller: Caller) -> None:
-    agreed = await caller.confirm(call.tool, call.arguments)
-    if agreed is None:
-        raise NoResult(
-            "unconfirmed",
-            f"This call was not made: {call.decision.reason}, and this client cannot ask the "
-            "user. Tell the user; do not try another way.",
-        )
-    if not agreed:
-        raise NoResult("unconfirmed", "The user did not confirm this call, so it was not made.")
-
-
-def _essence(call: NativeCall) -> tuple[object, ...]:
-    return call.tool.key, call.tool.digest, call.arguments, call.decision
+        event = SearchEvent(query, keys, time.perf_counter() - started, caller.conversation)
+        self.searches.add(event)
+        emit(event, [caller.record, *self.listeners])

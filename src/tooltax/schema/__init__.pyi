@@ -1,3 +1,4 @@
+from .coercion import coerce as coerce
 from .editing import (
     SCALARS as SCALARS,
     edit_parameters as edit_parameters,

@@ -1,41 +1,90 @@
 """What a call on a surface turns out to be."""
 
+import json
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from tooltax.catalog import Json, Tool
+from tooltax.catalog import Json, Outcome, Tool
 from tooltax.errors import TooltaxError
 from tooltax.policy import Decision
+from tooltax.surface.exposed_tool import ExposedTool
 
 DEFAULT_LIMIT = 5
 MAX_LIMIT = 20
 
-RefusalKind = Literal["unknown", "unavailable", "denied", "off", "invalid"]
+RefusalKind = Literal["unknown", "unavailable", "invalid", "denied", "off", "refused"]
 
 
 @dataclass(frozen=True)
 class Search:
+    """A request to search the tools."""
+
     query: str
     server: str | None = None
     limit: int = DEFAULT_LIMIT
 
 
 @dataclass(frozen=True)
+class Reply:
+    """The result of a meta-tool that needs no server and no search index to answer."""
+
+    result: Json
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A call whose tool has been found, but which is not authorized yet."""
+
+    exposed: ExposedTool
+    arguments: Json
+    call_tool: str | None = None
+    """The call tool that carried it; None if the tool was called under its own name."""
+
+
+@dataclass(frozen=True)
 class NativeCall:
-    """Allowed and checked. Ask the user first if `decision.verdict` is "confirm"."""
+    """An authorized call. Ask the user first if `decision.verdict` is "confirm"."""
 
     tool: Tool
     arguments: Json
     decision: Decision
     offered_as: str
-    """The key of the tool that the model called; a recut makes it differ from `tool.key`."""
+    """The key of the tool that the model called. A transform makes it differ from `tool.key`."""
 
 
 class Refusal(TooltaxError):
-    """A call that must not be sent. The message is for the model, and says what to do instead."""
+    """A call must not be sent. The message tells the model why, and what to do instead."""
 
-    def __init__(self, kind: RefusalKind, message: str, tool: Tool | None = None) -> None:
+    def __init__(
+        self, kind: RefusalKind, message: str, tool: Tool | None = None, *, name: str | None = None
+    ) -> None:
         super().__init__(message)
         self.kind = kind
         self.tool = tool
-        """The native tool, where the call got as far as naming one."""
+        """The native tool, if the call got as far as naming one."""
+        self.name = name
+        """The name that was looked up in vain, if that is the cause."""
+
+    @property
+    def outcome(self) -> Outcome:
+        return "refused" if self.kind == "denied" or self.kind == "off" else self.kind
+
+
+def parse_arguments(arguments: Any) -> Any:
+    """Parse arguments that were sent as JSON text. Anything else is returned as it is."""
+    if not isinstance(arguments, str):
+        return arguments
+    try:
+        return json.loads(arguments or "{}")
+    except (ValueError, RecursionError):
+        return arguments
+
+
+def as_object(arguments: Any) -> Json:
+    """Return the arguments as an object, or raise `Refusal`."""
+    arguments = parse_arguments(arguments)
+    if isinstance(arguments, str):
+        raise Refusal("invalid", "`arguments` is not valid JSON. Send an object.")
+    if not isinstance(arguments, dict | None):
+        raise Refusal("invalid", "`arguments` must be a JSON object.")
+    return arguments or {}

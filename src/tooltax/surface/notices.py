@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tooltax._util.text import one_line, plural
+from tooltax._util.text import one_line, plural, printable
 from tooltax.errors import TooltaxError
 from tooltax.policy import (
     GRANTING,
@@ -13,9 +13,9 @@ from tooltax.policy import (
     absent_server,
     is_pattern,
 )
-from tooltax.surface.directory import Directory
-from tooltax.surface.listing import Listing
-from tooltax.surface.meta_tools import MAX_DESCRIPTION
+from tooltax.surface.name_lookup import NameLookup
+from tooltax.surface.modes import ModeStrategy
+from tooltax.surface.meta.base import MAX_DESCRIPTION
 
 
 def refuse_bare_grants(policy: Policy, servers: ServerNames) -> None:
@@ -29,12 +29,19 @@ def refuse_bare_grants(policy: Policy, servers: ServerNames) -> None:
                 )
 
 
-def policy_notices(directory: Directory, policy: Policy, listing: Listing) -> Iterator[str]:
-    for name, view in directory.views.items():
+def notices(mode: ModeStrategy) -> list[str]:
+    """Return the notices about the policy and about read-only access, each once."""
+    lines = (*_policy_notices(mode), *_access_notices(mode.lookup, mode.policy))
+    return [printable(line) for line in dict.fromkeys(lines)]
+
+
+def _policy_notices(mode: ModeStrategy) -> Iterator[str]:
+    lookup, policy = mode.lookup, mode.policy
+    for name, view in lookup.views.items():
         for text in view.guard.stale_entries:
             yield (
                 f"{name} is read-only until the policy is mended: the guard {text!r} matches "
-                f"nothing there, so a tool may have been renamed.{_suggestion(directory, text)}"
+                f"nothing there, so a tool may have been renamed.{_suggestion(lookup, text)}"
             )
         if texts := [text for _, text, _ in view.guard.inherited]:
             yield (
@@ -43,38 +50,38 @@ def policy_notices(directory: Directory, policy: Policy, listing: Listing) -> It
                 "of its own."
             )
         yield from view.notices
-    yield from _idle_entries(directory, policy)
+    yield from _idle_entries(lookup, policy)
     for key in (*policy.tools, *policy.split, *policy.merge):
-        if directory.servers.owners(key):
+        if lookup.servers.owners(key):
             continue
         server, separator, _ = key.partition("__")
         if key in policy.merge:
             if separator:
                 yield f"[merge.{key}] is not served: there is no server {server!r}."
-            elif directory.servers.several:
+            elif lookup.servers.several:
                 yield f"[merge.{key}] is not served: name it by a key, as [merge.SERVER__{key}]."
         elif (
-            directory.servers.several
-            and _all_listed(directory, key)
-            and not _exists(directory, key)
+            lookup.servers.several
+            and _all_listed(lookup, key)
+            and not _exists(lookup, key)
         ):
             yield f"The policy changes {key!r}, which no server has."
-    if left_out := [key for key, line in listing.lines.items() if line is None]:
+    if left_out := [key for lines in mode.lines.values() for key in lines if lines[key] is None]:
         yield (
             f"No room to list {plural(len(left_out), 'tool')} within {MAX_DESCRIPTION:,} "
             f"characters; a search finds them: {one_line(', '.join(left_out), 200)}."
         )
 
 
-def access_notices(directory: Directory, policy: Policy) -> Iterator[str]:
-    hidden = sum(not offer.allowed for offer in directory.offers())
+def _access_notices(lookup: NameLookup, policy: Policy) -> Iterator[str]:
+    hidden = sum(not exposed.allowed for exposed in lookup.all())
     if not hidden or policy.access != "read-only":
         return
     yield f"Read-only access hides {plural(hidden, 'tool')}. Allow them with --access read-write."
     emptied = [
         name
-        for name, view in directory.views.items()
-        if view.offers and not any(offer.allowed for offer in view.offers.values())
+        for name, view in lookup.views.items()
+        if view.exposed and not any(exposed.allowed for exposed in view.exposed.values())
     ]
     if emptied:
         yield (
@@ -83,38 +90,38 @@ def access_notices(directory: Directory, policy: Policy) -> Iterator[str]:
         )
 
 
-def _idle_entries(directory: Directory, policy: Policy) -> Iterator[str]:
-    told = {text for view in directory.views.values() for text in view.guard.stale_entries}
-    told |= {text for view in directory.views.values() for _, text, _ in view.guard.inherited}
+def _idle_entries(lookup: NameLookup, policy: Policy) -> Iterator[str]:
+    told = {text for view in lookup.views.values() for text in view.guard.stale_entries}
+    told |= {text for view in lookup.views.values() for _, text, _ in view.guard.inherited}
     for key in (*RESTRICTING, *GRANTING, "eager", "listed"):
         for text in getattr(policy, key) or ():
             # A wide restriction that matches nothing is a precaution, unless its server is absent.
             wide = key in RESTRICTING and is_pattern(Entry(text).tools)
-            if text in told or (wide and not absent_server(text, directory.servers)):
+            if text in told or (wide and not absent_server(text, lookup.servers)):
                 continue
-            if not _all_listed(directory, text) or _exists(directory, text):
+            if not _all_listed(lookup, text) or _exists(lookup, text):
                 continue
-            views = directory.candidates(text)
+            views = lookup.candidates(text)
             if key == "deny" and any(view.guard.singles_out(Entry(text)) for view in views):
                 continue
-            if key in (*RESTRICTING, *GRANTING) or not directory.matching(text):
-                hint = _suggestion(directory, text)
+            if key in (*RESTRICTING, *GRANTING) or not lookup.matching(text):
+                hint = _suggestion(lookup, text)
                 yield f"`{key}` holds {text!r}, which matches no tool.{hint}"
 
 
-def _all_listed(directory: Directory, text: str) -> bool:
-    return all(view.listed for view in directory.candidates(text))
+def _all_listed(lookup: NameLookup, text: str) -> bool:
+    return all(view.has_tools for view in lookup.candidates(text))
 
 
-def _exists(directory: Directory, text: str) -> bool:
+def _exists(lookup: NameLookup, text: str) -> bool:
     entry = Entry(text)
-    return any(view.guard.knows(entry) for view in directory.candidates(text))
+    return any(view.guard.knows(entry) for view in lookup.candidates(text))
 
 
-def _suggestion(directory: Directory, text: str) -> str:
-    tools = (tool for view in directory.candidates(text) for tool in view.server.tools)
+def _suggestion(lookup: NameLookup, text: str) -> str:
+    tools = (tool for view in lookup.candidates(text) for tool in view.server.tools)
     name = text.rpartition(":")[0] or text
-    close = directory.nearest(name, tools)[:1]
+    close = lookup.nearest(name, tools)[:1]
     return "".join(
         f" Did you mean {one.key!r}?" for one in close if name not in (one.key, one.name)
     )

@@ -46,7 +46,7 @@ def _merged(family: Family) -> Tool | None:
     """As the gateway would serve it, so that the saving is one that a policy can bring about."""
     server = Server(family.tools[0].server, family.tools)
     policy = Policy(access="read-write", merge={family.name: family.as_merge()})
-    offer = ServerView(server, policy, ServerNames([server.name]), None).offers.get(family.name)
+    offer = ServerView(server, policy, ServerNames([server.name]), None).exposed.get(family.name)
     return offer.tool if offer and len(offer.routes) == len(family.tools) else None
 
 

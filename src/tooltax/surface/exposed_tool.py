@@ -1,4 +1,4 @@
-"""A tool as the model can reach it, and the routes from it back to native tools."""
+"""A tool as the model can access it, and the routes from it back to native tools."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from tooltax.catalog import Json, Tool
-from tooltax.policy import Reach
+from tooltax.policy import ToolAccess
 from tooltax.schema import flat_parameters, required_parameters
-from tooltax.surface.edits import Edited
+from tooltax.surface.transforms.overrides import OverriddenTool
 
 ACTION = "action"
 
@@ -20,8 +20,8 @@ class Unroutable(Exception):
 
 @dataclass(frozen=True)
 class Route:
-    target: Edited
-    reach: Reach
+    target: OverriddenTool
+    access: ToolAccess
     action: str | None = None
     """The value of a merged tool's `action` that picks this route."""
     renamed: Mapping[str, str] = field(default_factory=dict)
@@ -41,6 +41,11 @@ class Route:
     def needs(self) -> list[str]:
         return [self.renamed.get(name, name) for name in required_parameters(self.target.schema)]
 
+    @property
+    def restricts_arguments(self) -> bool:
+        """Whether a transform limits the values that a call may have."""
+        return bool(self.within or self.target.override.fixed or self.target.override.tighten)
+
     def to_shown(self, native: Json) -> Json:
         hidden = {*self.implied, *self.target.override.fixed}
         shown = {
@@ -50,22 +55,22 @@ class Route:
 
 
 @dataclass(frozen=True)
-class Offer:
+class ExposedTool:
     tool: Tool
     routes: tuple[Route, ...]
     merged: bool = False
 
     @property
     def allowed(self) -> bool:
-        return self.routes[0].reach.best.allowed
+        return self.routes[0].access.best.allowed
 
     @property
     def read_only(self) -> bool:
-        return all(route.reach.read_only for route in self.routes)
+        return all(route.access.read_only for route in self.routes)
 
     @property
     def by_name(self) -> bool:
-        return any(route.reach.by_name for route in self.routes)
+        return any(route.access.by_name for route in self.routes)
 
     def pick(self, arguments: Json) -> Route:
         if not self.merged:
@@ -91,7 +96,7 @@ class Offer:
         return native
 
     def redo(self, native: Tool, arguments: Json) -> Json | None:
-        """The arguments that make this native call; None if this offer cannot make it."""
+        """The arguments that make this native call; None if this exposed cannot make it."""
         for route in self.routes:
             if route.target.native is native:
                 shown, fixed = route.to_shown(arguments), route.target.override.fixed

@@ -7,24 +7,24 @@ from dataclasses import replace
 from tooltax._util.text import name_words
 from tooltax.catalog import Json, Tool
 from tooltax.schema import rewrite
-from tooltax.surface.offers import Offer
+from tooltax.surface.exposed_tool import ExposedTool
 
 _WORD = re.compile(r"[\w-]+")
 
 
-def with_new_names(offers: dict[str, Offer]) -> dict[str, Offer]:
-    """One server's offers, speaking of each other as the model knows them."""
-    names = _new_names(offers)
-    return {name: _mentioning(offer, names) for name, offer in offers.items()} if names else offers
+def with_new_names(exposed_tools: dict[str, ExposedTool]) -> dict[str, ExposedTool]:
+    """One server's exposed_tools, speaking of each other as the model knows them."""
+    names = _new_names(exposed_tools)
+    return {name: _mentioning(exposed, names) for name, exposed in exposed_tools.items()} if names else exposed_tools
 
 
-def _new_names(offers: Mapping[str, Offer]) -> dict[str, str]:
+def _new_names(exposed_tools: Mapping[str, ExposedTool]) -> dict[str, str]:
     """How to speak of each native tool that has another name now. Plain words are left alone."""
     homes: dict[str, list[str]] = {}
-    for name, offer in offers.items():
-        for route in offer.routes:
+    for name, exposed in exposed_tools.items():
+        for route in exposed.routes:
             old = route.target.native.name
-            if (old != name or route.action) and offer.allowed and len(name_words(old)) > 1:
+            if (old != name or route.action) and exposed.allowed and len(name_words(old)) > 1:
                 homes.setdefault(old, []).append(
                     f"{name}(action={route.action})" if route.action else name
                 )
@@ -32,9 +32,9 @@ def _new_names(offers: Mapping[str, Offer]) -> dict[str, str]:
     return {old: new[0] for old, new in homes.items() if len(new) == 1}
 
 
-def _mentioning(offer: Offer, new_names: Mapping[str, str]) -> Offer:
+def _mentioning(exposed: ExposedTool, new_names: Mapping[str, str]) -> ExposedTool:
     # A word that is one of the tool's own actions or parameters means that.
-    own = {word for route in offer.routes for word in (route.action, *route.takes)}
+    own = {word for route in exposed.routes for word in (route.action, *route.takes)}
     names = {old: new for old, new in new_names.items() if old not in own}
 
     def change(node: Json) -> Json:
@@ -43,6 +43,6 @@ def _mentioning(offer: Offer, new_names: Mapping[str, str]) -> Offer:
         return node
 
     definition = change(
-        offer.tool.definition | {"inputSchema": rewrite(offer.tool.input_schema, change)}
+        exposed.tool.definition | {"inputSchema": rewrite(exposed.tool.input_schema, change)}
     )
-    return replace(offer, tool=Tool(offer.tool.server, definition))
+    return replace(exposed, tool=Tool(exposed.tool.server, definition))

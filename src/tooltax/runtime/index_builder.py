@@ -28,30 +28,32 @@ class _Build:
     keywords: "asyncio.Task[Index] | None" = None
 
 
-class Finder:
+class IndexBuilder:
+    """Builds the index in a thread, and again whenever the tools change."""
+
     def __init__(self) -> None:
         self._build: _Build | None = None
-        self._lessons: dict[tuple[str, str], None] = {}
+        self._examples: dict[tuple[str, str], None] = {}
         self._notice: str | None = None
 
     def learn(self, pairs: Iterable[tuple[str, str]]) -> None:
-        new = [pair for pair in pairs if pair not in self._lessons]
-        self._lessons.update(dict.fromkeys(new))
+        new = [pair for pair in pairs if pair not in self._examples]
+        self._examples.update(dict.fromkeys(new))
         if new and self._build:
             self._build.full.add_done_callback(lambda built: _teach(built, new))
 
     async def index(self, surface: Surface, *, wait: bool = False) -> "Index":
-        """One that ranks by keywords alone, if the full one takes more than a few seconds."""
+        """Return the index, or one of keywords alone if it takes more than a few seconds."""
         build = self._current(surface)
-        patience = build.started + _SECONDS_FOR_MEANING - time.monotonic()
-        if not build.full.done() and (wait or patience > 0):
-            await asyncio.wait([build.full], timeout=None if wait else patience)
+        seconds_left = build.started + _SECONDS_FOR_MEANING - time.monotonic()
+        if not build.full.done() and (wait or seconds_left > 0):
+            await asyncio.wait([build.full], timeout=None if wait else seconds_left)
         if build.full.done():
             build.keywords = None
             return build.full.result()
         if build.keywords is None:
-            lessons = [*surface.examples, *self._lessons]
-            keywords = asyncio.to_thread(self._make, surface.searchable, lessons, semantic=False)
+            examples = [*surface.lookup.examples(), *self._examples]
+            keywords = asyncio.to_thread(self._make, surface.searchable, examples, semantic=False)
             build.keywords = asyncio.create_task(keywords)
         return await asyncio.shield(build.keywords)
 
@@ -67,25 +69,25 @@ class Finder:
         if old and (old.source is surface.catalog or _same_tools(old.source, surface.catalog)):
             old.source = surface.catalog
             return old
-        lessons = [*surface.examples, *self._lessons]
-        full = self._make_after(old.full if old else None, surface.searchable, lessons)
+        examples = [*surface.lookup.examples(), *self._examples]
+        full = self._make_after(old.full if old else None, surface.searchable, examples)
         self._build = _Build(surface.catalog, time.monotonic(), asyncio.create_task(full))
         return self._build
 
     async def _make_after(
-        self, earlier: "asyncio.Task[Index] | None", tools: Catalog, lessons: list[tuple[str, str]]
+        self, earlier: "asyncio.Task[Index] | None", tools: Catalog, examples: list[tuple[str, str]]
     ) -> "Index":
-        """One build at a time: each leaves its vectors in the cache for the next."""
+        """Build after the earlier build, which leaves its vectors in the cache for this one."""
         if earlier:
             await asyncio.wait([earlier])
             del earlier  # Or two encoders would be held in memory.
-        return await asyncio.to_thread(self._make, tools, lessons, semantic=True)
+        return await asyncio.to_thread(self._make, tools, examples, semantic=True)
 
-    def _make(self, tools: Catalog, lessons: list[tuple[str, str]], *, semantic: bool) -> "Index":
+    def _make(self, tools: Catalog, examples: list[tuple[str, str]], *, semantic: bool) -> "Index":
         from tooltax.search import Index
 
         index = Index(tools, semantic=semantic)
-        index.learn(lessons)
+        index.learn(examples)
         index.warm()
         _give_memory_back()
         if index.notice and index.notice != self._notice:

@@ -1,18 +1,19 @@
-"""One server under a policy: which tools it offers after guards and recuts."""
+"""One server under a policy: which tools it exposed_tools after guards and recuts."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import TypeVar
 
+from tooltax._util.text import one_line
 from tooltax.catalog import Server, Tool, ToolFilter
 from tooltax.errors import did_you_mean
 from tooltax.policy import Guard, Merge, Override, Policy, ServerNames
-from tooltax.surface.edits import Edited
-from tooltax.surface.mentions import with_new_names
-from tooltax.surface.merging import merged_offer, overlap
-from tooltax.surface.offers import Offer, Route
-from tooltax.surface.splitting import split_offers, split_selector
+from tooltax.surface.transforms.overrides import OverriddenTool
+from tooltax.surface.transforms.references import with_new_names
+from tooltax.surface.transforms.merges import merged_tool, overlap
+from tooltax.surface.exposed_tool import ExposedTool, Route
+from tooltax.surface.transforms.splits import split_tools, split_selector
 
 T = TypeVar("T")
 
@@ -21,8 +22,8 @@ _UNCHANGED = Override()
 
 @dataclass
 class _Cut:
-    offers: dict[str, Offer] = field(default_factory=dict)
-    natives: dict[str, Offer] = field(default_factory=dict)
+    exposed: dict[str, ExposedTool] = field(default_factory=dict)
+    natives: dict[str, ExposedTool] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
 
 
@@ -38,17 +39,17 @@ class ServerView:
         self._servers = servers
 
     @property
-    def listed(self) -> bool:
+    def has_tools(self) -> bool:
         """Whether the server's tools are known."""
         return bool(self.server.tools)
 
     @property
-    def offers(self) -> Mapping[str, Offer]:
+    def exposed(self) -> Mapping[str, ExposedTool]:
         """By name: what the model may learn of, including what access has switched off."""
-        return self._cut.offers
+        return self._cut.exposed
 
     @property
-    def natives(self) -> Mapping[str, Offer]:
+    def natives(self) -> Mapping[str, ExposedTool]:
         """By native name: every tool that is not denied, uncut but with its limits enforced."""
         return self._cut.natives
 
@@ -60,18 +61,13 @@ class ServerView:
         """Whether the server lists this very definition."""
         return self._tools.get(tool.name) == tool or tool in self.server.tools
 
-    def find(self, name: str) -> Offer | None:
-        return self.offers.get(name) or self.natives.get(name)
+    def find(self, name: str) -> ExposedTool | None:
+        return self.exposed.get(name) or self.natives.get(name)
 
-    @cached_property
-    def examples(self) -> list[tuple[str, str]]:
-        """(request, key of an offer)"""
-        return [
-            (example, offer.tool.key)
-            for offer in self.offers.values()
-            for route in offer.routes
-            for example in route.target.override.examples
-        ]
+    @property
+    def why_unavailable(self) -> str:
+        cause = one_line(self.server.error or "it has not listed its tools yet", 240)
+        return f"{self.server.name} is unavailable: {cause.rstrip('.')}."
 
     @cached_property
     def _tools(self) -> dict[str, Tool]:
@@ -89,12 +85,12 @@ class ServerView:
         free = {name: one.routes[0] for name, one in cut.natives.items() if not app_only(one.tool)}
         recuts = [*self._merges(free, cut), *self._splits(free, cut)]
         renamed = [cut.natives[name] for name in free if cut.natives[name].tool.name != name]
-        cut.offers = {
+        cut.exposed = {
             name: cut.natives[name] for name in free if cut.natives[name].tool.name == name
         }
-        for offer in (*renamed, *recuts):
-            self._add(offer, cut)
-        cut.offers = with_new_names(dict(sorted(cut.offers.items())))
+        for exposed in (*renamed, *recuts):
+            self._add(exposed, cut)
+        cut.exposed = with_new_names(dict(sorted(cut.exposed.items())))
         return cut
 
     def _route(self, tool: Tool, override: Override, cut: _Cut) -> Route | None:
@@ -104,38 +100,38 @@ class ServerView:
                 "server's. Rename one of the two servers."
             )
             return None
-        edited = Edited(tool, override, {})
+        edited = OverriddenTool(tool, override, {})
         if override is not _UNCHANGED and edited.lost_parameters:
             cut.notices.append(
                 f"{tool.key} is not served: it has no parameter {edited.lost_parameters[0]!r} "
                 "to fix or tighten. Mend the policy."
             )
             return None
-        reach = self.guard.reach(tool, edited.within)
-        if reach.best.verdict == "deny":
+        access = self.guard.access(tool, edited.within)
+        if access.best.verdict == "deny":
             return None
         return Route(
-            Edited(tool, override, reach.operations) if reach.operations else edited, reach
+            OverriddenTool(tool, override, access.operations) if access.operations else edited, access
         )
 
-    def _add(self, offer: Offer, cut: _Cut) -> None:
+    def _add(self, exposed: ExposedTool, cut: _Cut) -> None:
         """A new name may replace only a tool that it stands for."""
-        name = offer.tool.name
-        own = [route.target.native.name for route in offer.routes]
-        foreign_key = self._servers.owners(offer.tool.key) != [self.server.name]
-        if name in cut.offers or (name in self._tools and name not in own) or foreign_key:
-            cut.notices.append(f"{offer.tool.key} is taken, so it cannot name a recut tool.")
-            for native, route in zip(own, offer.routes, strict=True):
+        name = exposed.tool.name
+        own = [route.target.native.name for route in exposed.routes]
+        foreign_key = self._servers.owners(exposed.tool.key) != [self.server.name]
+        if name in cut.exposed or (name in self._tools and name not in own) or foreign_key:
+            cut.notices.append(f"{exposed.tool.key} is taken, so it cannot name a recut tool.")
+            for native, route in zip(own, exposed.routes, strict=True):
                 whole = cut.natives[native]
                 tool = whole.tool.changed(name=native)
-                cut.offers.setdefault(route.target.native.name, replace(whole, tool=tool))
+                cut.exposed.setdefault(route.target.native.name, replace(whole, tool=tool))
         else:
-            cut.offers[name] = _marked(offer)
+            cut.exposed[name] = _marked(exposed)
 
-    def _merges(self, free: dict[str, Route], cut: _Cut) -> Iterator[Offer]:
+    def _merges(self, free: dict[str, Route], cut: _Cut) -> Iterator[ExposedTool]:
         for key, merge in self._policy.merge.items():
             name = self._servers.local(key, self.server.name)
-            if not name or not self.listed or (name == key and self._is_not_bare(key)):
+            if not name or not self.has_tools or (name == key and self._is_not_bare(key)):
                 continue
             routes = list(self._members(key, merge, free, cut))
             by_action = merge.by == "action"
@@ -146,7 +142,7 @@ class ServerView:
                     f"{pair[0].target.name} from {pair[1].target.name}."
                 )
             if routes:
-                yield merged_offer(name, routes, description=merge.description, by_action=by_action)
+                yield merged_tool(name, routes, description=merge.description, by_action=by_action)
 
     def _is_not_bare(self, name: str) -> bool:
         return self._servers.several or "__" in name
@@ -165,12 +161,12 @@ class ServerView:
                 if name in cut.natives and name not in free and not app_only(self._tools[name])
             ]
             # What access has switched off stays apart, so that a search can say so.
-            for name in (one for one in names if one in free and free[one].reach.best.allowed):
+            for name in (one for one in names if one in free and free[one].access.best.allowed):
                 if (label := action or free[name].target.name) not in actions:
                     actions.add(label)
                     yield replace(free.pop(name), action=label)
 
-    def _splits(self, free: dict[str, Route], cut: _Cut) -> Iterator[Offer]:
+    def _splits(self, free: dict[str, Route], cut: _Cut) -> Iterator[ExposedTool]:
         for name, (*_, split) in self._by_tool(self._policy.split, "split", cut).items():
             if name not in free:
                 continue
@@ -189,7 +185,7 @@ class ServerView:
                 for one in operations
                 if one.casefold() not in known
             ]
-            yield from split_offers(tool, split, selector, self.guard)
+            yield from split_tools(tool, split, selector, self.guard)
 
     def _by_tool(self, table: Mapping[str, T], label: str, cut: _Cut) -> dict[str, list[T]]:
         """A table of the policy by native name: entries under a bare name, then under the key."""
@@ -199,7 +195,7 @@ class ServerView:
             for name in names:
                 found.setdefault(name, []).append(table[entry])
             mine = self._servers.owners(entry) == [self.server.name] or not self._servers.several
-            if mine and self.listed and not names:
+            if mine and self.has_tools and not names:
                 cut.notices.append(f"[{label}.{entry}]: {self._gone(entry)}")
         return found
 
@@ -232,15 +228,15 @@ def _over(wide: Override, narrow: Override) -> Override:
     )
 
 
-def _whole(route: Route) -> Offer:
+def _whole(route: Route) -> ExposedTool:
     native, definition = route.target.native, route.target.definition
     tool = native if definition is native.definition else Tool(native.server, definition)
-    return Offer(tool, (route,))
+    return ExposedTool(tool, (route,))
 
 
-def _marked(offer: Offer) -> Offer:
+def _marked(exposed: ExposedTool) -> ExposedTool:
     """With a hint that says what the policy holds of the tool."""
-    if offer.read_only == offer.tool.read_only_hint:
-        return offer
-    hints = offer.tool.annotations | {"readOnlyHint": offer.read_only}
-    return replace(offer, tool=offer.tool.changed(annotations=hints))
+    if exposed.read_only == exposed.tool.read_only_hint:
+        return exposed
+    hints = exposed.tool.annotations | {"readOnlyHint": exposed.read_only}
+    return replace(exposed, tool=exposed.tool.changed(annotations=hints))

@@ -1,4 +1,4 @@
-"""A definition as it is listed natively: trimmed, and acceptable to the SDK and to providers."""
+"""A definition as it is listed natively: slimmed, and acceptable to the SDK and to providers."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import Any
 from tooltax.catalog import Json
 from tooltax.providers import Api, Repaired, repair
 from tooltax.schema import ArgumentCheck, required, walk
-from tooltax.surface.trimming import trim
+from tooltax.surface.slimming import slim
 
 ALWAYS_LOAD = "anthropic/alwaysLoad"
 
@@ -37,7 +37,7 @@ class Target:
 
 
 def present(definition: Json, target: Target) -> Repaired:
-    repaired = repair(trim(definition), [target.api] if target.api else list(Api))
+    repaired = repair(slim(definition), [target.api] if target.api else list(Api))
     return replace(repaired, definition=_well_formed(repaired.definition))
 
 

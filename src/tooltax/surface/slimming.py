@@ -25,17 +25,17 @@ _IDLE_BESIDE_REF = frozenset(
 )
 
 
-def trim(definition: Json) -> Json:
+def slim(definition: Json) -> Json:
     """A tool's definition after every step."""
-    trimmed = dict(definition)
+    slimmed = dict(definition)
     if isinstance(description := definition.get("description"), str):
-        trimmed["description"] = dedent(description)
+        slimmed["description"] = dedent(description)
     for field in ("inputSchema", "outputSchema"):
         if isinstance(schema := definition.get(field), dict):
             schema = without_unreachable_definitions(schema)
             schema = without_repeated_titles(schema, definition["name"])
-            trimmed[field] = without_indentation(without_dialect(schema))
-    return trimmed
+            slimmed[field] = without_indentation(without_dialect(schema))
+    return slimmed
 
 
 def unreachable_definitions(schema: Json) -> list[tuple[str, str]]:
@@ -59,13 +59,13 @@ def unreachable_definitions(schema: Json) -> list[tuple[str, str]]:
 
 def without_unreachable_definitions(schema: Json) -> Json:
     unreachable = set(unreachable_definitions(schema))
-    trimmed = dict(schema)
+    slimmed = dict(schema)
     for keyword in {keyword for keyword, _ in unreachable}:
         kept = schema[keyword].items()
-        trimmed[keyword] = {name: node for name, node in kept if (keyword, name) not in unreachable}
-        if not trimmed[keyword]:
-            del trimmed[keyword]
-    return trimmed
+        slimmed[keyword] = {name: node for name, node in kept if (keyword, name) not in unreachable}
+        if not slimmed[keyword]:
+            del slimmed[keyword]
+    return slimmed
 
 
 def without_repeated_titles(schema: Json, tool_name: str = "") -> Json:
@@ -84,9 +84,9 @@ def without_repeated_titles(schema: Json, tool_name: str = "") -> Json:
             drop(child if isinstance(child, dict) else {}, name)
         return node
 
-    trimmed = rewrite(schema, change)
-    drop(trimmed, tool_name, f"{tool_name}Arguments", f"{tool_name}Output")
-    return trimmed
+    slimmed = rewrite(schema, change)
+    drop(slimmed, tool_name, f"{tool_name}Arguments", f"{tool_name}Output")
+    return slimmed
 
 
 def without_dialect(schema: Json) -> Json:

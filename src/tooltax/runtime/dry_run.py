@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection
 
 from tooltax.catalog import Catalog, Json, Tool
+from tooltax.policy import Policy
 from tooltax.runtime.backend import Backend, NoResult
 from tooltax.runtime.caller import Caller
 from tooltax.surface import NativeCall
 
 
-class Withholding(Backend):
+class DryRunBackend(Backend):
     """Passes on the calls that only read, and those to a tool that `allows` accepts.
 
     Any other call gets `reply` as a successful result, and its outcome is "withheld".
@@ -26,6 +27,12 @@ class Withholding(Backend):
     @property
     def catalog(self) -> Catalog:
         return self._inner.catalog
+
+    def configure(self, policy: Policy) -> None:
+        self._inner.configure(policy)
+
+    async def discover_for_search(self, servers: Collection[str] | None = None) -> None:
+        await self._inner.discover_for_search(servers)
 
     async def discover(self, servers: Collection[str] | None = None, *, wait: bool = False) -> None:
         await self._inner.discover(servers, wait=wait)

@@ -18,16 +18,16 @@ from tooltax.schema import (
     properties,
     required_parameters,
 )
-from tooltax.surface.edits import Edited
-from tooltax.surface.offers import Offer, Route
-from tooltax.surface.trimming import without_unreachable_definitions
+from tooltax.surface.transforms.overrides import OverriddenTool
+from tooltax.surface.exposed_tool import ExposedTool, Route
+from tooltax.surface.slimming import without_unreachable_definitions
 
 _ITEM = re.compile(r"^\W*((?:\d+\W+)?)", re.M)
 _END_OF_A_WORD = re.compile(r"[^\w-]")
 _SAYING = re.compile(r"\W*(.+)")
 
 
-def split_selector(tool: Edited, split: Split, extra_names: Collection[str]) -> Selector | None:
+def split_selector(tool: OverriddenTool, split: Split, extra_names: Collection[str]) -> Selector | None:
     """The enum to split by, with all its native operations."""
     schema = tool.native.input_schema
     if split.by is None:
@@ -39,17 +39,17 @@ def split_selector(tool: Edited, split: Split, extra_names: Collection[str]) -> 
     return next(usable, None)
 
 
-def split_offers(tool: Edited, split: Split, selector: Selector, guard: Guard) -> Iterator[Offer]:
+def split_tools(tool: OverriddenTool, split: Split, selector: Selector, guard: Guard) -> Iterator[ExposedTool]:
     """The parts, without those whose operations are all denied."""
     name = selector.parameter
     node = flat_parameters(tool.schema)[name]
     sayings = _sayings(str(node.get("description") or ""), selector.operations)
     union = _Union(tool, name)
     for part, operations in _parts(tool, split, selector).items():
-        reach = guard.reach(tool.native, tool.within | {name: operations})
-        if reach.best.verdict == "deny":
+        access = guard.access(tool.native, tool.within | {name: operations})
+        if access.best.verdict == "deny":
             continue
-        shown = [one for one in operations if one in reach.operations.get(name, operations)]
+        shown = [one for one in operations if one in access.operations.get(name, operations)]
         hidden = len(operations) == 1
         enum = narrowed(node, shown)
         change = {name: None if hidden else enum}
@@ -64,14 +64,14 @@ def split_offers(tool: Edited, split: Split, selector: Selector, guard: Guard) -
         if lead:
             definition |= _titles(definition, shown)
         implied = {name: shown[0]} if hidden and operations != [None] else {}
-        route = Route(tool, reach, implied=implied, within={name: operations})
-        yield Offer(Tool(tool.native.server, definition), (route,))
+        route = Route(tool, access, implied=implied, within={name: operations})
+        yield ExposedTool(Tool(tool.native.server, definition), (route,))
 
 
 class _Union:
     """A root with a branch for each operation says which parameters each one takes."""
 
-    def __init__(self, tool: Edited, selector: str) -> None:
+    def __init__(self, tool: OverriddenTool, selector: str) -> None:
         root = tool.native.input_schema
         self._tool, self._selector = tool, selector
         self._keyword = "oneOf" if "oneOf" in root else "anyOf"
@@ -94,10 +94,10 @@ class _Union:
         schema = without_unreachable_definitions(root | {self._keyword: branches})
         others = flat_parameters(schema).keys() - {self._selector}
         guarded = {name: kept for name, kept in tool.operations.items() if name in others}
-        return Edited(tool.native.changed(inputSchema=schema), tool.override, guarded).schema
+        return OverriddenTool(tool.native.changed(inputSchema=schema), tool.override, guarded).schema
 
 
-def _parts(tool: Edited, split: Split, selector: Selector) -> dict[str, list[Any]]:
+def _parts(tool: OverriddenTool, split: Split, selector: Selector) -> dict[str, list[Any]]:
     name = selector.parameter
     group_of = {one.casefold(): group for group, own in split.groups.items() for one in own}
     parts: dict[str, list[Any]] = {}

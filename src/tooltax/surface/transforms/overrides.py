@@ -11,6 +11,7 @@ from tooltax.policy import Override, Tightening
 from tooltax.schema import (
     ArgumentCheck,
     choices,
+    coerce,
     edit_parameters,
     effective,
     flat_parameters,
@@ -20,7 +21,7 @@ from tooltax.schema import (
 
 
 @dataclass(frozen=True)
-class Edited:
+class OverriddenTool:
     native: Tool
     override: Override
     operations: Mapping[str, list[Any]]
@@ -58,23 +59,29 @@ class Edited:
         enums = {name: list(one.enum) for name, one in self.override.tighten.items() if one.enum}
         return enums | {name: [value] for name, value in self.override.fixed.items()}
 
-    def override_faults(self, arguments: Json) -> list[str]:
-        """How a call tries to get round a fixed or tightened parameter."""
+    def checked(self, given: Json) -> tuple[Json, list[str]]:
+        """Return the arguments to send, converted if their types are wrong, and their errors."""
+        arguments, errors = self._validated(given)
+        return self._validated(coerce(given, self.native.input_schema)) if errors else (arguments, [])
+
+    def _validated(self, given: Json) -> tuple[Json, list[str]]:
+        arguments = {**given, **self.override.fixed} if self.override.fixed else given
+        return arguments, self._override_errors(given) or self._native_check.faults(arguments)
+
+    def _override_errors(self, arguments: Json) -> list[str]:
+        """Say how a call gets round a fixed or tightened parameter."""
         fixed, tighten = self.override.fixed, self.override.tighten
         if not fixed and not tighten:
             return []
         limited = {name.casefold() for name in (*fixed, *tighten)}
-        faults = [
+        errors = [
             f"{name}: is not a parameter; leave it out"
             for name, value in arguments.items()
             if name.casefold() in limited
             and name not in tighten
             and not (name in fixed and value == fixed[name])
         ]
-        return faults + self._tight_check.faults(arguments)
-
-    def native_faults(self, arguments: Json) -> list[str]:
-        return self._native_check.faults(arguments)
+        return errors + self._tight_check.faults(arguments)
 
     @cached_property
     def _parameters(self) -> dict[str, Json]:

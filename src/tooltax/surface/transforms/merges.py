@@ -7,8 +7,8 @@ from itertools import combinations
 from tooltax._util.text import numbered, one_line
 from tooltax.catalog import Json, Tool, digest
 from tooltax.schema import SCALARS, choices, flat_parameters, inlined, narrowed, rewrite
-from tooltax.surface.meta_tools import MAX_DESCRIPTION
-from tooltax.surface.offers import ACTION, Offer, Route, parameter_list
+from tooltax.surface.meta.base import MAX_DESCRIPTION
+from tooltax.surface.exposed_tool import ACTION, ExposedTool, Route, parameter_list
 
 _NOTES = ("description", "title", "default", "examples")
 
@@ -24,9 +24,9 @@ def overlap(routes: Sequence[Route]) -> tuple[Route, Route] | None:
     return None
 
 
-def merged_offer(
+def merged_tool(
     name: str, routes: Sequence[Route], *, description: str | None, by_action: bool
-) -> Offer:
+) -> ExposedTool:
     """`routes` each have an `action`, which is dropped unless `by_action`."""
     shared = _shared_parameters(routes, by_action)
     routes = [
@@ -51,12 +51,12 @@ def merged_offer(
         "inputSchema": {"type": "object", "properties": nodes}
         | ({"required": needed} if needed else {}),
         "annotations": {
-            "readOnlyHint": all(route.reach.read_only for route in routes),
-            "destructiveHint": any(route.reach.destructive for route in routes),
+            "readOnlyHint": all(route.access.read_only for route in routes),
+            "destructiveHint": any(route.access.destructive for route in routes),
             "openWorldHint": any(t.annotations.get("openWorldHint") is not False for t in natives),
         },
     }
-    return Offer(Tool(natives[0].server, definition), tuple(routes), merged=True)
+    return ExposedTool(Tool(natives[0].server, definition), tuple(routes), merged=True)
 
 
 def _shared_parameters(routes: Sequence[Route], by_action: bool) -> dict[tuple[str, str], Uses]:

@@ -1,0 +1,167 @@
+"""The steps of one call: resolve, authorize, confirm, send, shape the result, record.
+
+This module adds only the waiting. What a call means and whether it may be sent is decided by
+`Surface.route` and `Surface.authorize`, which are synchronous and do no I/O.
+"""
+
+import asyncio
+import time
+from typing import TYPE_CHECKING, Any
+
+from tooltax.catalog import Json, Outcome, Tool, ToolCall, text_result
+from tooltax.connect import RpcError
+from tooltax.runtime.backend import NoResult, NotSent
+from tooltax.runtime.caller import Caller
+from tooltax.runtime.events import emit
+from tooltax.surface import Invocation, NativeCall, Refusal, Reply, Search, Surface, parse_arguments
+
+if TYPE_CHECKING:
+    from tooltax.runtime.toolbox import Toolbox
+
+
+class Pipeline:
+    """Takes one call through the steps, and keeps what its record needs."""
+
+    def __init__(self, toolbox: "Toolbox", name: str, arguments: Any, caller: Caller) -> None:
+        self._toolbox = toolbox
+        self._backend = toolbox.backend
+        self._caller = caller
+        self._name = name
+        self._arguments = parse_arguments(arguments)
+        self._started = time.perf_counter()
+        self._request: Invocation | Search | Reply | None = None
+        self._tool: Tool | None = None
+        self._call: NativeCall | None = None
+
+    async def run(self) -> Json:
+        try:
+            request = await self._resolve()
+            if isinstance(request, Search):
+                ranked = await self._toolbox.find(request, self._caller)
+                return self._caller.search_result(self._toolbox.surface, request, ranked)
+            if isinstance(request, Reply):
+                result = request.result
+            else:
+                call = self._authorize(request)
+                await self._confirm(call)
+                result = await self._send(call)
+            outcome: Outcome = "error" if result.get("isError") else "ok"
+        except (Refusal, NoResult, RpcError) as error:
+            if isinstance(error, RpcError) and self._caller.relays_errors:
+                self._record("error", None)
+                raise
+            outcome, result = self._shape_error(error)
+        except asyncio.CancelledError:
+            self._record("cancelled", None)
+            raise
+        if result.get("resultType") != "input_required":  # Such a call is not over yet.
+            self._record(outcome, result)
+        return result
+
+    async def _resolve(self) -> Invocation | Search | Reply:
+        """Find the tool in its server's current list, and not in a cached one."""
+        surface = self._toolbox.surface
+        try:
+            request = self._route(surface)
+        except Refusal as refusal:
+            if refusal.name is None:
+                raise
+            await self._look_for(refusal.name)
+            request = self._route(surface := self._toolbox.surface)
+        while isinstance(request, Invocation):
+            try:
+                await self._backend.prepare(request.exposed.tool.server, self._caller)
+            except NoResult:
+                self._call = surface.authorize(request)  # A refusal says more than an outage.
+                raise
+            if self._toolbox.surface is surface:
+                break
+            request = self._route(surface := self._toolbox.surface)
+        return request
+
+    def _authorize(self, invocation: Invocation) -> NativeCall:
+        validates = self._backend.validates(invocation.exposed.tool.server)
+        self._call = self._toolbox.surface.authorize(invocation, server_validates=validates)
+        self._caller.authorize(self._call)
+        return self._toolbox.advertised.check(self._name, self._call)
+
+    async def _confirm(self, call: NativeCall) -> None:
+        if call.decision.verdict != "confirm":
+            return
+        agreed = await self._caller.confirm(call.tool, call.arguments)
+        if agreed is None:
+            raise NoResult(
+                "unconfirmed",
+                f"This call was not made: {call.decision.reason}, and this client cannot ask the "
+                "user. Tell the user; do not try another way.",
+            )
+        if not agreed:
+            raise NoResult("unconfirmed", "The user did not confirm this call, so it was not made.")
+        await self._require_unchanged(call)
+
+    async def _send(self, call: NativeCall) -> Json:
+        try:
+            return await self._backend.send(call, self._caller)
+        except NotSent:
+            await self._require_unchanged(call)
+            return await self._backend.send(call, self._caller)
+
+    def _shape_error(self, error: Refusal | NoResult | RpcError) -> tuple[Outcome, Json]:
+        """Turn an error into a result on which the model can act."""
+        if isinstance(error, RpcError):
+            return "error", text_result(f"Error {error.code}: {error.message}", is_error=True)
+        if isinstance(error, Refusal):
+            self._tool = error.tool
+        return error.outcome, text_result(str(error), is_error=error.outcome != "withheld")
+
+    def _record(self, outcome: Outcome, result: Json | None) -> None:
+        call, request, conversation = self._call, self._request, self._caller.conversation
+        if isinstance(request, Search):
+            return
+        tool = call.tool if call else self._tool
+        source = call or request
+        arguments = source.arguments if isinstance(source, NativeCall | Invocation) else None
+        if arguments is None:
+            arguments = self._arguments if isinstance(self._arguments, dict) else {}
+        query = None
+        if tool:
+            succeeded = outcome in ("ok", "withheld")
+            query = self._toolbox.searches.query_for(conversation, tool.key, succeeded=succeeded)
+        seconds = time.perf_counter() - self._started
+        record = ToolCall(
+            self._name,
+            arguments,
+            key=tool.key if tool else None,
+            offered_as=call.offered_as if call else None,
+            outcome=outcome,
+            result=result,
+            time=time.time() - seconds,
+            seconds=seconds,
+            query=query,
+            conversation=conversation,
+        )
+        emit(record, [self._caller.record, *self._toolbox.listeners])
+
+    def _route(self, surface: Surface) -> Invocation | Search | Reply:
+        self._request = surface.route(*self._caller.translate(self._name, self._arguments))
+        return self._request
+
+    async def _look_for(self, name: str) -> None:
+        """An unknown tool may be new, or on a server that has not listed its tools yet."""
+        views = self._toolbox.surface.lookup.candidates(name)
+        if len(views) == 1 and not views[0].guard.shuts_out:
+            await self._backend.prepare(views[0].server.name, self._caller)
+        else:
+            await self._backend.discover_for_search([view.server.name for view in views])
+
+    async def _require_unchanged(self, call: NativeCall) -> None:
+        """The server may have changed its tools while the user was thinking, or by a restart."""
+        request = await self._resolve()
+        if not isinstance(request, Invocation) or _identity(self._authorize(request)) != _identity(
+            call
+        ):
+            raise NoResult("unavailable", "The tool has just changed, so it was not called. Retry.")
+
+
+def _identity(call: NativeCall) -> tuple[object, ...]:
+    return call.tool.key, call.tool.digest, call.arguments, call.decision

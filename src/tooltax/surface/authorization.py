@@ -1,0 +1,94 @@
+"""The authorize step: from a call on the surface to a native call that may be sent."""
+
+from dataclasses import replace
+
+from tooltax.catalog import Json, Tool
+from tooltax.policy import Decision
+from tooltax.surface.calls import Invocation, NativeCall, Refusal
+from tooltax.surface.exposed_tool import ExposedTool, Route, Unroutable, parameter_list
+from tooltax.surface.meta.base import CALL_READ_TOOL, CALL_WRITE_TOOL, FIND_TOOLS
+from tooltax.surface.modes import ModeStrategy
+from tooltax.surface.signatures import signature
+
+REQUIRES_USER = "anthropic/requiresUserInteraction"
+
+
+def authorize(invocation: Invocation, mode: ModeStrategy, *, server_validates: bool) -> NativeCall:
+    """Undo the tool's transform, check the arguments and apply the guards, or raise `Refusal`.
+
+    The guards always judge exactly the arguments that will be sent.
+    """
+    exposed = invocation.exposed
+    route = None
+    try:
+        route = exposed.pick(invocation.arguments)
+        given = exposed.undo(route, invocation.arguments)
+    except Unroutable as error:
+        raise _invalid(exposed, route, [str(error)], mode) from None
+    target, tool = route.target, route.target.native
+    guard = mode.lookup.views[tool.server].guard
+    # A lenient server could read an invalid value as one that the policy rules out.
+    restricted = route.restricts_arguments or guard.reads_arguments(tool)
+    seen = invocation.call_tool is None and mode.shows_definition(exposed)
+    if server_validates and seen and not restricted and not exposed.merged:
+        arguments, errors = given, []
+    else:
+        arguments, errors = target.checked(given)
+    decision = guard.decide(tool, arguments)
+    _enforce(decision, invocation, route, mode)
+    if errors:
+        raise _invalid(exposed, route, errors, mode)
+    # An MCP client honours the mark only on a definition that it was given.
+    if tool.meta.get(REQUIRES_USER) and (not seen or exposed.merged or mode.target.api):
+        decision = needing_consent(decision)
+    return NativeCall(tool, arguments, decision, exposed.tool.key)
+
+
+def needing_consent(decision: Decision) -> Decision:
+    """Return the decision for a tool whose server wants the user to be asked."""
+    reason = "its server asks for the user's consent to each call"
+    return replace(decision, verdict="confirm", reason=reason)
+
+
+def _enforce(decision: Decision, invocation: Invocation, route: Route, mode: ModeStrategy) -> None:
+    exposed, call_tool, tool = invocation.exposed, invocation.call_tool, route.target.native
+    name = mode.lookup.name_of(exposed.tool)
+    if not exposed.allowed or decision.verdict == "off":
+        reason = decision.reason if exposed.allowed else route.access.best.reason
+        raise Refusal("off", f"This call to {name} is switched off: {reason}.", tool)
+    if decision.verdict == "deny":
+        message = f"This call was not made: {decision.reason}.\n\n{_usage(exposed, None, mode)}"
+        raise Refusal("denied", message, tool)
+    if call_tool and decision.by_name:
+        message = (
+            f"This call was not made. Call {mode.names.get(exposed.tool.key, name)} directly, "
+            f"not through {call_tool}. If you do not see it, the user must restart the client."
+        )
+        raise Refusal("invalid", message, tool)
+    if call_tool == CALL_READ_TOOL and not decision.read_only:
+        raise Refusal("invalid", f"{name} can change things. Use {CALL_WRITE_TOOL}.", tool)
+
+
+def _invalid(
+    exposed: ExposedTool, route: Route | None, errors: list[str], mode: ModeStrategy
+) -> Refusal:
+    lines = ["This call was not made. Correct these arguments and call again:"]
+    lines += [f"- {error}" for error in errors]
+    if route and route.action:
+        lines.append(f"The action {route.action} takes {parameter_list(route)}.")
+    if route and route.renamed:
+        pairs = (f"{native} is called {shown}" for native, shown in route.renamed.items())
+        lines.append(f"Here {', '.join(pairs)}.")
+    message = "\n".join([*lines, "", _usage(exposed, route, mode)])
+    return Refusal("invalid", message, route.target.native if route else None)
+
+
+def _usage(exposed: ExposedTool, route: Route | None, mode: ModeStrategy) -> str:
+    definition: Json = (
+        route.target.definition if exposed.merged and route else exposed.tool.definition
+    )
+    usage = signature(Tool(exposed.tool.server, definition), 3000)
+    text = f"{mode.lookup.name_of(exposed.tool)}\n{usage.text}"
+    if mode.searches and not usage.complete:
+        text += f"\nCall {FIND_TOOLS} with this name for the full definition."
+    return text

@@ -1,0 +1,1 @@
+"""The tools that tooltax adds to a list. Each is an entry of `registry.META_TOOLS`."""

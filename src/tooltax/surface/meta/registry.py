@@ -1,0 +1,9 @@
+"""Every meta-tool by name, in the order in which they are listed."""
+
+from tooltax.surface.meta.base import CALL_READ_TOOL, CALL_WRITE_TOOL, MetaTool
+from tooltax.surface.meta.call_tools import CallTool
+from tooltax.surface.meta.find_tools import FindTools
+
+META_TOOLS: dict[str, MetaTool] = {
+    tool.name: tool for tool in (FindTools(), CallTool(CALL_READ_TOOL), CallTool(CALL_WRITE_TOOL))
+}

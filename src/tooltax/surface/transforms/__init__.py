@@ -1,0 +1,1 @@
+"""Changes to tools that a policy asks for: overrides, merges and splits."""
