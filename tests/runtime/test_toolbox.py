@@ -9,7 +9,15 @@ from tests.support import catalog_of, definition
 from tooltax import search
 from tooltax.errors import TooltaxError
 from tooltax.policy import Merge, Policy
-from tooltax.runtime import Backend, Caller, Functions, SearchEvent, Toolbox, Withholding, finder
+from tooltax.runtime import (
+    Backend,
+    Caller,
+    DryRunBackend,
+    Functions,
+    SearchEvent,
+    Toolbox,
+    index_builder,
+)
 from tooltax.surface import META_TOOLS
 
 pytestmark = pytest.mark.anyio
@@ -124,11 +132,11 @@ async def test_a_recut_call_is_reported_as_the_native_one():
 
 async def test_writes_are_withheld_unless_allowed():
     shop = Shop()
-    toolbox, events = listening(Withholding(shop.backend))
+    toolbox, events = listening(DryRunBackend(shop.backend))
     assert "isError" not in await toolbox.call("refund", {"id": 1})
     assert text(await toolbox.call("get_order", {"id": 1})) == '{"id":1}'
     assert [event.outcome for event in events] == ["withheld", "ok"] and not shop.refunded
-    allowing = Withholding(shop.backend, lambda tool: tool.name == "refund")
+    allowing = DryRunBackend(shop.backend, lambda tool: tool.name == "refund")
     await Toolbox(allowing, WRITING).call("refund", {"id": 2})
     assert shop.refunded == [2]
 
@@ -177,7 +185,7 @@ async def test_a_slow_index_leaves_searches_to_keywords(monkeypatch):
         return real(catalog, semantic=False)
 
     monkeypatch.setattr(search, "Index", slow)
-    monkeypatch.setattr(finder, "_SECONDS_FOR_MEANING", 0.01)
+    monkeypatch.setattr(index_builder, "_SECONDS_FOR_MEANING", 0.01)
     toolbox = Toolbox(Shop().backend, WRITING)
     try:
         hits = await asyncio.wait_for(toolbox.search("refund"), 30)

@@ -24,9 +24,9 @@ def surface():
 
 def test_it_is_listed_and_runs_only_under_the_name_that_the_model_sees(surface):
     (shown,) = surface.shown
-    assert surface.awaited == {"db"}
+    assert surface.mode.awaited == {"db"}
     assert surface.resolve(shown, {}).decision.verdict == "allow"
-    assert surface.reply(Search(f"db__{LONG}"), []).startswith(f"{shown} (call it directly)")
+    assert surface.replies.text(Search(f"db__{LONG}"), []).startswith(f"{shown} (call it directly)")
     for caller in ("call_read_tool", "call_write_tool"):
         for name in (shown, f"db__{LONG}"):
             with pytest.raises(Refusal, match=f"Call {shown} directly"):

@@ -64,7 +64,7 @@ def test_a_switched_off_call_gives_the_flag_and_a_denied_one_nothing():
     assert "--access read-write" in str(refusal(surface_of(), "delete_issue", ONE))
     surface = surface_of(WRITE + "deny = ['delete_issue']")
     assert "delete_issue" not in str(refusal(surface, "delete_isue"))
-    assert "delete_issue" not in surface.reply(Search("delete_issue"), surface.catalog)
+    assert "delete_issue" not in surface.replies.text(Search("delete_issue"), surface.catalog)
 
 
 @pytest.mark.parametrize(
@@ -157,12 +157,9 @@ def test_the_decision_follows_the_current_listing():
     surface = Surface(waiting, Policy(deny=("a__delete_issue",), eager=("a__x",)))
     assert surface.notices == []
     assert "a is unavailable: timed out" in str(refusal(surface, "a__get_issue", ONE))
-    assert surface.servers_for("call_read_tool", {"name": "a__get_issue"}) == ("a",)
-    assert surface.servers_for("get_issue") == ("a", "b")
 
     surface = surface.with_server(Server.from_definitions("a", TRACKER))
     assert outcome(surface, "get_issue", ONE) == "allow"
-    assert surface.servers_for("get_issue") == ("a",)
 
     now_writing = definition("get_issue", id="string")
     assert surface.decide(Tool("a", now_writing)).verdict == "off"

@@ -37,7 +37,7 @@ def test_the_progressive_list_needs_only_the_servers_names():
     full = surface_of(WRITE, a=TRACKER, b=TRACKER)
     cold = Surface(Catalog((Server("b", status="failed"), Server("a"))), full.policy)
     assert (cold.tools, cold.instructions) == (full.tools, full.instructions)
-    assert names(full) == list(META_TOOLS) and not full.awaited
+    assert names(full) == list(META_TOOLS) and not full.mode.awaited
     assert "a, b" in full.instructions and "a, b" in full.tools[0]["description"]
     assert names(surface_of()) == ["find_tools", "call_read_tool"]
 
@@ -58,7 +58,7 @@ def test_three_tiers():
     reads, writes = (shown(surface, name)["description"] for name in META_TOOLS[1:])
     assert reads.endswith("\na__list_issues(repo:string,state?,limit?,tags?) List issues")
     assert writes.endswith("\na__create_issue(repo:string,title:string) Open an issue")
-    assert surface.awaited == {"a"}
+    assert surface.mode.awaited == {"a"}
     assert surface.notices == ["`eager` holds 'a__gone', which matches no tool."]
 
 
@@ -135,7 +135,7 @@ def test_any_tool_can_be_listed_found_recut_and_called(schema, output, fields):
     ):
         surface = surface_of(STATIC + more, s=[tool, TRACKER[5]])
         assert_the_sdk_takes(surface.tools)
-        assert surface.reply(Search("q"), surface.searchable)
+        assert surface.replies.text(Search("q"), surface.searchable)
         assert outcome(surface, "x", {"a": 1}) in ("allow", "invalid", "denied", "unknown")
 
 
@@ -184,7 +184,7 @@ def test_apps():
     surface = surface_of("apps = true", s=[page, inner], t=TRACKER)
     assert names(surface)[2:] == ["s__chart", "s__poll"] and outcome(surface, "poll") == "allow"
     assert outcome(surface, "call_read_tool", {"name": "s__poll"}) == "unknown"
-    assert not surface.searchable.matching("poll") and not surface.exact_reply(Search("poll"))
+    assert not surface.searchable.matching("poll") and not surface.replies.named(Search("poll"))
 
 
 @pytest.mark.parametrize(

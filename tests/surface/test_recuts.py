@@ -165,7 +165,7 @@ def test_an_override_is_shown():
         },
         "required": ["state"],
     }
-    assert surface.examples == [("what is open", "t__issues")]
+    assert surface.lookup.examples() == [("what is open", "t__issues")]
 
 
 @pytest.mark.parametrize("name", ["issues", "list_issues", "t__list_issues"])

@@ -17,7 +17,7 @@ POINT = {
 
 
 def reply(surface, *names, **search):
-    return surface.reply(Search("a task", **search), map(surface.searchable.resolve, names))
+    return surface.replies.text(Search("a task", **search), map(surface.searchable.resolve, names))
 
 
 def test_a_signature_has_types_enums_defaults_and_meanings():
@@ -52,7 +52,7 @@ def test_a_recursive_or_huge_schema_is_cut_and_says_how_to_get_the_whole():
         short = reply(surface, tool["name"])
         assert len(short) < 10_000 and "exact name gives the whole" in short
         assert (
-            json.loads(surface.reply(Search(tool["name"]), []).splitlines()[1]).items()
+            json.loads(surface.replies.text(Search(tool["name"]), []).splitlines()[1]).items()
             <= tool.items()
         )
 
@@ -112,7 +112,7 @@ def test_real_replies_are_small_and_name_every_required_parameter(data):
     tools = random.Random(0).sample(surface.searchable.tools, 800)
     sizes = []
     for start in range(0, len(tools), 5):
-        answer = surface.reply(Search("a task"), tools[start : start + 5])
+        answer = surface.replies.text(Search("a task"), tools[start : start + 5])
         sizes.append(len(answer.encode()))
         for tool in tools[start : start + 5]:
             assert all(f"\n  {name}: " in answer for name in tool.input_schema.get("required", ()))

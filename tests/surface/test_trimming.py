@@ -7,7 +7,7 @@ from tests.strategies import wild_schemas
 from tests.surface.support import real_servers
 from tooltax._util.text import compact_json
 from tooltax.schema import ArgumentCheck
-from tooltax.surface.slimming import dedent, trim, unreachable_definitions, without_dialect
+from tooltax.surface.slimming import dedent, slim, unreachable_definitions, without_dialect
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 DRAFT_2020 = "https://json-schema.org/draft/2020-12/schema"
@@ -31,7 +31,7 @@ def test_trimming_takes_out_only_what_says_nothing():
         },
     }
     before = copy.deepcopy(tool)
-    assert trim(tool) == {
+    assert slim(tool) == {
         "name": "get_log",
         "description": "Show the log.\n\nArgs:\n    n: how many",
         "inputSchema": {
@@ -84,12 +84,12 @@ def test_a_usual_dialect_that_does_not_matter_goes(dialect, stays):
 
 @given(wild_schemas)
 def test_trimming_twice_changes_nothing_more(schema):
-    once = trim({"name": "a", "inputSchema": schema})
-    assert trim(once) == once
+    once = slim({"name": "a", "inputSchema": schema})
+    assert slim(once) == once
 
 
 def test_real_schemas_shrink_and_still_compile(data):
     tools = real_servers(data)["notion"]
-    trimmed = [trim(tool) for tool in tools]
-    assert len(compact_json(trimmed)) < len(compact_json(tools)) / 2
-    assert all(ArgumentCheck(tool["inputSchema"]).faults(1) for tool in trimmed)
+    slimmed = [slim(tool) for tool in tools]
+    assert len(compact_json(slimmed)) < len(compact_json(tools)) / 2
+    assert all(ArgumentCheck(tool["inputSchema"]).faults(1) for tool in slimmed)

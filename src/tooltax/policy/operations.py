@@ -1,6 +1,8 @@
 """What an entry such as `tool:operation` says of one call. In doubt, the stricter reading."""
 
+import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -27,11 +29,11 @@ class Picker(NamedTuple):
         given = [value for name, value in arguments.items() if name.casefold() == folded]
         if self.parameter not in arguments:
             given.append(None)
-        given = [self.default if value in (None, "", []) else value for value in given]
-        flat = [one for value in given for one in (value if isinstance(value, list) else [value])]
-        if not flat or not all(isinstance(one, str | int | float) for one in flat):
+        given = [self.default if value in (None, "", []) else value for value in map(_read, given)]
+        flat = [item for value in given for item in (value if isinstance(value, list) else [value])]
+        if not flat or not all(isinstance(item, str | int | float) for item in flat):
             return None
-        return [str(one).strip() for one in flat]
+        return list(map(_spelling, flat))
 
 
 @dataclass(slots=True)
@@ -95,5 +97,21 @@ class Pickers:
         return self._free or (_holding(self._all, operation) if tool_is_named else [])
 
 
+def _read(value: Any) -> Any:
+    """Python's SDK parses text that is the JSON of a list, an object or null."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{", "null")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def _spelling(operation: Any) -> str:
+    """In JSON, 1.0 is the same number as 1."""
+    whole = isinstance(operation, float) and operation.is_integer()
+    return str(int(operation) if whole else operation).strip()
+
+
 def _holding(pickers: list[Picker], operation: str) -> list[Picker]:
-    return [one for one in pickers if any(name_matches(operation, str(v)) for v in one.values)]
+    return [
+        one for one in pickers if any(name_matches(operation, _spelling(v)) for v in one.values)
+    ]

@@ -1,6 +1,7 @@
 from .backend import Backend as Backend, NoResult as NoResult, text_result as text_result
 from .caller import Caller as Caller
 from .catalog_cache import CatalogCache as CatalogCache
+from .dry_run import DryRunBackend as DryRunBackend, Withholding as Withholding
 from .events import (
     CallEvent as CallEvent,
     Event as Event,
@@ -14,4 +15,3 @@ from .pool import Pool as Pool
 from .rounds import ROUND_FIELDS as ROUND_FIELDS
 from .toolbox import Toolbox as Toolbox
 from .upstream import Upstream as Upstream
-from .dry_run import DryRunBackend as DryRunBackend

@@ -47,3 +47,6 @@ class DryRunBackend(Backend):
 
     async def close(self) -> None:
         await self._inner.close()
+
+
+Withholding = DryRunBackend

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tooltax.catalog import Outcome as Outcome, ToolCall
 
@@ -26,8 +26,15 @@ class SearchEvent:
     conversation: Hashable
 
 
-CallEvent = ToolCall
-Event = ToolCall | SearchEvent
+class CallEvent(ToolCall):
+    outcome: Outcome
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        order = "name key offered_as arguments outcome seconds query result conversation".split()  # noqa: SIM905
+        super().__init__(**dict(zip(order, values, strict=False)), **named)
+
+
+Event = CallEvent | SearchEvent
 Listener = Callable[[Event], None]
 
 

@@ -8,11 +8,11 @@ import asyncio
 import time
 from typing import TYPE_CHECKING, Any
 
-from tooltax.catalog import Json, Outcome, Tool, ToolCall, text_result
+from tooltax.catalog import Json, Outcome, Tool, text_result
 from tooltax.connect import RpcError
 from tooltax.runtime.backend import NoResult, NotSent
 from tooltax.runtime.caller import Caller
-from tooltax.runtime.events import emit
+from tooltax.runtime.events import CallEvent, emit
 from tooltax.surface import Invocation, NativeCall, Refusal, Reply, Search, Surface, parse_arguments
 
 if TYPE_CHECKING:
@@ -128,9 +128,9 @@ class Pipeline:
             succeeded = outcome in ("ok", "withheld")
             query = self._toolbox.searches.query_for(conversation, tool.key, succeeded=succeeded)
         seconds = time.perf_counter() - self._started
-        record = ToolCall(
-            self._name,
-            arguments,
+        record = CallEvent(
+            name=self._name,
+            arguments=arguments,
             key=tool.key if tool else None,
             offered_as=call.offered_as if call else None,
             outcome=outcome,
@@ -157,9 +157,8 @@ class Pipeline:
     async def _require_unchanged(self, call: NativeCall) -> None:
         """The server may have changed its tools while the user was thinking, or by a restart."""
         request = await self._resolve()
-        if not isinstance(request, Invocation) or _identity(self._authorize(request)) != _identity(
-            call
-        ):
+        now = self._authorize(request) if isinstance(request, Invocation) else None
+        if now is None or _identity(now) != _identity(call):
             raise NoResult("unavailable", "The tool has just changed, so it was not called. Retry.")
 
 

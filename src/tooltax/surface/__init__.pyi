@@ -14,6 +14,7 @@ from .meta.base import (
     CALL_WRITE_TOOL as CALL_WRITE_TOOL,
     FIND_TOOLS as FIND_TOOLS,
 )
+from .meta.find_tools import search_definition as search_definition
 from .meta.registry import META_TOOLS as META_TOOLS
 from .server_view import ServerView as ServerView, app_only as app_only
 from .signatures import (

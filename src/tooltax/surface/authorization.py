@@ -30,10 +30,8 @@ def authorize(invocation: Invocation, mode: ModeStrategy, *, server_validates: b
     # A lenient server could read an invalid value as one that the policy rules out.
     restricted = route.restricts_arguments or guard.reads_arguments(tool)
     seen = invocation.call_tool is None and mode.shows_definition(exposed)
-    if server_validates and seen and not restricted and not exposed.merged:
-        arguments, errors = given, []
-    else:
-        arguments, errors = target.checked(given)
+    as_written = server_validates and seen and not restricted and not exposed.merged
+    arguments, errors = (given, []) if as_written else target.checked(given)
     decision = guard.decide(tool, arguments)
     _enforce(decision, invocation, route, mode)
     if errors:

@@ -34,10 +34,16 @@ class Target:
     """The provider's API, where a host sends the definitions itself."""
     name_limit: int = 64
     """The longest name that leaves room for the prefix that a client adds."""
+    repair_for: tuple[Api, ...] = ()
+    """The APIs that must accept the definitions. The default is `api`, or else all of them."""
+    write_option: str = "--access read-write"
+    """How the user allows writing, as notices spell it."""
 
 
 def present(definition: Json, target: Target) -> Repaired:
-    repaired = repair(slim(definition), [target.api] if target.api else list(Api))
+    """Return the definition as it is listed: slimmed, and repaired for the target."""
+    apis = target.repair_for or ((target.api,) if target.api else tuple(Api))
+    repaired = repair(slim(definition), list(apis))
     return replace(repaired, definition=_well_formed(repaired.definition))
 
 

@@ -123,7 +123,7 @@ class ModeStrategy(ABC):
         if found:
             keys = ", ".join(exposed.tool.key for exposed in found[:8])
             raise Refusal("unknown", f"{name!r} is on several servers. Use one of: {keys}.")
-        views = self.lookup.candidates(name)
+        views = [view for view in self.lookup.candidates(name) if not view.guard.shuts_out]
         if len(views) == 1 and not views[0].has_tools and views[0].server.status != "ok":
             raise Refusal("unavailable", views[0].why_unavailable, name=name)
         # A denied tool is answered like one that does not exist.

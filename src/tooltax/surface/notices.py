@@ -13,9 +13,9 @@ from tooltax.policy import (
     absent_server,
     is_pattern,
 )
-from tooltax.surface.name_lookup import NameLookup
-from tooltax.surface.modes import ModeStrategy
 from tooltax.surface.meta.base import MAX_DESCRIPTION
+from tooltax.surface.modes import ModeStrategy
+from tooltax.surface.name_lookup import NameLookup
 
 
 def refuse_bare_grants(policy: Policy, servers: ServerNames) -> None:
@@ -31,7 +31,7 @@ def refuse_bare_grants(policy: Policy, servers: ServerNames) -> None:
 
 def notices(mode: ModeStrategy) -> list[str]:
     """Return the notices about the policy and about read-only access, each once."""
-    lines = (*_policy_notices(mode), *_access_notices(mode.lookup, mode.policy))
+    lines = (*_policy_notices(mode), *_access_notices(mode))
     return [printable(line) for line in dict.fromkeys(lines)]
 
 
@@ -60,11 +60,7 @@ def _policy_notices(mode: ModeStrategy) -> Iterator[str]:
                 yield f"[merge.{key}] is not served: there is no server {server!r}."
             elif lookup.servers.several:
                 yield f"[merge.{key}] is not served: name it by a key, as [merge.SERVER__{key}]."
-        elif (
-            lookup.servers.several
-            and _all_listed(lookup, key)
-            and not _exists(lookup, key)
-        ):
+        elif lookup.servers.several and _all_listed(lookup, key) and not _exists(lookup, key):
             yield f"The policy changes {key!r}, which no server has."
     if left_out := [key for lines in mode.lines.values() for key in lines if lines[key] is None]:
         yield (
@@ -73,11 +69,12 @@ def _policy_notices(mode: ModeStrategy) -> Iterator[str]:
         )
 
 
-def _access_notices(lookup: NameLookup, policy: Policy) -> Iterator[str]:
+def _access_notices(mode: ModeStrategy) -> Iterator[str]:
+    lookup, policy, option = mode.lookup, mode.policy, mode.target.write_option
     hidden = sum(not exposed.allowed for exposed in lookup.all())
     if not hidden or policy.access != "read-only":
         return
-    yield f"Read-only access hides {plural(hidden, 'tool')}. Allow them with --access read-write."
+    yield f"Read-only access hides {plural(hidden, 'tool')}. Allow them with {option}."
     emptied = [
         name
         for name, view in lookup.views.items()

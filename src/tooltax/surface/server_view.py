@@ -9,11 +9,11 @@ from tooltax._util.text import one_line
 from tooltax.catalog import Server, Tool, ToolFilter
 from tooltax.errors import did_you_mean
 from tooltax.policy import Guard, Merge, Override, Policy, ServerNames
+from tooltax.surface.exposed_tool import ExposedTool, Route
+from tooltax.surface.transforms.merges import merged_tool, overlap
 from tooltax.surface.transforms.overrides import OverriddenTool
 from tooltax.surface.transforms.references import with_new_names
-from tooltax.surface.transforms.merges import merged_tool, overlap
-from tooltax.surface.exposed_tool import ExposedTool, Route
-from tooltax.surface.transforms.splits import split_tools, split_selector
+from tooltax.surface.transforms.splits import split_selector, split_tools
 
 T = TypeVar("T")
 
@@ -111,7 +111,8 @@ class ServerView:
         if access.best.verdict == "deny":
             return None
         return Route(
-            OverriddenTool(tool, override, access.operations) if access.operations else edited, access
+            OverriddenTool(tool, override, access.operations) if access.operations else edited,
+            access,
         )
 
     def _add(self, exposed: ExposedTool, cut: _Cut) -> None:

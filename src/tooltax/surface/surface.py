@@ -101,6 +101,12 @@ class Surface:
         """What the user should know, such as entries of the policy that match nothing."""
         return notices(self.mode)
 
+    def reply(self, search: Search, ranked: Iterable[Tool]) -> str:
+        return self.replies.text(search, ranked)
+
+    def notes(self, search: Search, ranked: Iterable[Tool]) -> list[str]:
+        return self.replies.notes(search, ranked)
+
     def route(self, name: str, arguments: Any = None) -> Invocation | Search | Reply:
         """Look up a meta-tool, a listed name, a key or a unique bare name, or raise `Refusal`."""
         arguments = as_object(arguments)
@@ -118,7 +124,7 @@ class Surface:
         """
         return authorize(invocation, self.mode, server_validates=server_validates)
 
-    def resolve(self, name: str, arguments: Any = None) -> NativeCall | Search | Reply:
+    def resolve(self, name: str, arguments: Any = None) -> NativeCall | Search | Any:
         """Route a call and authorize it, or raise `Refusal`."""
         request = self.route(name, arguments)
         return self.authorize(request) if isinstance(request, Invocation) else request

@@ -32,26 +32,7 @@ class FindTools(MetaTool):
     name = FIND_TOOLS
 
     def definition(self, mode: "ModeStrategy") -> Json | None:
-        if not mode.searches:
-            return None
-        servers = server_list(mode.lookup.open_servers(), _MAX_SERVER_LIST)
-        return {
-            "name": self.name,
-            "description": (
-                f"Search the tools of {servers}. Use it only when you need a tool that "
-                "you cannot see. Returns call-ready signatures."
-            ),
-            "inputSchema": {
-                "type": "object",
-                "properties": {
-                    "query": {"type": "string", "description": "The task, or an exact tool name"},
-                    "server": {"type": "string"},
-                    "limit": {"type": "integer"},
-                },
-                "required": ["query"],
-            },
-            "annotations": {"readOnlyHint": True, "openWorldHint": False},
-        }
+        return search_definition(mode) if mode.searches else None
 
     def resolve(self, arguments: Json, mode: "ModeStrategy") -> Search:
         query, server, limit = map(arguments.get, ("query", "server", "limit"))
@@ -69,6 +50,29 @@ class FindTools(MetaTool):
         except (TypeError, ValueError, OverflowError):
             raise Refusal("invalid", "`limit` must be a whole number.") from None
         return Search(query or "", servers.like(server)[0] if server else None, count)
+
+
+def search_definition(mode: "ModeStrategy", *, loads: bool = False) -> Json:
+    """Return the definition of `find_tools`. With `loads`, a host makes its hits callable."""
+    servers = server_list(mode.lookup.open_servers(), _MAX_SERVER_LIST)
+    effect = "The tools that it finds become callable" if loads else "Returns call-ready signatures"
+    return {
+        "name": FIND_TOOLS,
+        "description": (
+            f"Search the tools of {servers}. Use it only when you need a tool that you cannot see. "
+            f"{effect}."
+        ),
+        "inputSchema": {
+            "type": "object",
+            "properties": {
+                "query": {"type": "string", "description": "The task, or an exact tool name"},
+                "server": {"type": "string"},
+                "limit": {"type": "integer"},
+            },
+            "required": ["query"],
+        },
+        "annotations": {"readOnlyHint": True, "openWorldHint": False},
+    }
 
 
 class SearchReplies:

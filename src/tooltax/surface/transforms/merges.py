@@ -7,8 +7,8 @@ from itertools import combinations
 from tooltax._util.text import numbered, one_line
 from tooltax.catalog import Json, Tool, digest
 from tooltax.schema import SCALARS, choices, flat_parameters, inlined, narrowed, rewrite
-from tooltax.surface.meta.base import MAX_DESCRIPTION
 from tooltax.surface.exposed_tool import ACTION, ExposedTool, Route, parameter_list
+from tooltax.surface.meta.base import MAX_DESCRIPTION
 
 _NOTES = ("description", "title", "default", "examples")
 

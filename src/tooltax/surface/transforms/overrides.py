@@ -62,7 +62,9 @@ class OverriddenTool:
     def checked(self, given: Json) -> tuple[Json, list[str]]:
         """Return the arguments to send, converted if their types are wrong, and their errors."""
         arguments, errors = self._validated(given)
-        return self._validated(coerce(given, self.native.input_schema)) if errors else (arguments, [])
+        if errors:
+            return self._validated(coerce(given, self.native.input_schema))
+        return arguments, []
 
     def _validated(self, given: Json) -> tuple[Json, list[str]]:
         arguments = {**given, **self.override.fixed} if self.override.fixed else given

@@ -15,7 +15,11 @@ _WORD = re.compile(r"[\w-]+")
 def with_new_names(exposed_tools: dict[str, ExposedTool]) -> dict[str, ExposedTool]:
     """One server's exposed_tools, speaking of each other as the model knows them."""
     names = _new_names(exposed_tools)
-    return {name: _mentioning(exposed, names) for name, exposed in exposed_tools.items()} if names else exposed_tools
+    return (
+        {name: _mentioning(exposed, names) for name, exposed in exposed_tools.items()}
+        if names
+        else exposed_tools
+    )
 
 
 def _new_names(exposed_tools: Mapping[str, ExposedTool]) -> dict[str, str]:

@@ -18,16 +18,18 @@ from tooltax.schema import (
     properties,
     required_parameters,
 )
-from tooltax.surface.transforms.overrides import OverriddenTool
 from tooltax.surface.exposed_tool import ExposedTool, Route
 from tooltax.surface.slimming import without_unreachable_definitions
+from tooltax.surface.transforms.overrides import OverriddenTool
 
 _ITEM = re.compile(r"^\W*((?:\d+\W+)?)", re.M)
 _END_OF_A_WORD = re.compile(r"[^\w-]")
 _SAYING = re.compile(r"\W*(.+)")
 
 
-def split_selector(tool: OverriddenTool, split: Split, extra_names: Collection[str]) -> Selector | None:
+def split_selector(
+    tool: OverriddenTool, split: Split, extra_names: Collection[str]
+) -> Selector | None:
     """The enum to split by, with all its native operations."""
     schema = tool.native.input_schema
     if split.by is None:
@@ -39,7 +41,9 @@ def split_selector(tool: OverriddenTool, split: Split, extra_names: Collection[s
     return next(usable, None)
 
 
-def split_tools(tool: OverriddenTool, split: Split, selector: Selector, guard: Guard) -> Iterator[ExposedTool]:
+def split_tools(
+    tool: OverriddenTool, split: Split, selector: Selector, guard: Guard
+) -> Iterator[ExposedTool]:
     """The parts, without those whose operations are all denied."""
     name = selector.parameter
     node = flat_parameters(tool.schema)[name]
@@ -94,7 +98,9 @@ class _Union:
         schema = without_unreachable_definitions(root | {self._keyword: branches})
         others = flat_parameters(schema).keys() - {self._selector}
         guarded = {name: kept for name, kept in tool.operations.items() if name in others}
-        return OverriddenTool(tool.native.changed(inputSchema=schema), tool.override, guarded).schema
+        return OverriddenTool(
+            tool.native.changed(inputSchema=schema), tool.override, guarded
+        ).schema
 
 
 def _parts(tool: OverriddenTool, split: Split, selector: Selector) -> dict[str, list[Any]]:
