@@ -92,14 +92,14 @@ async def test_one_conversations_search_does_not_count_for_another():
     ("name", "arguments", "outcome", "hint"),
     [
         ("get_ordr", {}, "unknown", "get_order"),
-        ("get_order", {"id": "7"}, "invalid", "id"),
+        ("get_order", {"id": "seven"}, "invalid", "id"),
         ("get_order", "{id:", "invalid", "JSON"),
         ("call_read_tool", [1], "invalid", "object"),
         ("refund", {"id": 7}, "refused", "--access read-write"),
         ("call_write_tool", {"name": "refund", "arguments": {"id": 7}}, "refused", "read-only"),
     ],
 )
-async def test_what_a_model_can_mend_is_a_result(name, arguments, outcome, hint):
+async def test_what_a_model_can_correct_is_a_result(name, arguments, outcome, hint):
     shop = Shop()
     toolbox, events = listening(shop.backend, Policy())
     result = await toolbox.call(name, arguments)

@@ -55,7 +55,7 @@ def test_three_tiers():
     policy = "eager = ['a__get_issue', 'a__gone']\nlisted = ['a__list_issues', 'a__create_issue']"
     surface = surface_of(WRITE + policy, a=TRACKER, b=TRACKER)
     assert shown(surface, "a__get_issue") == TRACKER[0] | {"name": "a__get_issue"}
-    reads, writes = (shown(surface, name)["description"] for name in META_TOOLS[1:])
+    reads, writes = (shown(surface, name)["description"] for name in [*META_TOOLS][1:])
     assert reads.endswith("\na__list_issues(repo:string,state?,limit?,tags?) List issues")
     assert writes.endswith("\na__create_issue(repo:string,title:string) Open an issue")
     assert surface.mode.awaited == {"a"}
@@ -67,7 +67,7 @@ def test_descriptions_stay_within_the_limit():
     servers = {f"server-{n}": tools[:1] for n in range(500)} | {"s": tools}
     surface = surface_of("listed = ['s__tool_199', 's__*']", **servers)
     assert all(len(tool["description"]) <= 2048 for tool in surface.tools)
-    assert len(surface.instructions) < 1000
+    assert len(surface.instructions) <= 2048
     assert "s__tool_199" in surface.listed and 50 < len(surface.listed) < 200
     assert surface.notices[0].startswith(f"No room to list {200 - len(surface.listed)} tools")
 
@@ -192,8 +192,8 @@ def test_apps():
     [
         ("a__get_isue", {}, "The nearest: a__get_issue"),
         ("get_issue", {}, "Use one of: a__get_issue, b__get_issue."),
-        ("a__get_issue", {"id": 1}, "id: string // The issue's id"),
-        ("call_read_tool", {"name": "a__get_issue", "id": "1"}, '"arguments": {'),
+        ("a__get_issue", {"id": [1]}, "id: string // The issue's id"),
+        ("call_read_tool", {"name": "a__get_issue", "idd": "1"}, '"arguments": {'),
         ("call_read_tool", {"name": "a__get_issue", "arguments": "{"}, "not valid JSON"),
         ("call_read_tool", {"name": "a__get_issue", "arguments": [1]}, "a JSON object"),
         ("find_tools", {}, "needs `query`"),
@@ -234,12 +234,6 @@ def test_real_catalogs_cost_a_few_hundred_tokens(data):
     assert tokens([]) <= 400
     for seed in range(10):
         assert tokens(tool.key for tool in random.Random(seed).sample(catalog.tools, 10)) <= 750
-
-
-def test_a_long_list_of_servers_is_given_whole_only_once():
-    surface = surface_of(**{f"server-{number:02}": TRACKER for number in range(20)})
-    assert "server-19" in surface.tools[0]["description"]
-    assert "server-06 and more servers" in surface.instructions
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_a_recursive_or_huge_schema_is_cut_and_says_how_to_get_the_whole():
     surface = surface_of(s=[tree, wide])
     for tool in (tree, wide):
         short = reply(surface, tool["name"])
-        assert len(short) < 10_000 and "exact name gives the whole" in short
+        assert len(short) < 10_000 and "exact name to see it all" in short
         assert (
             json.loads(surface.replies.text(Search(tool["name"]), []).splitlines()[1]).items()
             <= tool.items()
