@@ -11,7 +11,7 @@ from pathlib import Path
 import tooltax
 from benchmarks.support import TOOLTAX, argument_parser, first_and_repeat, print_table, time_command
 from tooltax.cost import Meter
-from tooltax.planning import Wishes, make_plan
+from tooltax.planning import PlanEstimator, PlanOptions, plan_policy
 from tooltax.sessions import Tally
 
 OPENAI_MODEL = "gpt-5.5"
@@ -22,24 +22,24 @@ CALLS = 1000
 LOGGED_CALLS = 100_000
 
 
-def simulated_calls(keys, favourites, count, chance):
+def simulated_calls(keys, favourites, count, rng):
     """The favourites share 80% of the calls evenly, and all the other tools the rest."""
     others = [key for key in keys if key not in favourites]
     return [
-        chance.choice(favourites if chance.random() < FAVOURED_SHARE else others)
-        for _ in range(count)
+        rng.choice(favourites if rng.random() < FAVOURED_SHARE else others) for _ in range(count)
     ]
 
 
 def later_calls_without_search(catalog, meter, budget, seed):
     """Plans on one run of calls, and scores on a second. Also returns what the model is shown."""
-    chance, keys = random.Random(seed), [tool.key for tool in catalog]
-    favourites = chance.sample(keys, FAVOURITES)
-    past, later = (simulated_calls(keys, favourites, CALLS, chance) for _ in range(2))
-    plan = make_plan(catalog, meter, Tally(Counter(past)), wishes=Wishes(budget=budget))
-    return sum(key in plan.after.ready for key in later) / CALLS, plan.bench.shown(
-        plan.surface
-    ).total
+    rng, keys = random.Random(seed), [tool.key for tool in catalog]
+    favourites = rng.sample(keys, FAVOURITES)
+    past, later = (simulated_calls(keys, favourites, CALLS, rng) for _ in range(2))
+    plan = plan_policy(
+        PlanEstimator.of(catalog, meter, Tally(Counter(past))), PlanOptions(budget=budget)
+    )
+    shown = plan.estimator.shown(plan.surface)
+    return sum(key in plan.after.ready for key in later) / CALLS, shown.total
 
 
 def print_shares(catalog):
@@ -81,8 +81,8 @@ def write_history(path, calls, megabytes):
 
 
 def print_timings(catalogs, catalog, folder):
-    chance, keys = random.Random(0), [tool.key for tool in catalog]
-    calls = simulated_calls(keys, chance.sample(keys, FAVOURITES), LOGGED_CALLS, chance)
+    rng, keys = random.Random(0), [tool.key for tool in catalog]
+    calls = simulated_calls(keys, rng.sample(keys, FAVOURITES), LOGGED_CALLS, rng)
     usage = folder / "usage.jsonl"
     command = [*TOOLTAX, "plan", catalogs, "--usage", usage, "--dry-run", "-o", folder / "p.toml"]
     write_log(usage, calls)

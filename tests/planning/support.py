@@ -1,6 +1,6 @@
 from tests.support import catalog_of, definition
 from tooltax.cost import Meter
-from tooltax.planning import Wishes, make_plan, read_edits
+from tooltax.planning import PlanEstimator, PlanOptions, plan_policy, read_edits
 from tooltax.policy import Policy
 from tooltax.sessions import Tally
 
@@ -18,15 +18,11 @@ CATALOG = catalog_of(shop=SHOP, mail=MAIL)
 CALLS = {f"shop__get_{n}": count for n, count in enumerate([400, 250, 150, 40, 30, 20, 1])}
 
 
-def plan(calls=None, text="", catalog=CATALOG, setup=None, **wishes):
+def plan(calls=None, text="", catalog=CATALOG, setup=None, installed=None, **options):
     """Also checks that the text says what the policy does."""
-    made = make_plan(
-        catalog,
-        Meter(),
-        Tally(calls or {}),
-        setup=setup,
-        wishes=Wishes(**wishes),
-        edits=read_edits(text, "tooltax.toml"),
+    estimator = PlanEstimator.of(catalog, Meter(), Tally(calls or {}), setup)
+    made = plan_policy(
+        estimator, PlanOptions(**options), read_edits(text, "tooltax.toml"), installed
     )
     assert Policy.parse(made.text) == made.policy
     return made

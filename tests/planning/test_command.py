@@ -10,12 +10,13 @@ from tests.support import catalog_of, run_tooltax, save_list
 from tooltax.clients import CLIENTS, ClientSetup, Machine, find_setup
 from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
-from tooltax.planning import Bench, Wishes, make_plan
+from tooltax.planning import PlanEstimator, make_plan
 from tooltax.planning.native import native_filter
-from tooltax.planning.workspace import edits_at, plan_files, setup_to_plan
+from tooltax.planning.policy_files import edits_at, setup_to_plan, split_plan
 from tooltax.policy import Policy
-from tooltax.report.plan.text import native_settings, plan_screen
+from tooltax.report.plan import native_settings, plan_screen
 from tooltax.sessions import Tally
+from tooltax.sessions.log import log_folder
 from tooltax.sources import Reading
 
 USAGE = Tally(CALLS, covered=frozenset({"shop", "mail"}))
@@ -87,7 +88,7 @@ def test_over_an_installed_gateway_it_starts_from_that_policy(tmp_path, home):
 
 def test_a_file_that_lifts_an_installed_guard_says_so(tmp_path):
     installed = Policy("read-write", deny=("*delete*",), confirm=("mail__*",))
-    files = plan_files(make_plan(CATALOG, Meter(), installed=installed), tmp_path / "t.toml")
+    files = split_plan(plan(installed=installed), tmp_path / "t.toml")
     text = plan_screen(files, "", written=False).render()
     assert "does not: shop__delete_order" in text
     assert "`confirm` of mail__*. `install` adds back only" in " ".join(text.split())
@@ -97,10 +98,8 @@ def test_a_file_that_lifts_an_installed_guard_says_so(tmp_path):
 def test_it_says_what_an_install_takes_back_in_a_client_that_cannot_confirm(
     client, warned, tmp_path
 ):
-    made = make_plan(
-        CATALOG, Meter(), setup=ClientSetup(CLIENTS[client]), wishes=Wishes(mode="progressive")
-    )
-    text = plan_screen(plan_files(made, tmp_path / "t.toml"), "", written=False).render()
+    made = plan(setup=ClientSetup(CLIENTS[client]), mode="progressive")
+    text = plan_screen(split_plan(made, tmp_path / "t.toml"), "", written=False).render()
     assert ("Installed, this takes up to" in text) == warned
     assert text.splitlines()[0].endswith(" installed") == warned
 
@@ -136,7 +135,9 @@ def test_native_settings_switch_off_just_the_unused_tools(home, client, file, ro
     config = {root: {name: {"command": "unused"} | entry for name in ("shop", "mail")}}
     machine = Machine(home, home / "project")
     write_lines(home / file, [config])
-    found = native_filter(Bench(CATALOG, Meter(), USAGE, find_setup(CLIENTS[client], machine)))
+    found = native_filter(
+        PlanEstimator(CATALOG, Meter(), USAGE, find_setup(CLIENTS[client], machine))
+    )
     target = machine.path(found.files[0])
     write_lines(target, [merged(config if target.exists() else {}, found.settings)])
     servers = find_setup(CLIENTS[client], machine).servers
@@ -149,11 +150,11 @@ def test_native_settings_switch_off_just_the_unused_tools(home, client, file, ro
 def test_native_needs_a_client_and_a_history_and_otherwise_names_the_tools():
     cursor = ClientSetup(CLIENTS["cursor"])
     with pytest.raises(TooltaxError, match="--client"):
-        native_filter(Bench(CATALOG, Meter(), USAGE))
+        native_filter(PlanEstimator(CATALOG, Meter(), USAGE))
     with pytest.raises(TooltaxError, match="No history covers"):
-        native_filter(Bench(CATALOG, Meter(), Tally(CALLS), cursor))
+        native_filter(PlanEstimator(CATALOG, Meter(), Tally(CALLS), cursor))
     assert "mail: send_mail" in native_settings(
-        native_filter(Bench(CATALOG, Meter(), USAGE, cursor))
+        native_filter(PlanEstimator(CATALOG, Meter(), USAGE, cursor))
     )
 
 
@@ -168,7 +169,7 @@ def test_of_several_clients_the_heaviest_is_planned_alone(home):
 
 def test_split_by_access_keeps_the_guards_of_the_whole(tmp_path):
     whole = plan(CALLS, 'access = "read-write"\ndeny = ["shop__get_0"]\nconfirm = ["@destructive"]')
-    files = plan_files(whole, tmp_path / "t.toml", "access")
+    files = split_plan(whole, tmp_path / "t.toml", "access")
     files.write()
     read, write = (Policy.load(tmp_path / f"t.{name}.toml") for name in ("read", "write"))
     assert (read.access, write.access) == ("read-only", "read-write")
@@ -176,7 +177,7 @@ def test_split_by_access_keeps_the_guards_of_the_whole(tmp_path):
     assert write.confirm == ("@destructive",)
     assert "t.read.toml" in plan_screen(files, "lists", written=True).render()
     with pytest.raises(TooltaxError, match="nothing to split"):
-        plan_files(plan(access="read-only"), tmp_path / "t.toml", "access")
+        split_plan(plan(access="read-only"), tmp_path / "t.toml", "access")
 
 
 @pytest.mark.parametrize("text", ["", 'access = "read-write"\nallow = ["*get_1*", "*mail"]'])
@@ -184,7 +185,7 @@ def test_split_by_access_keeps_the_guards_of_the_whole(tmp_path):
 def test_domains_share_out_just_the_callable_tools(tmp_path, text, catalog):
     whole = plan(text=text, catalog=catalog)
     for _ in range(2):
-        files = plan_files(whole, tmp_path / "t.toml", "domain")
+        files = split_plan(whole, tmp_path / "t.toml", "domain")
         files.write()
         parts = [callable_names(part) for part in files.plans.values()]
         assert len(parts) == (2 if catalog is CATALOG else 4)
@@ -193,12 +194,19 @@ def test_domains_share_out_just_the_callable_tools(tmp_path, text, catalog):
 
 def test_a_budget_caps_each_part_even_if_the_whole_is_over_it(tmp_path):
     whole = plan(CALLS)
-    budget = whole.bench.shown(plan().surface).total - 1
-    parts = plan_files(whole, tmp_path / "t.toml", "domain", budget).plans.values()
-    assert [part.bench.shown(part.surface).total <= budget for part in parts] == [True, True]
+    budget = whole.estimator.shown(plan().surface).total - 1
+    parts = split_plan(whole, tmp_path / "t.toml", "domain", budget).plans.values()
+    assert [part.estimator.shown(part.surface).total <= budget for part in parts] == [True, True]
 
 
 def test_a_servers_name_cannot_lead_out_of_the_folder(tmp_path):
     catalog = catalog_of(**{"../up": MAIL, "..\\UP": MAIL})
-    files = plan_files(plan(catalog=catalog), tmp_path / "t.toml", "domain")
+    files = split_plan(plan(catalog=catalog), tmp_path / "t.toml", "domain")
     assert [path.parent for path in files.plans] == [tmp_path, tmp_path]
+
+
+def test_the_library_plans_in_one_call_from_the_users_own_log():
+    write_lines(log_folder() / "past.jsonl", [logged("shop__get_3")])
+    made = make_plan(CATALOG, budget=750)
+    assert "shop__get_3" in made.after.ready
+    assert not make_plan(CATALOG, usage=Tally(), budget=750).after.ready

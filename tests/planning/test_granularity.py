@@ -12,7 +12,7 @@ from tests.surface.support import real_servers
 from tests.surface.test_recut_properties import is_allowed, sample, with_defaults
 from tooltax.catalog import selectors
 from tooltax.errors import TooltaxError
-from tooltax.planning import GRANULARITIES, recut_policy
+from tooltax.planning import GRANULARITIES, policy_at_granularity
 from tooltax.policy import Policy
 from tooltax.providers import violations
 from tooltax.schema import ArgumentCheck
@@ -43,7 +43,7 @@ def check(definitions, granularity, random):
     }
     # The guards come before the cut, or are added to it afterwards.
     base = replace(OPEN, **guards) if random.random() < 0.5 else OPEN
-    policy = replace(recut_policy(catalog, granularity, base), **guards)
+    policy = replace(policy_at_granularity(catalog, granularity, base), **guards)
     surface, made = Surface(catalog, policy), 0
     assert {one.constraint.about for one in violations(surface.tools)} <= {"list"}
     for tool in catalog:
@@ -90,7 +90,7 @@ def test_calls_survive_on_real_servers(data, server, granularity):
 )
 def test_reads_join_writes_only_in_a_single_tool(granularity, count):
     catalog = catalog_of(home=example("home"))
-    surface = Surface(catalog, recut_policy(catalog, granularity, OPEN))
+    surface = Surface(catalog, policy_at_granularity(catalog, granularity, OPEN))
     assert (len(surface.tools), surface.notices) == (count, [])
     for tool in surface.reachable:
         kinds = {native.read_only_hint for native in surface.natives(tool)}
@@ -99,7 +99,7 @@ def test_reads_join_writes_only_in_a_single_tool(granularity, count):
 
 
 def test_groups_follow_meaning():
-    merges = recut_policy(catalog_of(home=example("home")), "4", OPEN).merge
+    merges = policy_at_granularity(catalog_of(home=example("home")), "4", OPEN).merge
     assert set(merges["home__manage_music"].tools) == {
         "play_music",
         "stop_music",
@@ -119,11 +119,13 @@ def test_a_group_is_named_for_all_that_it_holds_or_else_is_the_rest():
             *tools("get_me list_gists list_tags get_branch list_teams"),
         ]
     )
-    assert {key: set(one.tools) for key, one in recut_policy(catalog, "2", OPEN).merge.items()} == {
+    assert {
+        key: set(one.tools) for key, one in policy_at_granularity(catalog, "2", OPEN).merge.items()
+    } == {
         "forge__read_pull_requests": {tool.name for tool in catalog.tools[:4]},
         "forge__read_other": {tool.name for tool in catalog.tools[4:]},
     }
-    shards = recut_policy(catalog_of(s=example("shards")), "2", OPEN)
+    shards = policy_at_granularity(catalog_of(s=example("shards")), "2", OPEN)
     assert list(shards.merge) == ["s__read_000_to_011", "s__read_012_to_024"]
 
 
@@ -133,7 +135,7 @@ def test_tools_that_differ_by_a_filter_need_no_action():
         for key in ("customer", "status")
     ]
     catalog = catalog_of(shop=tools)
-    surface = Surface(catalog, recut_policy(catalog, "1", OPEN))
+    surface = Surface(catalog, policy_at_granularity(catalog, "1", OPEN))
     assert surface.resolve("shop", {"status": "open"}).tool.name == "list_orders_by_status"
 
 
@@ -144,14 +146,14 @@ def test_primitive_splits_dispatch_tools_and_says_that_it_costs_more():
     )
     made = plan(catalog=catalog, granularity="primitive")
     assert list(made.surface.shown) == ["labels_add", "labels_drop", "labels_list"]
-    assert made.recut_tokens[1] > made.recut_tokens[0]
+    assert made.transform_tokens[1] > made.transform_tokens[0]
 
 
 def test_a_merge_takes_no_name_that_a_tool_has():
     catalog = catalog_of(git=[definition("git"), definition("log")])
-    assert list(recut_policy(catalog, "1", OPEN).merge) == ["git__git_2"]
+    assert list(policy_at_granularity(catalog, "1", OPEN).merge) == ["git__git_2"]
     with pytest.raises(TooltaxError, match="primitive, 4, 2, 1"):
-        recut_policy(catalog, "3", OPEN)
+        policy_at_granularity(catalog, "3", OPEN)
 
 
 def test_home_ends_the_same_through_the_gateway_at_every_granularity(tmp_path):

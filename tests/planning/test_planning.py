@@ -13,8 +13,8 @@ from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
 from tooltax.exposure import served_by
 from tooltax.planning import GRANULARITIES
-from tooltax.planning.budget import knapsack
-from tooltax.planning.guesses import seems_to_read
+from tooltax.planning.read_write_hints import seems_to_read
+from tooltax.planning.tiers import knapsack
 from tooltax.surface import Surface
 
 
@@ -42,7 +42,7 @@ def test_the_most_used_are_eager_and_the_next_listed():
 
 def shown(made, model=None):
     """Counted afresh, from what the gateway would send."""
-    surface, meter = Surface(made.bench.catalog, made.policy), Meter(model)
+    surface, meter = Surface(made.estimator.catalog, made.policy), Meter(model)
     instructions = meter.texts([surface.instructions])[0]
     return meter.counter.total(surface.tools) - meter.overhead + instructions
 
@@ -51,7 +51,7 @@ def shown(made, model=None):
 def test_a_budget_caps_all_that_is_shown_and_a_lossy_line_is_never_listed(spare):
     budget = shown(plan()) + spare
     made = plan(CALLS | {"shop__get_nested": 500}, budget=budget)
-    assert made.bench.shown(made.surface).total == shown(made) <= budget
+    assert made.estimator.shown(made.surface).total == shown(made) <= budget
     assert "shop__get_nested" not in made.policy.listed
     assert ("shop__get_nested" in made.policy.eager) == (spare == 400)
     assert bool(made.policy.listed) == bool(spare)

@@ -10,7 +10,7 @@ from tests.servers.provider import Call, Provider, Search
 from tests.support import definition, run_tooltax, save_list
 from tests.trials.support import KEY, ORDERS, inventory, player, run_compare
 from tooltax.errors import TooltaxError
-from tooltax.planning import recut_policy
+from tooltax.planning import policy_at_granularity
 from tooltax.report.trials import compare as report
 from tooltax.report.trials.document import to_html, to_markdown, to_screen
 from tooltax.surface import Surface
@@ -96,7 +96,7 @@ def test_the_home_tasks_pass_at_every_granularity(tmp_path):
     surfaces = {}
 
     def recut(catalog, granularity, base):
-        policy = recut_policy(catalog, granularity, base)
+        policy = policy_at_granularity(catalog, granularity, base)
         surface = Surface(catalog, policy.with_flags(mode="static"))
         surfaces[len(surface.tools)] = surface
         return policy

@@ -20,11 +20,12 @@ from tooltax.install.order import Order
 from tooltax.install.survey import Survey
 from tooltax.planning import (
     RECORD_HEADING,
-    Entry as ListEntry,
-    Wishes,
+    ListEntry,
+    PlanEstimator,
+    PlanOptions,
     as_list,
     entries_of,
-    make_plan,
+    plan_policy,
     read_edits,
 )
 from tooltax.policy import Policy
@@ -104,11 +105,9 @@ class Cutter:
         """A policy that the user has written is used as it is."""
         if not self._is_planned:
             return text
-        setup, wishes = self._setup(names), Wishes(self.order.access)
+        estimator = PlanEstimator.of(self._admitted, self.meter, self._usage, self._setup(names))
         edits = read_edits(text, self._given[1])
-        plan = make_plan(
-            self._admitted, self.meter, self._usage, setup=setup, wishes=wishes, edits=edits
-        )
+        plan = plan_policy(estimator, PlanOptions(self.order.access), edits)
         return plan.text
 
     @cached_property

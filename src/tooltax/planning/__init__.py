@@ -1,9 +1,4 @@
-"""From a catalog and its usage to a policy.
-
-usage = read_usage(reading.catalog, reading.setups)
-plan = make_plan(reading.catalog, Meter(), usage, setup=setup, wishes=Wishes(budget=750))
-plan.policy, plan.text, plan.before.tokens, plan.after.tokens, plan.worthwhile
-"""
+"""Plans a policy from a catalog and its usage. `make_plan` does it in one call."""
 
 from lazy_loader import attach_stub
 

@@ -1,15 +1,26 @@
-from .edits import RECORD_HEADING as RECORD_HEADING, Edits as Edits, read_edits as read_edits
-from .figures import Bench as Bench, Figures as Figures
-from .granularity import GRANULARITIES as GRANULARITIES, recut_policy as recut_policy
-from .lists import Entry as Entry, as_list as as_list, entries_of as entries_of
+from .estimate import PlanEstimator as PlanEstimator, PlanMetrics as PlanMetrics
+from .granularity import (
+    GRANULARITIES as GRANULARITIES,
+    policy_at_granularity as policy_at_granularity,
+)
 from .native import NativeFilter as NativeFilter, native_filter as native_filter
-from .planner import Plan as Plan, Wishes as Wishes, make_plan as make_plan
-from .workspace import (
+from .planner import (
+    Plan as Plan,
+    PlanOptions as PlanOptions,
+    make_plan as make_plan,
+    plan_policy as plan_policy,
+)
+from .policy_files import (
     PlanFiles as PlanFiles,
-    direct_part as direct_part,
     edits_at as edits_at,
-    fronted_part as fronted_part,
+    estimator_for as estimator_for,
     plan_files as plan_files,
-    plan_over_gateway as plan_over_gateway,
-    setup_to_plan as setup_to_plan,
+)
+from .user_edits import (
+    RECORD_HEADING as RECORD_HEADING,
+    ListEntry as ListEntry,
+    UserEdits as UserEdits,
+    as_list as as_list,
+    entries_of as entries_of,
+    read_edits as read_edits,
 )

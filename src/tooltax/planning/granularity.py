@@ -1,4 +1,4 @@
-"""The merges and splits that bring each server to one granularity."""
+"""Finds the merges and splits that bring each server to one granularity."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from tooltax._util.text import name_words, numbered
 from tooltax.analysis import families
 from tooltax.catalog import Catalog, Tool, selectors
 from tooltax.errors import TooltaxError
-from tooltax.planning.guesses import seems_to_read
+from tooltax.planning.read_write_hints import seems_to_read
 from tooltax.policy import Merge, Policy, Split
 from tooltax.schema import flat
 from tooltax.surface import META_TOOLS, Surface
@@ -17,11 +17,13 @@ Granularity = Literal["primitive", "4", "2", "1"]
 GRANULARITIES: tuple[Granularity, ...] = get_args(Granularity)
 
 
-def recut_policy(catalog: Catalog, granularity: str, base_policy: Policy | None = None) -> Policy:
-    """The base policy, with each server cut to one tool per operation, or to 4, 2 or 1 tools.
+def policy_at_granularity(
+    catalog: Catalog, granularity: str, base_policy: Policy | None = None
+) -> Policy:
+    """Return the base policy with one tool per operation, or 4, 2 or 1 tools a server.
 
     Guards, access and mode stay as they are. So do the base's own merges and splits, whose tools
-    take no part. Only tools that the base allows are cut; reads join writes only at "1".
+    take no part. Only tools that the base allows are changed; reads join writes only at "1".
     """
     if granularity not in GRANULARITIES:
         choices = ", ".join(GRANULARITIES)
@@ -30,7 +32,7 @@ def recut_policy(catalog: Catalog, granularity: str, base_policy: Policy | None 
     surface = Surface(catalog, base)
     merges, splits = dict(base.merge), dict(base.split)
     for server in surface.reachable.servers:
-        free = [own for tool in server.tools if (own := _uncut(tool, surface))]
+        free = [own for tool in server.tools if (own := _untransformed(tool, surface))]
         if granularity == "primitive":
             splits |= _splits(free, base)
         elif free and (wanted := int(granularity) - len(server.tools) + len(free)) > 0:
@@ -40,8 +42,8 @@ def recut_policy(catalog: Catalog, granularity: str, base_policy: Policy | None 
     return replace(base, merge=merges, split=splits)
 
 
-def _uncut(tool: Tool, surface: Surface) -> Tool | None:
-    """With the hints that the policy gives it, but its native name. None if it is a recut."""
+def _untransformed(tool: Tool, surface: Surface) -> Tool | None:
+    """Return the tool under its native name, or None if it is already merged or split."""
     native, policy = surface.natives(tool)[0], surface.policy
     merged = tool.key in policy.merge or tool.name in policy.merge
     if merged or native.key in policy.split or native.name in policy.split:
@@ -71,19 +73,19 @@ def _merges(
         if len(members := group.tools) > 1:
             verb = "read" if members[0].name in reads else "manage"
             stem = subject if mixed else f"{verb}_{subject if group.whole else group.topic}"
-            name = next(one for one in numbered(stem, "_") if one not in taken)
+            name = next(candidate for candidate in numbered(stem, "_") if candidate not in taken)
             taken.add(name)
             yield f"{server}__{name}", _merge_of(members)
 
 
 def _reads(tools: Sequence[Tool]) -> set[str]:
-    """Where none is declared, guesses decide the grouping. Access never rests on that."""
+    """Name the tools that read. Guesses may decide the grouping, but never the access."""
     declared = {tool.name for tool in tools if tool.read_only_hint}
     return declared or {tool.name for tool in tools if seems_to_read(tool)}
 
 
 def _merge_of(group: Sequence[Tool]) -> Merge:
-    """One family needs no `action`, if the surface can tell its members by their parameters."""
+    """Merge a group, with no `action` parameter if the members' parameters tell them apart."""
     merge = Merge(tuple(tool.name for tool in group))
     if [len(family.tools) for family in families(group)] != [len(group)]:
         return merge

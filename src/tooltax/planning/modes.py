@@ -1,4 +1,4 @@
-"""Static or progressive, each with its tiers, and the reason for the choice."""
+"""Chooses between static and progressive mode, places the tiers, and gives the reason."""
 
 from dataclasses import dataclass, replace
 
@@ -6,28 +6,30 @@ from tooltax._util.text import plural
 from tooltax.audit import FEW_TOKENS, FEW_TOOLS
 from tooltax.errors import TooltaxError
 from tooltax.planning import tiers
-from tooltax.planning.budget import within_budget
-from tooltax.planning.edits import Edits
-from tooltax.planning.figures import Bench
+from tooltax.planning.estimate import PlanEstimator
+from tooltax.planning.tiers import within_budget
+from tooltax.planning.user_edits import UserEdits
 from tooltax.policy import Mode, Policy
 
 _SEARCHES = "The model searches for the tools that it does not see."
-# Trimming a catalog is slow, and never shrinks it this many times.
-_MOST_TRIMMED = 8
+# Slimming a catalog is slow, and never shrinks it this many times.
+_MOST_SLIMMED = 8
 
 
 @dataclass(frozen=True)
-class Chooser:
-    bench: Bench
+class ModeChooser:
+    estimator: PlanEstimator
     base: Policy
-    """The guards and recuts, and the user's own tiers."""
-    edits: Edits
+    """The guards and transforms, and the user's own tiers."""
+    edits: UserEdits
     budget: int | None
 
-    def best(self, *, recut: bool) -> tuple[Policy, str]:
-        """`recut` says that plan has cut the tools."""
+    def best(self, *, transformed: bool) -> tuple[Policy, str]:
+        """Return the policy and the reason for its mode."""
         mode, reason = self._required_mode() or (
-            self._cheaper_mode(recut) if self.budget is None else self._mode_within(self.budget)
+            self._cheaper_mode(transformed)
+            if self.budget is None
+            else self._mode_within(self.budget)
         )
         if self.budget is not None and self._floor(mode) > self.budget:
             raise TooltaxError(self._too_small(mode))
@@ -36,30 +38,30 @@ class Chooser:
     def _required_mode(self) -> tuple[Mode, str] | None:
         if "mode" in self.edits.chosen:
             return self.base.mode, "You chose the mode."
-        profile = self.bench.setup.profile if self.bench.setup else None
-        tools = self.bench.surface(self.base).reachable
+        profile = self.estimator.setup.profile if self.estimator.setup else None
+        tools = self.estimator.surface(self.base).reachable
         if profile and profile.max_tools and len(tools) > profile.max_tools:
             return "progressive", f"{profile.title} takes at most {profile.max_tools} tools."
         return None
 
-    def _cheaper_mode(self, recut: bool) -> tuple[Mode, str]:
-        bench, tools = self.bench, self.bench.surface(self.base).reachable.tools
-        if bench.setup and bench.defers:
-            return "static", f"{bench.setup.profile.title} defers tools by itself."
-        if recut:
+    def _cheaper_mode(self, transformed: bool) -> tuple[Mode, str]:
+        estimator, tools = self.estimator, self.estimator.surface(self.base).reachable.tools
+        if estimator.setup and estimator.defers:
+            return "static", f"{estimator.setup.profile.title} defers tools by itself."
+        if transformed:
             return "static", "A granularity shows only when its tools are listed."
-        if len(tools) < FEW_TOOLS and bench.meter.total(tools) < FEW_TOKENS:
+        if len(tools) < FEW_TOOLS and estimator.meter.total(tools) < FEW_TOKENS:
             return "static", f"A search is not worth it for {plural(len(tools), 'tool')}."
-        progressive = bench.surface(self._planned("progressive"))
+        progressive = estimator.surface(self._planned("progressive"))
         if self._static_fits(
-            bench.shown(progressive).total + bench.served(progressive).search_tokens
+            estimator.shown(progressive).total + estimator.served(progressive).search_tokens
         ):
             return "static", "Listing every tool costs no more than one search."
         return "progressive", _SEARCHES
 
     def _mode_within(self, budget: int) -> tuple[Mode, str]:
-        setup = self.bench.setup
-        if setup and self.bench.defers:
+        setup = self.estimator.setup
+        if setup and self.estimator.defers:
             if self._floor("static") <= max(budget, self._floor("progressive")):
                 return "static", f"{setup.profile.title} defers tools by itself."
             return "progressive", f"What {setup.profile.title} loads of deferred tools is too much."
@@ -68,15 +70,15 @@ class Chooser:
         return "progressive", _SEARCHES
 
     def _static_fits(self, limit: int) -> bool:
-        tools = self.bench.surface(self.base).reachable.tools
-        near = self.bench.meter.total(tools) < _MOST_TRIMMED * limit
+        tools = self.estimator.surface(self.base).reachable.tools
+        near = self.estimator.meter.total(tools) < _MOST_SLIMMED * limit
         return near and self._floor("static") <= limit
 
     def _floor(self, mode: Mode) -> int:
         return self._shown(self._bare(mode))
 
     def _shown(self, policy: Policy) -> int:
-        return self.bench.shown(self.bench.surface(policy)).total
+        return self.estimator.shown(self.estimator.surface(policy)).total
 
     def _too_small(self, mode: Mode) -> str:
         floor = self._floor(mode)
@@ -85,16 +87,17 @@ class Chooser:
         mine = f", {own:,} of them for your own `eager` and `listed` entries" if own > 0 else ""
         return (
             f"A budget of {self.budget:,} is too small: {what} and the instructions take "
-            f"{floor:,} tokens of {self.bench.meter.model.id}{mine}. Give --budget {floor} or more."
+            f"{floor:,} tokens of {self.estimator.meter.model.id}{mine}. "
+            f"Give --budget {floor} or more."
         )
 
     @property
     def _takes_marks(self) -> bool:
-        deferral = self.bench.setup.profile.deferral if self.bench.setup else None
-        return bool(deferral and deferral.always_load_meta and self.bench.defers)
+        deferral = self.estimator.setup.profile.deferral if self.estimator.setup else None
+        return bool(deferral and deferral.always_load_meta and self.estimator.defers)
 
     def _bare(self, mode: Mode) -> Policy:
-        """With no tool placed by plan."""
+        """Return the base policy in this mode, with no tool placed by plan."""
         marks = self.base.always_load if "always_load" in self.edits.chosen else self._takes_marks
         return replace(self.base, mode=mode, always_load=marks)
 
@@ -102,17 +105,17 @@ class Chooser:
         policy = self._bare(mode)
         marked = self._takes_marks and policy.always_load
         # Nothing is gained where every tool is loaded, or eager ones are deferred like the rest.
-        if not marked and (mode == "static" or self.bench.defers):
+        if not marked and (mode == "static" or self.estimator.defers):
             return policy
-        if not self.bench.usage.total:
+        if not self.estimator.usage.total:
             return self._as_before(policy)
-        ranked = tiers.candidates(self.bench, policy, self.edits.declined)
+        ranked = tiers.candidates(self.estimator, policy, self.edits.declined)
         if self.budget is None:
-            return tiers.by_frequency(self.bench, policy, ranked)
-        return within_budget(self.bench, policy, ranked, self.budget)
+            return tiers.by_frequency(self.estimator, policy, ranked)
+        return within_budget(self.estimator, policy, ranked, self.budget)
 
     def _as_before(self, policy: Policy) -> Policy:
-        """Such as on a colleague's machine: what an earlier plan has learnt is not thrown away."""
+        """Keep an earlier plan's tiers where there is no usage, as on a colleague's machine."""
         saved = self.edits.saved
         earlier = [
             key

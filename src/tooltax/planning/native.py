@@ -8,7 +8,7 @@ from typing import Any
 from tooltax.catalog import Json, Server, Tool
 from tooltax.clients import ClientSetup
 from tooltax.errors import TooltaxError
-from tooltax.planning.figures import Bench, Figures
+from tooltax.planning.estimate import PlanEstimator, PlanMetrics
 
 _Setting = tuple[tuple[str, ...], Any]
 """The keys that lead to a value, and the value."""
@@ -16,47 +16,47 @@ _Setting = tuple[tuple[str, ...], Any]
 
 @dataclass(frozen=True)
 class NativeFilter:
-    bench: Bench
+    estimator: PlanEstimator
     setup: ClientSetup
     tools: tuple[Tool, ...]
     settings: Json | None
     """To merge into the client's own. None if it keeps its switches in no file."""
     files: tuple[str, ...]
     """Where they belong."""
-    before: Figures
-    after: Figures
+    before: PlanMetrics
+    after: PlanMetrics
 
 
-def native_filter(bench: Bench) -> NativeFilter:
-    setup = bench.setup
+def native_filter(estimator: PlanEstimator) -> NativeFilter:
+    setup = estimator.setup
     if setup is None:
         raise TooltaxError("--native needs a client. Name it with --client, such as codex.")
-    if not bench.usage.covered:
+    if not estimator.usage.covered:
         raise TooltaxError(
             f"No history covers {setup.profile.title}'s servers, so no tool is known to be "
             "unused. Those of Claude Code and Codex are found; pass others with --usage."
         )
     idle = {
         server.name: unused
-        for server in bench.catalog.servers
-        if (unused := bench.usage.never_called(server.tools))
+        for server in estimator.catalog.servers
+        if (unused := estimator.usage.never_called(server.tools))
     }
     tools = tuple(tool for unused in idle.values() for tool in unused)
     file, write = _SWITCHES.get(setup.profile.id, ("", _in_entry))
     found = [
         setting
         for name, unused in idle.items()
-        for setting in write(setup, bench.catalog.server(name), unused)
+        for setting in write(setup, estimator.catalog.server(name), unused)
     ]
     holders = (str(setup.servers[name].entry.file) for name in idle if setup.servers)
     return NativeFilter(
-        bench,
+        estimator,
         setup,
         tools,
         reduce(_with_setting, found, Json()) or None,
         (file,) if file else tuple(dict.fromkeys(holders)),
-        bench.direct(),
-        bench.direct(without=tools),
+        estimator.direct(),
+        estimator.direct(without=tools),
     )
 
 

@@ -1,20 +1,20 @@
-"""From a catalog, its usage and its client to a policy, with the figures before and after."""
+"""Plans a policy from a catalog, its usage and its client, with the figures before and after."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from tooltax.catalog import Catalog, Tool
-from tooltax.clients import ClientSetup
 from tooltax.cost import Meter
 from tooltax.planning import tiers
-from tooltax.planning.document import policy_text
-from tooltax.planning.edits import Edits
-from tooltax.planning.figures import Bench, Figures
-from tooltax.planning.granularity import Granularity, recut_policy
-from tooltax.planning.guesses import Guess, guesses
-from tooltax.planning.modes import Chooser
+from tooltax.planning.estimate import PlanEstimator, PlanMetrics
+from tooltax.planning.granularity import Granularity, policy_at_granularity
+from tooltax.planning.modes import ModeChooser
+from tooltax.planning.policy_writer import policy_text
+from tooltax.planning.read_write_hints import Guess, guesses
+from tooltax.planning.user_edits import UserEdits
 from tooltax.policy import Access, Mode, Policy
-from tooltax.sessions import Tally
+from tooltax.sessions import Tally, read_usage
 from tooltax.surface import Surface, app_only
 
 # A smaller saving is not worth another process between the client and its servers.
@@ -22,8 +22,8 @@ _WORTHWHILE = 0.1
 
 
 @dataclass(frozen=True)
-class Wishes:
-    """What is None is left to the file, and then to plan."""
+class PlanOptions:
+    """What the user asks for. What is None is left to the file, and then to plan."""
 
     access: Access | None = None
     """A new plan is read-write: it keeps every capability."""
@@ -40,138 +40,152 @@ class Wishes:
 
 @dataclass(frozen=True)
 class Plan:
+    """A proposed policy, and what it would change."""
+
     policy: Policy
     text: str
     """The policy as commented TOML."""
     reason: str
     """One sentence on why this mode."""
-    bench: Bench = field(repr=False)
+    estimator: PlanEstimator = field(repr=False)
     surface: Surface = field(repr=False)
-    wishes: Wishes = field(repr=False)
-    edits: Edits = field(repr=False)
+    options: PlanOptions = field(repr=False)
+    edits: UserEdits = field(repr=False)
     guesses: tuple[Guess, ...] = field(repr=False)
     installed: Policy | None = field(repr=False)
 
     @cached_property
-    def before(self) -> Figures:
-        """Under `installed`, if there is one; else with no gateway."""
-        bench = self.bench
-        return bench.served(bench.surface(self.installed)) if self.installed else bench.direct()
+    def before(self) -> PlanMetrics:
+        """Measure the installed policy if there is one, or else the direct connection."""
+        estimator = self.estimator
+        return (
+            estimator.served(estimator.surface(self.installed))
+            if self.installed
+            else estimator.direct()
+        )
 
     @cached_property
-    def after(self) -> Figures:
-        return self.bench.served(self.surface)
+    def after(self) -> PlanMetrics:
+        return self.estimator.served(self.surface)
 
     @cached_property
     def _direct_tokens(self) -> int:
-        return (self.bench.direct() if self.installed else self.before).tokens
+        return (self.estimator.direct() if self.installed else self.before).tokens
 
     @cached_property
     def removed(self) -> tuple[Tool, ...]:
-        """The native tools that can no longer be called."""
+        """Return the native tools that can no longer be called."""
         kept = {tool.key for tool in self.surface.natives()}
         return tuple(
-            tool for tool in self.bench.catalog if tool.key not in kept and not app_only(tool)
+            tool for tool in self.estimator.catalog if tool.key not in kept and not app_only(tool)
         )
 
     @cached_property
     def saved_by_removal(self) -> int:
-        """What the client would save by losing those tools, with no gateway."""
-        return self._direct_tokens - self.bench.direct(self.removed).tokens if self.removed else 0
+        """Count what the client would save by losing those tools, with no gateway."""
+        return (
+            self._direct_tokens - self.estimator.direct(self.removed).tokens if self.removed else 0
+        )
 
     @property
     def saved_by_deferral(self) -> int:
-        """The rest, which loses nothing: deferring, trimming and recutting. It may be negative."""
+        """Count the rest of the saving, which loses no tool. It may be negative."""
         return self._direct_tokens - self.after.tokens - self.saved_by_removal
 
     @property
     def worthwhile(self) -> bool:
-        """If not, the best plan is to change nothing: it saves few tokens and no search."""
+        """Say whether the plan saves enough tokens, or any searches, to be worth serving."""
         fewer_tokens = self.after.tokens < (1 - _WORTHWHILE) * self.before.tokens
         return fewer_tokens or (self.after.no_search or 0) > (self.before.no_search or 0)
 
     @property
     def notices(self) -> list[str]:
-        """Entries that match nothing, and recuts that cannot be made."""
-        return self.bench.surface(replace(self.policy, access="read-write")).notices
+        """Name the entries that match nothing, and the transforms that cannot be made."""
+        return self.estimator.surface(replace(self.policy, access="read-write")).notices
 
     @cached_property
-    def recut_tokens(self) -> tuple[int, int] | None:
-        """All the allowed tools when loaded whole: without the merges and splits, and with them."""
+    def transform_tokens(self) -> tuple[int, int] | None:
+        """Count all the allowed tools without the merges and splits, and with them."""
         if not (self.policy.merge or self.policy.split):
             return None
         cut = replace(self.policy, mode="static")
-        whole, recut = (
-            self.bench.meter.counter.total(self.bench.surface(policy).tools)
+        whole, transformed = (
+            self.estimator.meter.counter.total(self.estimator.surface(policy).tools)
             for policy in (replace(cut, merge={}, split={}), cut)
         )
-        return whole, recut
+        return whole, transformed
 
 
 def make_plan(
-    catalog: Catalog,
-    meter: Meter,
-    usage: Tally | None = None,
-    *,
-    setup: ClientSetup | None = None,
-    wishes: Wishes | None = None,
-    edits: Edits | None = None,
+    catalog: Catalog, *, model: str | None = None, usage: Tally | None = None, **options: Any
+) -> Plan:
+    """Plan a policy for a client that loads every tool. Nothing is written.
+
+    `options` are the fields of `PlanOptions`, such as `budget`. By default, `usage` is read from
+    the gateway's log and the clients' histories.
+    """
+    usage = read_usage(catalog) if usage is None else usage
+    return plan_policy(PlanEstimator.of(catalog, Meter(model), usage), PlanOptions(**options))
+
+
+def plan_policy(
+    estimator: PlanEstimator,
+    options: PlanOptions,
+    edits: UserEdits | None = None,
     installed: Policy | None = None,
 ) -> Plan:
-    """The plan for one client's part of `catalog`; with no setup, for one that loads every tool.
+    """Plan a policy for the estimator's tools and client.
 
-    `usage` comes from `read_usage(catalog, setups)`. `edits` is `read_edits(text, origin)` of the
-    file that the plan will replace. `installed` is the policy of a gateway that serves these
-    tools already. Nothing is written.
+    `edits` are those in the file that the plan will replace. `installed` is the policy of a
+    gateway that serves these tools already.
     """
-    wishes, edits = wishes or Wishes(), edits or Edits()
-    catalog = setup.own(catalog) if setup else catalog
-    meter = meter.for_default(setup.model) if setup else meter
-    bench = Bench(catalog, meter, (usage or Tally()).of(catalog), setup)
-    if wishes.mode:
+    edits = edits or UserEdits()
+    if options.mode:
         edits = replace(edits, chosen=edits.chosen | {"mode"})
-    base = _recut(bench, _wished(edits.own, wishes), wishes, edits)
-    recut = bool(wishes.granularity) or (base.merge, base.split) != (
-        edits.own.merge,
-        edits.own.split,
+    base = _transformed(estimator, _with_options(edits.own, options), options, edits)
+    same_transforms = (base.merge, base.split) == (edits.own.merge, edits.own.split)
+    transformed = bool(options.granularity) or not same_transforms
+    policy, reason = ModeChooser(estimator, base, edits, options.budget).best(
+        transformed=transformed
     )
-    policy, reason = Chooser(bench, base, edits, wishes.budget).best(recut=recut)
-    surface = bench.surface(policy)
-    proposed = guesses(bench.surface(replace(base, access="read-write", merge={}, split={})))
+    surface = estimator.surface(policy)
+    proposed = guesses(estimator.surface(replace(base, access="read-write", merge={}, split={})))
     return Plan(
         policy,
-        policy_text(policy, edits, tiers.calls_by_key(bench, surface), proposed),
+        policy_text(policy, edits, tiers.calls_by_key(estimator, surface), proposed),
         reason,
-        bench,
+        estimator,
         surface,
-        wishes,
+        options,
         edits,
         tuple(proposed),
         installed,
     )
 
 
-def _wished(own: Policy, wishes: Wishes) -> Policy:
+def _with_options(own: Policy, options: PlanOptions) -> Policy:
     return replace(
-        own.with_flags(access=wishes.access, mode=wishes.mode),
-        allow=wishes.only if own.allow is None else own.allow,
-        deny=_with(own.deny, wishes.deny),
-        confirm=_with(own.confirm, wishes.confirm),
+        own.with_flags(access=options.access, mode=options.mode),
+        allow=options.only if own.allow is None else own.allow,
+        deny=_with(own.deny, options.deny),
+        confirm=_with(own.confirm, options.confirm),
     )
 
 
 def _with(entries: tuple[str, ...], more: tuple[str, ...]) -> tuple[str, ...]:
-    return (*entries, *(one for one in dict.fromkeys(more) if one not in entries))
+    return (*entries, *(entry for entry in dict.fromkeys(more) if entry not in entries))
 
 
-def _recut(bench: Bench, base: Policy, wishes: Wishes, edits: Edits) -> Policy:
-    if wishes.granularity is None:
+def _transformed(
+    estimator: PlanEstimator, base: Policy, options: PlanOptions, edits: UserEdits
+) -> Policy:
+    if options.granularity is None:
         return replace(base, merge=edits.saved.merge, split=edits.saved.split)
-    cut = recut_policy(bench.catalog, wishes.granularity, base)
+    cut = policy_at_granularity(estimator.catalog, options.granularity, base)
     if not (edits.saved.merge or edits.saved.split):
         return cut  # With every table deleted, asking again starts afresh.
     return replace(
         cut,
-        merge={key: one for key, one in cut.merge.items() if f"[{key}]" not in edits.declined},
-        split={key: one for key, one in cut.split.items() if f"[{key}]" not in edits.declined},
+        merge={key: table for key, table in cut.merge.items() if f"[{key}]" not in edits.declined},
+        split={key: table for key, table in cut.split.items() if f"[{key}]" not in edits.declined},
     )

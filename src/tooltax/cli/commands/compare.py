@@ -80,7 +80,7 @@ def command(
       tooltax compare example:home --conditions primitive,4,2,1 -o cuts
       tooltax compare mcp.json --tasks tasks.toml --conditions static,tooltax.toml
     """
-    from tooltax.planning import recut_policy
+    from tooltax.planning import policy_at_granularity
     from tooltax.policy import Policy
     from tooltax.report.trials import compare as report
     from tooltax.trials import ComparePlan, run_comparison
@@ -101,7 +101,7 @@ def command(
         repeats=repeats,
         max_turns=max_turns,
         timeout=sources.timeout,
-        granularity_policy=recut_policy,
+        granularity_policy=policy_at_granularity,
     )
     if (result := trials.conduct(partial(run_comparison, plan, settings), output)) is None:
         return

@@ -10,7 +10,6 @@ from tooltax.cli.sources import SourceOptions, TakesSources
 from tooltax.errors import TooltaxError
 
 if TYPE_CHECKING:
-    from tooltax.planning import Bench
     from tooltax.policy import Access, Mode
 
 Format = Literal["text", "json"]
@@ -38,7 +37,7 @@ Format = Literal["text", "json"]
 @click.option(
     "--granularity",
     type=click.Choice(["primitive", "4", "2", "1"]),
-    help="Recut each server: a tool per operation, or this many tools.",
+    help="Split each server into a tool per operation, or merge it into this many tools.",
 )
 @click.option(
     "--split",
@@ -82,68 +81,41 @@ def command(
     """
     from tooltax.cost import Meter
     from tooltax.planning import (
-        Bench,
-        Edits,
-        Wishes,
-        direct_part,
+        PlanOptions,
+        UserEdits,
         edits_at,
-        fronted_part,
+        estimator_for,
+        native_filter,
         plan_files,
-        plan_over_gateway,
-        setup_to_plan,
     )
+    from tooltax.report import plan as report
     from tooltax.report.formats import to_json
-    from tooltax.report.plan.data import plan_data
-    from tooltax.report.plan.text import plan_screen
-    from tooltax.sessions import read_usage
 
-    wishes = Wishes(access, mode, budget, granularity)
-    if native and (output or split or wishes != Wishes()):
+    wanted = PlanOptions(access, mode, budget, granularity)
+    if native and (output or split or wanted != PlanOptions()):
         raise TooltaxError("--native writes no policy. Leave out -o and the options for one.")
     if len(sources.clients) > 1:
         raise TooltaxError("A plan is for one client. Give --client once.")
     path, client = output or Path("tooltax.toml"), next(iter(sources.clients), None)
-    edits = Edits() if native else edits_at(path)
+    edits = UserEdits() if native else edits_at(path)
     meter = Meter(model or edits.saved.audit.model, price=price, calls=calls)
     if slip := meter.model.near_miss:
         notice(f"{meter.model.id} is not a known model. Did you mean {slip}?")
     if sources.sources or sources.command:
         sources = replace(sources, clients=())
-    reading = sources.read()
-    setup = setup_to_plan(reading, meter, client)
-    if setup and setup.servers and len(reading.setups) > 1:
-        notice(f"This plan is for {setup.profile.title}, the heaviest. Pick another with --client.")
-    if setup:
-        every, setup = setup.servers or {}, direct_part(setup) if native else fronted_part(setup)
-        if others := [name for name in every if name not in (setup.servers or ())]:
-            where = "behind" if native else "not behind"
-            notice(f"Left out, as they are {where} the installed gateway: {', '.join(others)}.")
-    catalog = setup.own(reading.catalog) if setup else reading.catalog
-    meter = meter.for_default(setup.model if setup else catalog.model)
-    bench = Bench(catalog, meter, read_usage(catalog, [setup] if setup else [], usage), setup)
+    estimator = estimator_for(sources.read(), meter, client, usage, notice, native=native)
     if native:
-        _print_native(bench, form)
+        found = native_filter(estimator)
+        if form == "json":
+            emit(to_json(report.native_data(found)))
+        else:  # Standard output gets the settings alone, so that they can be piped.
+            notice(report.native_screen(found).render())
+            emit(report.native_settings(found))
         return
-    whole = plan_over_gateway(bench, replace(wishes, budget=None) if split else wishes, edits)
-    files = plan_files(whole, path, split, budget)
+    files = plan_files(estimator, wanted, edits, path, split)
     if not dry_run:
         files.write()
     if form == "json":
-        emit(to_json(plan_data(files)))
+        emit(to_json(report.plan_data(files)))
     else:
-        emit(plan_screen(files, sources.as_arguments, written=not dry_run))
-
-
-def _print_native(bench: "Bench", form: Format) -> None:
-    """Standard output gets the settings alone, so that they can be piped."""
-    from tooltax.planning import native_filter
-    from tooltax.report.formats import to_json
-    from tooltax.report.plan.data import native_data
-    from tooltax.report.plan.text import native_screen, native_settings
-
-    found = native_filter(bench)
-    if form == "json":
-        emit(to_json(native_data(found)))
-    else:
-        notice(native_screen(found).render())
-        emit(native_settings(found))
+        emit(report.plan_screen(files, sources.as_arguments, written=not dry_run))

@@ -6,16 +6,17 @@ the user's, and what it has lost, the user has declined. Guards are never in the
 
 import json
 import re
-from collections.abc import Mapping
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import tomlkit
+from tomlkit.items import Item
 
 from tooltax._util.text import unix_newlines
 from tooltax.catalog import digest
 from tooltax.errors import TooltaxError
-from tooltax.planning.lists import entries_of
 from tooltax.policy import Merge, Policy, Split
 
 RECORD_HEADING = "# What plan last wrote. By this it tells your edits from its own: leave it as is."
@@ -26,12 +27,17 @@ _RECORDED = "mode|always_load|eager|listed|recuts|declined|guessed"
 _RECORD_LINE = re.compile(rf'^[ \t]*# ?planned ({_RECORDED}) (["\[].*)\n?', re.M)
 _COUNT = re.compile(r"# [\d,]+ calls?")
 
-Recut = TypeVar("Recut", Merge, Split)
+Transform = TypeVar("Transform", Merge, Split)
+
+_STRING = r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\])*"|'[^']*\''''
+_PART = re.compile(
+    rf"(?P<string>{_STRING})(?:[ \t,]*(?P<beside>#[^\n]*))?|(?P<alone>#[^\n]*)", re.S
+)
 
 
 @dataclass(frozen=True)
-class Edits:
-    """`Edits()` is no file at all."""
+class UserEdits:
+    """What a policy file holds, and which part is the user's. `UserEdits()` is no file."""
 
     text: str = ""
     """The file without the record."""
@@ -48,9 +54,9 @@ class Edits:
     newline: str = "\n"
 
 
-def read_edits(text: str, origin: str) -> Edits:
+def read_edits(text: str, origin: str) -> UserEdits:
     if not text.strip():
-        return Edits()
+        return UserEdits()
     newline = "\r\n" if "\r\n" in text else "\n"
     text = unix_newlines(text)
     saved, record = Policy.parse(text, origin), _record_in(text, origin)
@@ -69,13 +75,13 @@ def read_edits(text: str, origin: str) -> Edits:
         saved,
         eager=eager,
         listed=listed,
-        merge=_own_recuts(saved.merge, record.get("recuts", [])),
-        split=_own_recuts(saved.split, record.get("recuts", [])),
+        merge=_own_transforms(saved.merge, record.get("recuts", [])),
+        split=_own_transforms(saved.split, record.get("recuts", [])),
     )
     proposed = {key for name in (*TIERS, "declined") for key in record.get(name, ())}
     proposed |= {f"[{mark.rpartition('@')[0]}]" for mark in record.get("recuts", ())}
     settings = {"mode": saved.mode, "always_load": str(saved.always_load)}
-    return Edits(
+    return UserEdits(
         body,
         saved,
         own,
@@ -91,21 +97,23 @@ def read_edits(text: str, origin: str) -> Edits:
 
 
 def is_plans_comment(comments: tuple[str, ...]) -> bool:
-    """An entry that the user has commented on is theirs."""
+    """Say whether plan wrote these. An entry that the user has commented on is theirs."""
     return all(map(_COUNT.fullmatch, comments))
 
 
-def record_of(policy: Policy, edits: Edits) -> str:
-    """The record to leave under a file that holds `policy`."""
+def record_of(policy: Policy, edits: UserEdits) -> str:
+    """Return the record to leave under a file that holds `policy`."""
     own = edits.own
-    recuts: dict[str, Merge | Split] = {**policy.merge, **policy.split}
+    transforms: dict[str, Merge | Split] = {**policy.merge, **policy.split}
     record = {
         "mode": [] if "mode" in edits.chosen else [policy.mode],
         "always_load": [] if "always_load" in edits.chosen else [str(policy.always_load)],
         "eager": [key for key in policy.eager if key not in own.eager],
         "listed": [key for key in policy.listed if key not in own.listed],
         "recuts": [
-            _mark(key, one) for key, one in recuts.items() if key not in {*own.merge, *own.split}
+            _mark(key, transform)
+            for key, transform in transforms.items()
+            if key not in {*own.merge, *own.split}
         ],
         "declined": sorted(edits.declined - _held(policy)),
         "guessed": sorted(edits.guessed),
@@ -134,10 +142,66 @@ def _record_in(text: str, origin: str) -> dict[str, list[str]]:
         ) from error
 
 
-def _own_recuts(recuts: Mapping[str, Recut], marks: list[str]) -> dict[str, Recut]:
-    return {key: one for key, one in recuts.items() if _mark(key, one) not in marks}
+def _own_transforms(transforms: Mapping[str, Transform], marks: list[str]) -> dict[str, Transform]:
+    return {
+        key: transform
+        for key, transform in transforms.items()
+        if _mark(key, transform) not in marks
+    }
 
 
-def _mark(key: str, recut: Merge | Split) -> str:
-    """Of the fields that are set, so that a field added in a later release changes no mark."""
-    return f"{key}@{digest({name: value for name, value in asdict(recut).items() if value})[:8]}"
+def _mark(key: str, transform: Merge | Split) -> str:
+    """Digest the fields that are set, so that one added in a later release changes no mark."""
+    return (
+        f"{key}@{digest({name: value for name, value in asdict(transform).items() if value})[:8]}"
+    )
+
+
+class ListEntry(NamedTuple):
+    """A name in one of a policy's lists, with the comments that stand by it."""
+
+    value: str | None
+    """None for the comments that end a list."""
+    above: tuple[str, ...] = ()
+    beside: str = ""
+
+    @property
+    def comments(self) -> tuple[str, ...]:
+        return (*self.above, self.beside) if self.beside else self.above
+
+
+def entries_of(document: tomlkit.TOMLDocument, key: str) -> list[ListEntry]:
+    """Read the list under this top-level key of a valid policy."""
+    return list(entries_in(document[key].as_string())) if key in document else []
+
+
+def entries_in(source: str) -> Iterator[ListEntry]:
+    above: list[str] = []
+    for part in _PART.finditer(source):
+        if part["alone"]:
+            above.append(part["alone"].rstrip())
+        else:
+            value = tomllib.loads(f"value = {part['string']}")["value"]
+            yield ListEntry(value, tuple(above), (part["beside"] or "").rstrip())
+            above = []
+    if above:
+        yield ListEntry(None, tuple(above))
+
+
+def as_list(entries: Iterable[ListEntry]) -> Item:
+    lines: list[str] = []
+    for value, above, beside in entries:
+        lines += above
+        lines += [] if value is None else [f"{toml_string(value)},  {beside}".rstrip()]
+    return tomlkit.value(
+        "".join(["[", *(f"\n  {line}" for line in lines), "\n]" if lines else "]"])
+    )
+
+
+def toml_string(name: str) -> str:
+    """Quote a name for TOML on one line, whatever a server has put in it."""
+    return re.sub(
+        r"[^\x20-\x7e]",
+        lambda odd: odd[0] if odd[0].isprintable() else f"\\U{ord(odd[0]):08x}",
+        json.dumps(name, ensure_ascii=False),
+    )

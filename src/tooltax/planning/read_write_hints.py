@@ -1,4 +1,4 @@
-"""Read or write, proposed for the tools that do not say. Nothing here takes effect by itself."""
+"""Guesses whether tools without hints read or write. No guess takes effect by itself."""
 
 import re
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Guess:
 
 
 def guesses(surface: Surface) -> list[Guess]:
-    """For the tools without hints that can be called, and that the policy has not settled.
+    """Guess for the callable tools that have no hints and that the policy has not settled.
 
     The surface must have no merges or splits.
     """
@@ -39,7 +39,7 @@ def guesses(surface: Surface) -> list[Guess]:
 
 
 def seems_to_read(tool: Tool) -> bool:
-    """By its name, or by its description if the name has no verb. Any doubt says no."""
+    """Judge by the name, or by the description if the name has no verb. Doubt means no."""
     verbs = [_base_form(word) for word in _CLAUSE_OPENER.findall(tool.description.lower())]
     effect = guess_effect(tool.name)
     # A name that reads gives way only to the description's first word.
@@ -50,8 +50,14 @@ def seems_to_read(tool: Tool) -> bool:
     names = parameters(tool.input_schema).keys()
     runs_text = _PROGRAMS & names or ("query" in names and "SQL" in tool.description)
     saves = any(_OUTPUTS & words and _PLACES & words for words in map(set, map(name_words, names)))
-    operations = (str(one) for each in selectors(tool.input_schema) for one in each.operations)
-    return not (runs_text or saves) and all(guess_effect(op) in ("read", None) for op in operations)
+    operations = (
+        str(operation)
+        for selector in selectors(tool.input_schema)
+        for operation in selector.operations
+    )
+    return not (runs_text or saves) and all(
+        guess_effect(name) in ("read", None) for name in operations
+    )
 
 
 def _reads(verb: str, tool: Tool) -> bool:

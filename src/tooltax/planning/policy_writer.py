@@ -9,9 +9,18 @@ from tomlkit import TOMLDocument
 
 from tooltax._util.text import plural
 from tooltax.errors import TooltaxError
-from tooltax.planning.edits import TIERS, Edits, is_plans_comment, record_of
-from tooltax.planning.guesses import Guess
-from tooltax.planning.lists import Entry, as_list, entries_in, entries_of, quoted
+from tooltax.planning.read_write_hints import Guess
+from tooltax.planning.user_edits import (
+    TIERS,
+    ListEntry,
+    UserEdits,
+    as_list,
+    entries_in,
+    entries_of,
+    is_plans_comment,
+    record_of,
+    toml_string,
+)
 from tooltax.policy import Merge, Policy, Split
 
 _NEW_FILE = """\
@@ -49,9 +58,9 @@ _GUARDS = ("allow", "deny", "confirm", "read_only", "writes")
 
 
 def policy_text(
-    policy: Policy, edits: Edits, calls: Mapping[str, int], guesses: Sequence[Guess]
+    policy: Policy, edits: UserEdits, calls: Mapping[str, int], guesses: Sequence[Guess]
 ) -> str:
-    """`policy` differs from the file's only in its settings, tiers, added guards and recuts."""
+    """Return the file's text with the plan's settings, tiers, guards and transforms in it."""
     document, saved = tomlkit.parse(edits.text or _NEW_FILE), edits.saved
     for key in ("access", "mode", "always_load"):
         if getattr(policy, key) != getattr(saved, key):
@@ -61,14 +70,14 @@ def policy_text(
     fresh = [guess for guess in guesses if guess.tool.server not in edits.guessed]
     for key in _GUARDS:
         added = [
-            one for one in getattr(policy, key) or () if one not in (getattr(saved, key) or ())
+            name for name in getattr(policy, key) or () if name not in (getattr(saved, key) or ())
         ]
-        entries = [*map(Entry, added), *_proposals(key, fresh)]
+        entries = [*map(ListEntry, added), *_proposals(key, fresh)]
         if entries or (getattr(policy, key) is not None and getattr(saved, key) is None):
             document[key] = as_list([*entries_of(document, key), *entries])
     orphans = [
-        *_write_recuts(document, "merge", policy.merge, saved.merge),
-        *_write_recuts(document, "split", policy.split, saved.split),
+        *_write_transforms(document, "merge", policy.merge, saved.merge),
+        *_write_transforms(document, "split", policy.split, saved.split),
     ]
     edits = replace(edits, guessed=edits.guessed | {guess.tool.server for guess in fresh})
     parts = [document.as_string().rstrip(), "\n".join(orphans), record_of(policy, edits)]
@@ -89,29 +98,29 @@ def _write_tier(
     kept = [entry for entry in old if entry.value in own or not is_plans_comment(entry.comments)]
     counts = {entry.value: entry.beside for entry in old}
     counts |= {name: f"# {plural(calls[name], 'call')}" for name in wanted if calls.get(name)}
-    plans = [Entry(name, beside=counts[name]) for name in wanted if name not in own]
+    plans = [ListEntry(name, beside=counts[name]) for name in wanted if name not in own]
     # Comments that end the list stay there: above an entry, they would make it the user's.
     entries = sorted([*kept, *plans], key=lambda entry: entry.value is None)
     if entries != old:
         document[key] = as_list(entries)
 
 
-def _proposals(key: str, guesses: Sequence[Guess]) -> list[Entry]:
+def _proposals(key: str, guesses: Sequence[Guess]) -> list[ListEntry]:
     lines = tuple(
-        f"# {quoted(guess.tool.key)},"
+        f"# {toml_string(guess.tool.key)},"
         for guess in guesses
         if key == ("read_only" if guess.reads else "writes")
     )
-    return [Entry(None, lines)] if lines else []
+    return [ListEntry(None, lines)] if lines else []
 
 
-def _write_recuts(
+def _write_transforms(
     document: TOMLDocument,
     kind: str,
     wanted: Mapping[str, Merge | Split],
     saved: Mapping[str, Merge | Split],
 ) -> list[str]:
-    """Returns the comments that stood in the tables that have gone."""
+    """Update the tables of one kind, and return the comments of those that have gone."""
     orphans: list[str] = []
     for key in (key for key in saved if wanted.get(key) != saved[key]):
         table = document[kind].pop(key)
@@ -128,8 +137,8 @@ def _write_recuts(
     return orphans
 
 
-def _fields(recut: Merge | Split) -> dict[str, object]:
-    if isinstance(recut, Split):
-        return {"by": recut.by}
-    fields: dict[str, object] = {} if recut.by == "action" else {"by": recut.by}
-    return fields | {"tools": as_list(map(Entry, recut.tools))}
+def _fields(transform: Merge | Split) -> dict[str, object]:
+    if isinstance(transform, Split):
+        return {"by": transform.by}
+    fields: dict[str, object] = {} if transform.by == "action" else {"by": transform.by}
+    return fields | {"tools": as_list(map(ListEntry, transform.tools))}

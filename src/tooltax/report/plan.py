@@ -1,26 +1,26 @@
-"""A plan for the terminal."""
+"""Shows a plan, its parts or a client's own filter, as text and as JSON."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
 from tooltax._util.shell import quoted
 from tooltax._util.text import one_line, plural, printable
 from tooltax.install import HABITS
-from tooltax.planning import Bench, NativeFilter, Plan, PlanFiles
+from tooltax.planning import NativeFilter, Plan, PlanEstimator, PlanFiles, PlanMetrics
 from tooltax.policy import RESTRICTING
 from tooltax.report.formats import dollars, percent, to_json
-from tooltax.report.plan.figures import add_figures
 from tooltax.report.terminal import Screen
-from tooltax.report.unused import usage_lines
+from tooltax.report.unused import usage_data, usage_lines
 
 _NAMES_LENGTH = 220
 
 
 def plan_screen(files: PlanFiles, sources: str, *, written: bool) -> Screen:
-    """`sources` are the user's arguments, for the command that is suggested."""
+    """Show a plan. `sources` are the user's arguments, for the command that is suggested."""
     plan, screen = files.whole, Screen()
     if files.split:
         _parts(screen, files)
@@ -31,10 +31,10 @@ def plan_screen(files: PlanFiles, sources: str, *, written: bool) -> Screen:
             for line in _kept_listed(plan, once_installed):
                 screen.line(line, "yellow", hanging=2)
     screen.line()
-    _basis(screen, plan.bench)
+    _basis(screen, plan.estimator)
     path = next(iter(files.plans), None)
     what = plural(len(files.plans), "file") if files.split else str(path)
-    kept = ", keeping your edits" if any(each.edits.text for each in files.plans.values()) else ""
+    kept = ", keeping your edits" if any(part.edits.text for part in files.plans.values()) else ""
     done = f"Wrote {what}{kept}." if written else "Nothing was written."
     if path is None or not written:
         screen.line(done, "bold")
@@ -53,10 +53,10 @@ def native_screen(native: NativeFilter) -> Screen:
         gain = f"saves {saved:,} tokens, all by removal" if saved > 0 else "saves nothing up front"
         screen.line(f"Switching off {plural(len(native.tools), 'unused tool')} {gain}", "bold")
         screen.line(f"{title} can then no longer call them.")
-        add_figures(screen, native.before, native.after)
+        _add_metrics(screen, native.before, native.after)
     else:
         screen.line("Every tool that the histories cover was called. Switch none off.", "bold")
-    _basis(screen, native.bench)
+    _basis(screen, native.estimator)
     if native.settings:
         place = " and ".join(native.files) or f"{title}'s settings"
         screen.line(f"Next, merge this into {place}:", "bold")
@@ -66,19 +66,19 @@ def native_screen(native: NativeFilter) -> Screen:
 
 
 def native_settings(native: NativeFilter) -> str:
-    """In the form of the client's own file."""
+    """Write the settings in the form of the client's own file."""
     if native.settings is None:
         return "\n".join(one_line(f"{tool.server}: {tool.name}") for tool in native.tools)
-    is_toml = any(str(each.path).endswith(".toml") for each in native.setup.profile.files)
+    is_toml = any(str(file.path).endswith(".toml") for file in native.setup.profile.files)
     return printable(tomlkit.dumps(native.settings)) if is_toml else to_json(native.settings)
 
 
 def _whole(screen: Screen, plan: Plan, once_installed: int | None) -> None:
     screen.line(_headline(plan, once_installed), "bold")
     screen.line()
-    add_figures(screen, plan.before, plan.after)
+    _add_metrics(screen, plan.before, plan.after)
     screen.line()
-    for line in (_saving(plan), _access(plan), *_tiers(plan), *_recut(plan), *_guesses(plan)):
+    for line in (_saving(plan), _access(plan), *_tiers(plan), *_transforms(plan), *_guesses(plan)):
         screen.line(line, hanging=2)
     for line in (*plan.notices, *_lifted(plan)):
         screen.line(line, "yellow", hanging=2)
@@ -90,17 +90,17 @@ def _parts(screen: Screen, files: PlanFiles) -> None:
         f"One policy for each {'domain' if files.split == 'domain' else 'audience'}", "bold"
     )
     screen.line()
-    entries = [("All, as it is now", len(files.whole.bench.catalog), before)]
+    entries = [("All, as it is now", len(files.whole.estimator.catalog), before)]
     entries += [
         (str(path), len(plan.surface.natives()), plan.after) for path, plan in files.plans.items()
     ]
     rows = [
         [
-            *(name, f"{tools:,}", f"{figures.tokens:,}"),
-            "" if figures.uncached is None else dollars(figures.uncached),
-            "" if figures.no_search is None else percent(figures.no_search),
+            *(name, f"{tools:,}", f"{metrics.tokens:,}"),
+            "" if metrics.uncached is None else dollars(metrics.uncached),
+            "" if metrics.no_search is None else percent(metrics.no_search),
         ]
-        for name, tools, figures in entries
+        for name, tools, metrics in entries
     ]
     header = ["Policy", "Tools", "Tokens", "Uncached"]
     screen.table([*header, "No search" if before.no_search is not None else ""], rows, "lrrrr")
@@ -117,14 +117,14 @@ def _parts(screen: Screen, files: PlanFiles) -> None:
 def _changes_nothing(plan: Plan) -> bool:
     if plan.installed:
         return plan.policy == plan.installed
-    return not (plan.worthwhile or plan.removed or plan.recut_tokens or plan.policy.confirm)
+    return not (plan.worthwhile or plan.removed or plan.transform_tokens or plan.policy.confirm)
 
 
 def _headline(plan: Plan, once_installed: int | None) -> str:
     if _changes_nothing(plan):
         why = "has this policy already" if plan.installed else "would save little or nothing"
         return f"The best plan is to change nothing: the gateway {why}"
-    client = f" in {plan.bench.setup.profile.title}" if plan.bench.setup else ""
+    client = f" in {plan.estimator.setup.profile.title}" if plan.estimator.setup else ""
     before, after = plan.before, plan.after
     if after.tokens > before.tokens and (after.no_search or 0) > (before.no_search or 0):
         return f"Fewer searches{client}, for {after.tokens - before.tokens:,} more tokens up front"
@@ -134,7 +134,7 @@ def _headline(plan: Plan, once_installed: int | None) -> str:
 
 def _saving(plan: Plan) -> str:
     saved = plan.saved_by_deferral
-    means = "deferral" if plan.policy.mode == "progressive" else "trimming and recuts"
+    means = "deferral" if plan.policy.mode == "progressive" else "slimming, merges and splits"
     effect = f"{saved:,} tokens saved by {means}" if saved >= 0 else f"{-saved:,} tokens added"
     if plan.installed:
         effect = f"Before is the installed gateway. Against none, {effect}"
@@ -157,16 +157,16 @@ def _access(plan: Plan) -> str:
 
 
 def _tiers(plan: Plan) -> Iterator[str]:
-    policy, budget = plan.policy, plan.wishes.budget
+    policy, budget = plan.policy, plan.options.budget
     yield f"Mode is {policy.mode}. {plan.reason}"
     eager = "Always loaded" if policy.mode == "static" else "Eager"
     for label, keys in ((eager, policy.eager), ("Listed", policy.listed)):
         if keys:
             yield f"{label} ({len(keys):,}): {_names(keys)}"
-    if not plan.bench.usage.total and plan.after.search_tokens:
+    if not plan.estimator.usage.total and plan.after.search_tokens:
         yield "With no past calls of these tools, none is ranked. Plan again after some use."
     if budget is not None:
-        shown = plan.bench.shown(plan.surface)
+        shown = plan.estimator.shown(plan.surface)
         yield (
             f"Budget: {shown.total:,} of {budget:,} tokens, {shown.tools:,} for tools and "
             f"{shown.instructions:,} for instructions."
@@ -177,32 +177,32 @@ def _tiers(plan: Plan) -> Iterator[str]:
         )
 
 
-def _recut(plan: Plan) -> Iterator[str]:
-    if plan.recut_tokens:
-        original, cut = plan.recut_tokens
+def _transforms(plan: Plan) -> Iterator[str]:
+    if plan.transform_tokens:
+        original, cut = plan.transform_tokens
         verdict = (
             f"costs {cut - original:,} more" if cut > original else f"saves {original - cut:,}"
         )
         yield (
-            f"The recut makes {plural(len(plan.surface.reachable), 'tool')} of "
-            f"{len(plan.surface.natives()):,}. With all loaded it {verdict} tokens: "
+            f"Merges and splits make {plural(len(plan.surface.reachable), 'tool')} of "
+            f"{len(plan.surface.natives()):,}. With all loaded that {verdict} tokens: "
             f"{cut:,} against {original:,}."
         )
-    elif plan.wishes.granularity:
-        yield "The tools have this granularity already, so none is recut."
+    elif plan.options.granularity:
+        yield "The tools have this granularity already, so none is merged or split."
 
 
 def _lifted(plan: Plan) -> Iterator[str]:
     if not plan.installed:
         return
-    before = {tool.key for tool in plan.bench.surface(plan.installed).natives()}
+    before = {tool.key for tool in plan.estimator.surface(plan.installed).natives()}
     if opened := [tool.key for tool in plan.surface.natives() if tool.key not in before]:
         yield f"This file allows what the installed policy does not: {_names(opened)}"
     lacking = [
         f"`{guard}` of {_names(lost)}"
         for guard in RESTRICTING
         for kept in [getattr(plan.policy, guard)]
-        if (lost := [one for one in getattr(plan.installed, guard) if one not in kept])
+        if (lost := [entry for entry in getattr(plan.installed, guard) if entry not in kept])
     ]
     if lacking:
         yield (
@@ -212,17 +212,17 @@ def _lifted(plan: Plan) -> Iterator[str]:
 
 
 def _once_installed(plan: Plan) -> int | None:
-    """The tokens, if the client's approvals, which `install` carries, take back some saving."""
-    bench, policy = plan.bench, plan.policy
-    if not bench.setup or HABITS[bench.setup.profile.id].elicits or policy.mode == "static":
+    """Return the tokens if the approvals that `install` carries take back some saving."""
+    estimator, policy = plan.estimator, plan.policy
+    if not estimator.setup or HABITS[estimator.setup.profile.id].elicits or policy.mode == "static":
         return None
     guarded = replace(policy, by_name=(*policy.by_name, "@destructive"))
-    tokens = bench.served(bench.surface(guarded)).tokens
+    tokens = estimator.served(estimator.surface(guarded)).tokens
     return tokens if tokens > plan.after.tokens else None
 
 
 def _kept_listed(plan: Plan, tokens: int | None) -> Iterator[str]:
-    if (setup := plan.bench.setup) and tokens:
+    if (setup := plan.estimator.setup) and tokens:
         yield (
             f"Installed, this takes up to {tokens:,} tokens: {setup.profile.title} cannot "
             "confirm a call, so `install` keeps listed the destructive tools that it asks about."
@@ -238,9 +238,9 @@ def _guesses(plan: Plan) -> Iterator[str]:
         )
 
 
-def _basis(screen: Screen, bench: Bench) -> None:
-    meter = bench.meter
-    head, *histories = usage_lines(bench.usage)
+def _basis(screen: Screen, estimator: PlanEstimator) -> None:
+    meter = estimator.meter
+    head, *histories = usage_lines(estimator.usage)
     screen.line(head, "dim")
     for line in histories:
         screen.line(line, "dim", indent=2, hanging=2)
@@ -254,15 +254,17 @@ def _basis(screen: Screen, bench: Bench) -> None:
 
 
 def _is_for_install(files: PlanFiles, sources: str) -> bool:
-    setup = files.whole.bench.setup
+    setup = files.whole.estimator.setup
     return bool(setup and not files.split and sources in ("", f"--client {setup.profile.id}"))
 
 
 def _next_command(files: PlanFiles, path: Path, sources: str) -> str:
-    setup, policy = files.whole.bench.setup, f"--policy {quoted(str(path))}"
+    setup, policy = files.whole.estimator.setup, f"--policy {quoted(str(path))}"
     if setup and _is_for_install(files, sources):
         scopes = [
-            f" --scope {one.entry.scope}" for one in setup.gateways if one.entry.scope != "user"
+            f" --scope {gateway.entry.scope}"
+            for gateway in setup.gateways
+            if gateway.entry.scope != "user"
         ]
         return f"tooltax install {setup.profile.id}{''.join(scopes)} {policy}"
     return f"tooltax serve {policy} {sources or (setup and f'--client {setup.profile.id}')}"
@@ -270,3 +272,80 @@ def _next_command(files: PlanFiles, path: Path, sources: str) -> str:
 
 def _names(names: Iterable[str]) -> str:
     return one_line(", ".join(names), _NAMES_LENGTH)
+
+
+def _add_metrics(screen: Screen, before: PlanMetrics, after: PlanMetrics) -> None:
+    """Add before and after, leaving out a row that has no price or no usage."""
+    forms: list[tuple[str, str, Callable[[Any], str]]] = [
+        ("Tools that the client is given", "tools", "{:,}".format),
+        ("Tokens up front", "tokens", "{:,}".format),
+        ("Money per task, uncached", "uncached", dollars),
+        ("Money per task, cached", "cached", dollars),
+        ("Past calls that need no search", "no_search", percent),
+    ]
+    rows = [
+        [label, form(getattr(before, name)), form(getattr(after, name))]
+        for label, name, form in forms
+        if getattr(before, name) is not None
+    ]
+    screen.table(["", "Before", "After"], rows, "lrr", indent=2)
+
+
+def _metrics_data(metrics: PlanMetrics) -> dict[str, Any]:
+    return {
+        "tools": metrics.tools,
+        "tokens": metrics.tokens,
+        "cost": {"uncached": metrics.uncached, "cached": metrics.cached},
+        "no_search_share": metrics.no_search,
+    }
+
+
+def plan_data(files: PlanFiles) -> dict[str, Any]:
+    estimator = files.whole.estimator
+    return {
+        "model": estimator.meter.model.id,
+        "client": estimator.setup.profile.id if estimator.setup else None,
+        "usage": usage_data(estimator.usage),
+        "before": _metrics_data(files.whole.before),
+        "policies": [{"file": str(path)} | _policy(plan) for path, plan in files.plans.items()],
+    }
+
+
+def native_data(native: NativeFilter) -> dict[str, Any]:
+    return {
+        "model": native.estimator.meter.model.id,
+        "client": native.setup.profile.id,
+        "usage": usage_data(native.estimator.usage),
+        "before": _metrics_data(native.before),
+        "after": _metrics_data(native.after),
+        "removed": [tool.key for tool in native.tools],
+        "files": native.files,
+        "settings": native.settings,
+    }
+
+
+def _policy(plan: Plan) -> dict[str, Any]:
+    policy, transformed = plan.policy, plan.transform_tokens
+    return {
+        "access": policy.access,
+        "mode": policy.mode,
+        "reason": plan.reason,
+        "eager": policy.eager,
+        "listed": policy.listed,
+        "after": _metrics_data(plan.after),
+        "budget": _budget(plan),
+        "worthwhile": plan.worthwhile,
+        "saved_by_deferral": plan.saved_by_deferral,
+        "saved_by_removal": plan.saved_by_removal,
+        "removed": [tool.key for tool in plan.removed],
+        "recut_tokens": transformed and {"original": transformed[0], "cut": transformed[1]},
+        "guesses": {guess.tool.key: "read" if guess.reads else "write" for guess in plan.guesses},
+        "notices": plan.notices,
+    }
+
+
+def _budget(plan: Plan) -> dict[str, int] | None:
+    if plan.options.budget is None:
+        return None
+    shown = plan.estimator.shown(plan.surface)
+    return {"limit": plan.options.budget, "used": shown.total} | asdict(shown)

@@ -1,8 +1,9 @@
-"""What a client loads without the gateway and through it, and which calls need no search."""
+"""Estimates what a client loads with and without the gateway, and which calls need no search."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 from tooltax.catalog import Catalog, Server, Tool
 from tooltax.clients import UNKNOWN_CLIENT, ClientSetup
@@ -16,7 +17,9 @@ _GATEWAY_NAME = "tooltax"
 
 
 @dataclass(frozen=True)
-class Figures:
+class PlanMetrics:
+    """What a set of tools costs a client, and how often it needs a search."""
+
     tools: int
     """The definitions that the client is given."""
     tokens: int
@@ -33,7 +36,7 @@ class Figures:
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownTokens:
     """The tokens of all that the model is shown of a gateway."""
 
     tools: int
@@ -47,14 +50,23 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Bench:
-    """One catalog, client, model and usage, against which policies are measured."""
+class PlanEstimator:
+    """Measures policies against one catalog, client, model and usage."""
 
     catalog: Catalog
     meter: Meter
     usage: Tally
     setup: ClientSetup | None = None
     _surfaces: dict[str, Surface] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(
+        cls, catalog: Catalog, meter: Meter, usage: Tally, setup: ClientSetup | None = None
+    ) -> Self:
+        """Narrow the tools and their usage to the client's own, and count in its model."""
+        if setup:
+            catalog, meter = setup.own(catalog), meter.for_default(setup.model)
+        return cls(catalog, meter, usage.of(catalog), setup)
 
     def surface(self, policy: Policy) -> Surface:
         # A surface keeps what it has worked out, and a policy cannot be hashed.
@@ -69,33 +81,33 @@ class Bench:
 
     @cached_property
     def defers(self) -> bool:
-        """Whether the client holds these tools back by itself."""
+        """Say whether the client holds these tools back by itself."""
         return self._load(self.catalog).exposure.defers
 
-    def direct(self, without: Iterable[Tool] = ()) -> Figures:
-        """With the servers connected as they are, but for these tools."""
+    def direct(self, without: Iterable[Tool] = ()) -> PlanMetrics:
+        """Measure the servers as they are connected, less the tools in `without`."""
         gone = {tool.key for tool in without}
         servers = [
             replace(server, tools=tuple(tool for tool in server.tools if tool.key not in gone))
             for server in self.catalog.servers
         ]
-        load = self._load(Catalog(tuple(each for each in servers if each.tools or not gone)))
+        load = self._load(Catalog(tuple(server for server in servers if server.tools or not gone)))
         ready = {tool.key for tool in load.exposure.full}
-        return self._figures(load, ready, [tool for tool in load.catalog if tool.key not in ready])
+        return self._metrics(load, ready, [tool for tool in load.catalog if tool.key not in ready])
 
-    def shown(self, surface: Surface) -> Shown:
-        """What a budget bounds. It does not work out the tools that are hidden."""
+    def shown(self, surface: Surface) -> ShownTokens:
+        """Count what a budget bounds, without working out the hidden tools."""
         load = self._gateway_load(surface)
         hidden_prompt = self.meter.overhead if load.exposure.full else 0
-        return Shown(
+        return ShownTokens(
             load.loaded_tokens + load.prefix_tokens - hidden_prompt,
             # They count even for a client that is not known to pass them on.
             load.instruction_tokens or self.meter.texts([surface.instructions])[0],
             hidden_prompt,
         )
 
-    def served(self, surface: Surface) -> Figures:
-        """With the gateway as the client's one server."""
+    def served(self, surface: Surface) -> PlanMetrics:
+        """Measure the gateway as the client's one server."""
         load = self._gateway_load(surface)
         loaded = {tool.name for tool in load.exposure.full}
         seen = {tool.key for name, tool in surface.shown.items() if name in loaded}
@@ -109,7 +121,7 @@ class Bench:
             for native in surface.natives(tool)
         }
         ready = {tool.key for tool in surface.natives()} - hidden.keys()
-        return self._figures(load, ready, list(hidden.values()))
+        return self._metrics(load, ready, list(hidden.values()))
 
     def _load(self, catalog: Catalog) -> ClientLoad:
         return client_load(self.setup or ClientSetup(UNKNOWN_CLIENT), catalog, self.meter)
@@ -121,14 +133,14 @@ class Bench:
         )
         return client_load(setup, Catalog((gateway,)), self.meter)
 
-    def _figures(self, load: ClientLoad, ready: set[str], hidden: list[Tool]) -> Figures:
+    def _metrics(self, load: ClientLoad, ready: set[str], hidden: list[Tool]) -> PlanMetrics:
         # A client's own search tool has paid for the hidden prompt all along.
         prepaid = load.exposure.defers and load.exposure.full
         tokens = load.up_front_tokens - (self.meter.counter.overhead if prepaid else 0)
         search = replace(self.meter.deferral(hidden), upfront=tokens)
         cost = self.meter.cost(tokens, search)
         total = self.usage.total
-        return Figures(
+        return PlanMetrics(
             len(load.catalog),
             tokens,
             search.found + search.searches * search.search_turn,

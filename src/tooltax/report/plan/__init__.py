@@ -1,1 +1,0 @@
-"""A plan, its parts, or a client's own filter, for the terminal and as JSON."""
