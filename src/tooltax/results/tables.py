@@ -44,7 +44,7 @@ def _lay_out(rows: list[Value], prefix: str, nesting: int) -> Table | None:
     # An empty object has no cell to show that it is there.
     if not all(row is ABSENT or (type(row) is dict and row) for row in rows):
         return None
-    objects = [{} if row is ABSENT else row for row in rows]
+    objects: list[dict[str, Value]] = [{} if row is ABSENT else row for row in rows]
     keys = dict.fromkeys(key for row in objects for key in row)
     if len(keys) * len(rows) > 2 * sum(map(len, objects)):
         return None  # Most cells would be absent.
