@@ -95,7 +95,7 @@ def test_problems_go_to_standard_error(tmp_path, capsys):
     assert capsys.readouterr() == ("", "")
     options.read()
     fault = "db: tool 2 was left out: it is not an object"
-    assert capsys.readouterr() == ("", f"{fault}. Mend it, or save the list again\n")
+    assert capsys.readouterr() == ("", f"{fault}. Fix it, or save the list again\n")
 
 
 def test_standard_input_takes_a_list_and_never_a_config(project, server):

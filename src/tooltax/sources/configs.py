@@ -21,7 +21,7 @@ from tooltax.clients import (
     record_setup,
 )
 from tooltax.errors import TooltaxError
-from tooltax.sources.roster import Roster
+from tooltax.sources.inventory import Roster
 
 
 def add_config(roster: Roster, path: Path, document: Any) -> bool:

@@ -2,22 +2,27 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.documents import parse_document
 from tooltax._util.reading import read_stdin, read_text
 from tooltax.catalog import Server
 from tooltax.errors import TooltaxError, did_you_mean
-from tooltax.sources import direct
-from tooltax.sources.inventory import Inventory
-from tooltax.sources.request import SourceRequest, is_url
-from tooltax.sources.roster import Roster
+from tooltax.sources import command_line
+from tooltax.sources.command_line import SourceRequest, is_url
+from tooltax.sources.inventory import Inventory, Roster
 from tooltax.sources.saved import SAVED_FORMS, parse_saved, saved_servers
+from tooltax.sources.syntax import is_saved_reply, parse_source
+
+_LIST_SUFFIXES = (".json", ".jsonl", ".ndjson", ".sse")
 
 
 def resolve(request: SourceRequest) -> Inventory:
-    """A named source that cannot be understood is an error. One that was only found is not."""
+    """Finds the servers that a request names, without launching any.
+
+    A named source that cannot be understood is an error. One that was only found is not.
+    """
     _check_headers(request)
     resolver = _Resolver(request)
     for source in dict.fromkeys(request.sources):
@@ -25,12 +30,13 @@ def resolve(request: SourceRequest) -> Inventory:
     if request.clients or request.empty:
         resolver.add_clients(request.clients)
     if request.command:
-        resolver.roster.add_live(direct.command_spec(request.command), "command")
+        resolver.roster.add_live(command_line.command_spec(request.command), "command")
+    resolver.roster.combine_requests()
     return resolver.roster.inventory()
 
 
 def _check_headers(request: SourceRequest) -> None:
-    hosts = {direct.host_of(source) for source in request.sources if is_url(source)}
+    hosts = {command_line.host_of(source) for source in request.sources if is_url(source)}
     if request.headers and not hosts:
         raise TooltaxError("--header is sent to a URL, and no source is one.")
     if request.headers and len(hosts) > 1:
@@ -50,10 +56,10 @@ class _Resolver:
         if source == "-":
             for server in parse_saved(read_stdin(), "stdin").servers:
                 self.roster.add_saved(server, "stdin")
-        elif source.startswith(direct.EXAMPLE_PREFIX):
-            self.roster.add_live(direct.example_spec(source), "example")
+        elif source.startswith(command_line.EXAMPLE_PREFIX):
+            self.roster.add_live(command_line.example_spec(source), "example")
         elif is_url(source):
-            self.roster.add_live(direct.url_spec(source, self._headers), "")
+            self.roster.add_live(command_line.url_spec(source, self._headers), "")
         elif not os.path.exists(path := os.path.expanduser(source)):  # noqa: PTH110, PTH111
             raise TooltaxError(_not_found(source))
         elif Path(path).is_dir():
@@ -90,8 +96,8 @@ class _Resolver:
         lists = [path for path in paths if self._add_found(path)]
         if not lists:
             raise TooltaxError(
-                f"{folder}: holds no saved list (*.json). A client's config is read only when "
-                "it is named as a file, since that runs its commands."
+                f"{folder}: holds no saved list (*.json, *.jsonl). A client's config is read "
+                "only when it is named as a file, since that runs its commands."
             )
         self.roster.notices += [
             f"{path}: passed over, as it is not a saved list. If it is a client's config, name it "
@@ -122,12 +128,17 @@ class _Resolver:
 
 
 def _document(path: Path) -> Any:
-    return parse_document(read_text(path), str(path))
+    return parse_source(read_text(path), str(path))
 
 
 def _may_be_list(path: Path) -> bool:
     # macOS leaves a binary `._NAME` beside each file that it archives.
-    return path.suffix.lower() == ".json" and not path.name.startswith("._") and path.is_file()
+    if path.name.startswith("._") or not path.is_file():
+        return False
+    if path.suffix.lower() == ".txt":
+        with suppress(TooltaxError):
+            return is_saved_reply(read_text(path))
+    return path.suffix.lower() in _LIST_SUFFIXES
 
 
 def _not_found(source: str) -> str:
@@ -142,7 +153,7 @@ def _not_found(source: str) -> str:
         # The rest of a mistyped URL, like the rest of a command, may be a secret.
         source = "An address"
         cure = "A URL starts with http:// or https://."
-    elif direct.is_runner(program := (source.split() or [""])[0]):
+    elif command_line.is_runner(program := (source.split() or [""])[0]):
         source, cure = program, f"A server's command goes after --, as in: -- {program} ..."
     else:
         path = Path(source)

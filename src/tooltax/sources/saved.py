@@ -1,29 +1,33 @@
-"""Saved lists: tools in MCP's or a provider's form, and snapshots."""
+"""Saved lists: snapshots, `tools/list` replies, arrays of tools and request bodies."""
 
 from dataclasses import replace
+from itertools import groupby
 from pathlib import PurePath
 from typing import Any
 
-from tooltax._util.documents import parse_document
+from tooltax._util.documents import dig
 from tooltax._util.reading import stored_format
 from tooltax._util.text import one_line, plural
 from tooltax.catalog import Catalog, Json, Server
 from tooltax.errors import TooltaxError
-from tooltax.providers import FUNCTION_GROUPS, SCHEMA_FIELDS, from_wire
+from tooltax.providers import FUNCTION_GROUPS
+from tooltax.sources.bodies import Body, as_request, combined, find_body
+from tooltax.sources.definitions import Definitions, is_definition, read_definitions
+from tooltax.sources.syntax import parse_source
 
 SNAPSHOT_FORMAT = 1
-SAVED_FORMS = 'Expected {"tools": [...]}, a tools/list reply, an array of tools or a snapshot.'
-
-_TOOL_MARKS = {"inputSchema", "function", *SCHEMA_FIELDS, *FUNCTION_GROUPS} - {"functions"}
-_MORE_PAGES = "the reply has a nextCursor, so it is only one page of the server's tools"
+SAVED_FORMS = (
+    'Expected {"tools": [...]}, a tools/list reply, an array of tools, a request body with tools '
+    "or a snapshot."
+)
 
 
 def parse_saved(text: str, origin: str, *, path: str | None = None) -> Catalog:
-    """A saved list, from text. Never launches anything: a client's config is an error.
+    """Reads a saved list from text. It launches nothing, so a client's config is an error.
 
     `origin` is for messages. The stem of `path`, else of `origin`, names a nameless server.
     """
-    servers = saved_servers(parse_document(text, origin), origin, path)
+    servers = saved_servers(parse_source(text, origin), origin, path)
     if servers is None:
         raise TooltaxError(
             f"{origin}: is not a saved list. {SAVED_FORMS} "
@@ -33,38 +37,32 @@ def parse_saved(text: str, origin: str, *, path: str | None = None) -> Catalog:
 
 
 def saved_servers(document: Any, origin: str, path: str | None) -> list[Server] | None:
-    """None if the document is not a saved list at all."""
+    """Returns the servers in a document, or None if it is not a saved list at all."""
     name = PurePath(path or origin).stem
-    if isinstance(document, list):
-        if document and not any(map(_looks_like_tool, document)):
+    if isinstance(document, dict):
+        if "mcpServers" in document:
             return None
-        return _servers_of({"tools": document}, name, path)
-    if not isinstance(document, dict) or "mcpServers" in document:
+        if "servers" in document and "format" in document:
+            stored_format(document, SNAPSHOT_FORMAT, origin)
+        if isinstance(document.get("servers"), list):
+            return _snapshot_servers(document, origin, path)
+        document = [document]
+    if not isinstance(document, list):
         return None
-    if "servers" in document and "format" in document:
-        stored_format(document, SNAPSHOT_FORMAT, origin)
-    if isinstance(document.get("servers"), list):
-        return _snapshot_servers(document, origin, path)
-    if "jsonrpc" in document and isinstance(error := document.get("error"), dict):
-        said = one_line(str(error.get("message")), 200)
-        raise TooltaxError(f"{origin}: is an error reply ({said}). Save the list again.")
-    listing = document["result"] if isinstance(document.get("result"), dict) else document
-    for key in ("tools", *FUNCTION_GROUPS):
-        tools = listing.get(key)
-        # Other files also have `tools`, as a list of names.
-        if isinstance(tools, list) and (not tools or any(isinstance(t, dict) for t in tools)):
-            return _servers_of({**listing, "tools": tools}, name, path)
-    return None
+    messages = [item for item in document if isinstance(item, dict)]
+    if bodies := [body for message in messages if (body := find_body(message))]:
+        return [_requests_server(bodies, name, path)]
+    if not document or any(map(is_definition, messages)):
+        return _listed_servers({"tools": document}, name, path)
+    if len(document) > 1 and any(map(_is_server_record, messages)):
+        return _snapshot_servers({"servers": document}, origin, path)
+    listing = _joined_replies(messages, origin)
+    return None if listing is None else _listed_servers(listing, name, path)
 
 
 def _snapshot_servers(snapshot: Json, origin: str, path: str | None) -> list[Server] | None:
     records = snapshot["servers"]
-    well_formed = [
-        isinstance(record, dict)
-        and isinstance(record.get("name"), str)
-        and isinstance(record.get("tools"), list)
-        for record in records
-    ]
+    well_formed = [_is_server_record(record) for record in records]
     if "format" not in snapshot and not any(well_formed):
         return None
     if not all(well_formed):
@@ -72,60 +70,109 @@ def _snapshot_servers(snapshot: Json, origin: str, path: str | None) -> list[Ser
             f"{origin}: server {well_formed.index(False) + 1} of the snapshot lacks its `name` or "
             "`tools`. Write it again with `tooltax snapshot`."
         )
-    return [_server(record["name"], record["tools"], record, path) for record in records]
+    # What tooltax wrote is in MCP's form already, and is taken exactly as it is.
+    convert = Definitions if "format" in snapshot else read_definitions
+    return [_server(record["name"], convert(record["tools"]), record, path) for record in records]
 
 
-def _servers_of(listing: Json, default_name: str, path: str | None) -> list[Server]:
+def _is_server_record(record: Any) -> bool:
+    return isinstance(dig(record, ["name"]), str) and isinstance(record.get("tools"), list)
+
+
+def _requests_server(bodies: list[Body], name: str, path: str | None) -> Server:
+    # Most requests of a log repeat the tools of the one before, and need no second reading.
+    requests = [
+        as_request(_server(name, read_definitions(body.entries), {}, path), body.model)
+        for body, _ in groupby(bodies)
+    ]
+    return replace(combined(requests), requests=len(bodies))
+
+
+def _joined_replies(messages: list[Json], origin: str) -> Json | None:
+    """Joins the pages of a list, and takes the server's instructions from any reply."""
+    results = [m["result"] if isinstance(m.get("result"), dict) else m for m in messages]
+    pages = [(result, tools) for result in results if (tools := _tools_of(result)) is not None]
+    if not pages:
+        for message in messages:
+            if "jsonrpc" in message and isinstance(error := message.get("error"), dict):
+                said = one_line(str(error.get("message")), 200)
+                raise TooltaxError(f"{origin}: is an error reply ({said}). Save the list again.")
+        return None
+    # A list may have been asked for twice. A tool's latest definition then stands.
+    last_page = {_name_of(tool): tools for _, tools in pages for tool in tools}
+    joined = [
+        tool
+        for _, tools in pages
+        for tool in tools
+        if _name_of(tool) is None or last_page[_name_of(tool)] is tools
+    ]
+    instructions = next(filter(None, (result.get("instructions") for result in results)), None)
+    return {**pages[-1][0], "tools": joined, "instructions": instructions}
+
+
+def _name_of(tool: Any) -> str | None:
+    return name if isinstance(name := dig(tool, ["name"]), str) else None
+
+
+def _tools_of(listing: Json) -> list[Any] | None:
+    tools = listing.get("tools")
+    if isinstance(tools, dict) and tools:
+        # Frameworks keep tools in a map by name. Clients' settings have other maps called `tools`.
+        named = [{"name": name} | tool for name, tool in tools.items() if isinstance(tool, dict)]
+        return named if len(named) == len(tools) and any(map(is_definition, named)) else None
+    for key in ("tools", *FUNCTION_GROUPS):
+        tools = listing.get(key)
+        # Other files also have `tools`, as a list of names.
+        if isinstance(tools, list) and (not tools or any(isinstance(t, dict) for t in tools)):
+            return tools if key == "tools" else [{key: tools}]
+    return None
+
+
+def _has_more_pages(listing: Json) -> bool:
+    return bool(listing.get("nextCursor") or listing.get("next_cursor"))
+
+
+def _listed_servers(listing: Json, default_name: str, path: str | None) -> list[Server]:
     by_server: dict[str, list[Any]] = {}
     for tool in listing["tools"]:
-        owner = tool.get("server") if isinstance(tool, dict) else None
+        owner = dig(tool, ["server"])
         if isinstance(owner, str) and owner:
             tool = {field: value for field, value in tool.items() if field != "server"}
         else:
             owner = default_name
         by_server.setdefault(owner, []).append(tool)
-    # In a request body, `instructions` is the system prompt. With several servers it has no owner.
-    if len(by_server) > 1 or "model" in listing or "input" in listing:
+    # With several servers the instructions have no owner, and beside a model they are its prompt.
+    if len(by_server) > 1 or "model" in listing:
         listing = {**listing, "instructions": None}
     groups = by_server or {default_name: []}
-    return [_server(name, tools, listing, path) for name, tools in groups.items()]
+    return [_server(name, read_definitions(tools), listing, path) for name, tools in groups.items()]
 
 
-def _looks_like_tool(item: Any) -> bool:
-    return isinstance(item, dict) and (
-        not _TOOL_MARKS.isdisjoint(item) or item.get("type") == "function"
-    )
-
-
-def _in_mcp_form(tools: list[Any]) -> tuple[list[Any], list[str]]:
-    """The definitions, and a notice if some were left out."""
-    # Providers allow a function with no schema. Among MCP's tools, that one is malformed.
-    is_mcp = any(isinstance(tool, dict) and "inputSchema" in tool for tool in tools)
-    converted = [
-        [tool] if is_mcp and not _looks_like_tool(tool) else from_wire([tool]) for tool in tools
-    ]
-    hosted = converted.count([])
-    notices = [f"left out {plural(hosted, 'tool')} that the provider hosts"] if hosted else []
-    return [definition for group in converted for definition in group], notices
-
-
-def _server(name: str, tools: list[Any], listing: Json, path: str | None) -> Server:
-    definitions, notices = _in_mcp_form(tools)
+def _server(name: str, found: Definitions, listing: Json, path: str | None) -> Server:
     instructions = listing.get("instructions")
     server = Server.from_definitions(
         name,
-        definitions,
+        found.tools,
         instructions=instructions if isinstance(instructions, str) else "",
-        notices=notices,
+        deferred=frozenset(found.deferred),
         path=path,
     )
     if server.dropped and not server.tools:
         error = f"no tool in {path or 'the list'} is well formed: {server.notices[-1]}"
         return replace(server, status="failed", error=error, notices=())
+    notices = list(server.notices)
     if server.dropped:
-        *earlier, last = server.notices
-        server = replace(server, notices=(*earlier, f"{last}. Mend it, or save the list again"))
-    if listing.get("nextCursor"):
-        # How many are missing is unknown, but the catalog must count as partial.
-        return replace(server, notices=(*server.notices, _MORE_PAGES), dropped=server.dropped + 1)
-    return server
+        notices[-1] += ". Fix it, or save the list again"
+    if found.uncounted:
+        notices.append(f"not counted: the tools' {' and '.join(sorted(found.uncounted))}")
+    if found.hosted:
+        notices.append(f"left out {plural(found.hosted, 'tool')} that the provider hosts")
+    # How many tools the rest hold is unknown, but the catalog must count as partial.
+    unread = found.remote_servers + (0 if server.tools else found.hosted)
+    if found.remote_servers:
+        servers = plural(found.remote_servers, "remote MCP server")
+        notices.append(f"the tools of {servers} are not in the request; audit each by its URL")
+    if _has_more_pages(listing):
+        notices.append("the reply has a nextCursor, so it is only one page of the server's tools")
+        unread += 1
+    return replace(server, notices=tuple(notices), dropped=server.dropped + unread)

@@ -9,10 +9,9 @@ from tooltax._util.text import one_line
 from tooltax.catalog import Catalog, Server, ServerSpec, ToolFilter
 from tooltax.connect import DEFAULT_TIMEOUT
 from tooltax.errors import TooltaxError
-from tooltax.sources.inventory import Inventory
-from tooltax.sources.request import SourceRequest
+from tooltax.sources.command_line import SourceRequest
+from tooltax.sources.inventory import Inventory, launch_identity, renamed
 from tooltax.sources.resolving import resolve
-from tooltax.sources.roster import launch_identity, renamed
 
 if TYPE_CHECKING:
     from tooltax.clients import ClientSetup
@@ -22,15 +21,17 @@ OnDone = Callable[[Server], None]
 
 @dataclass(frozen=True)
 class Reading:
+    """Holds what was read from the sources."""
+
     catalog: Catalog
     """Every server once, also those that failed or were skipped."""
     setups: "tuple[ClientSetup, ...]" = ()
     """The clients among the sources. Never sum them: `setup.own(catalog)` is each one's part."""
     notices: tuple[str, ...] = ()
-    """What was passed over. A server's own faults are in its `error` and `notices`."""
+    """What was passed over. A server's own errors are in its `error` and `notices`."""
 
     def problems(self) -> list[str]:
-        """A line for each server that failed or was skipped, and for each notice."""
+        """Returns a line for each server that failed or was skipped, and for each notice."""
         lines = []
         for server in self.catalog.servers:
             name = one_line(server.name, 80)
@@ -41,9 +42,9 @@ class Reading:
 
 
 def load(*sources: str | os.PathLike[str], timeout: float = DEFAULT_TIMEOUT) -> Catalog:
-    """The tools of saved lists, folders, config files, URLs and `example:NAME`, in any mix.
+    """Reads the tools of saved lists, folders, config files, URLs and `example:NAME`, in any mix.
 
-    With no source, those of the installed clients. A server that cannot be read stays in the
+    With no source, it reads the installed clients. A server that cannot be read stays in the
     catalog with its `error`, and makes it `partial`; if none can, that is a `TooltaxError`.
     """
     request = SourceRequest(tuple(os.fspath(source) for source in sources))
@@ -55,7 +56,7 @@ def read(
 ) -> Reading:
     """Lists the live servers side by side, also from inside a running event loop.
 
-    `on_done` hears of each as it ends.
+    `on_done` is called with each server as its listing ends.
     """
     if not inventory.live:
         return _assemble(inventory, {})

@@ -1,9 +1,10 @@
-"""Live servers named on the command line: a URL, a command or a bundled example."""
+"""What a command line names, and the live servers among it: URLs, commands and examples."""
 
 import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 from urllib.parse import urlsplit
 
@@ -12,6 +13,9 @@ from tooltax.errors import TooltaxError
 
 EXAMPLE_PREFIX = "example:"
 
+_PLAIN_URL = re.compile(
+    r"https?://(127\.0\.0\.1|[a-z-]{1,15}(\.[a-z-]{1,15})*)(:\d+)?(/(mcp|sse|api|v\d))*/?"
+)
 _HEADER = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*([\t -~]*?)\s*", re.ASCII)
 _RUNNER = re.compile(
     r"npx|npm|pnpm|pnpx|yarn|bunx?|node|deno|tsx|uvx?|pipx|poetry|py|python[\d.]*"
@@ -25,6 +29,31 @@ _VALUE_FLAGS = {
 }
 _FILLER = {"mcp", "server", "servers", "modelcontextprotocol", "index", "main", "cli", "stdio"}
 _BUILD_FOLDERS = {"dist", "build", "src", "bin", "lib", "out"}
+
+
+@dataclass(frozen=True)
+class SourceRequest:
+    """Holds any mix of sources. An empty request means the clients installed for this user."""
+
+    sources: tuple[str, ...] = field(default=(), repr=False)
+    """Saved lists, folders, config files, URLs, `example:NAME` and `-`."""
+    clients: tuple[str, ...] = ()
+    headers: tuple[str, ...] = field(default=(), repr=False)
+    """`Name: value` lines, for the URLs among `sources`."""
+    command: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def empty(self) -> bool:
+        return not (self.sources or self.clients or self.command)
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def without_secrets(source: str) -> str:
+    """Returns the source as it may be shown. A key may be in any part of a URL."""
+    return "URL" if is_url(source) and not _PLAIN_URL.fullmatch(source) else source
 
 
 def example_spec(source: str) -> ServerSpec:
@@ -63,12 +92,12 @@ def command_spec(command: Sequence[str]) -> ServerSpec:
 
 
 def is_runner(program: str) -> bool:
-    """Whether the program only starts another, as npx does."""
+    """Tells whether the program only starts another, as npx does."""
     return bool(_RUNNER.fullmatch(re.sub(r"\.(?:exe|cmd)$", "", PureWindowsPath(program).name)))
 
 
 def is_plain(command: Sequence[str]) -> bool:
-    """Whether it is safe to show: only a program, a runner's words and package, and files."""
+    """Tells whether a command is safe to show: a program, a runner's words, a package, files."""
     known = {*_BARE_FLAGS, *_RUNNER_WORDS}
     if is_runner(command[0]) and (target := _target(iter(command))):
         known.add(target)
@@ -83,7 +112,7 @@ def _header(line: str) -> tuple[str, str]:
 
 
 def _command_name(command: Sequence[str]) -> str:
-    """From the program, or the package that a runner starts. Later words may be secrets."""
+    """Names a server after its program or package. Later words may be secrets."""
     target = _target(iter(command)) or command[0]
     path = PureWindowsPath(re.sub(r"(?<=\w)(?:[@:=<>~\[][^/\\]*|@sha256:\w+)$", "", target))
     stem = re.sub(r"\.(?:[cm]?[jt]s|py|rb|php|jar|dll|sh|exe|cmd|bat)$", "", path.name)
