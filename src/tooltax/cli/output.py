@@ -10,12 +10,17 @@ from typing import NoReturn
 import click
 
 from tooltax._util.writing import write_atomically
-from tooltax.report.terminal import Screen, fitted
+from tooltax.report.document import Command, Document, Text
+from tooltax.report.terminal import Screen, fitted, to_text
 
 
-def emit(result: str | Screen, output: Path | None = None) -> None:
-    if isinstance(result, Screen):
-        result = result.render(sys.stdout if output is None else None)
+def emit(result: str | Document | Screen, output: Path | None = None) -> None:
+    """Write a result to a file, or else to standard output."""
+    stream = sys.stdout if output is None else None
+    if isinstance(result, Document):
+        result = to_text(result, stream)
+    elif isinstance(result, Screen):
+        result = result.render(stream)
     text = result if result.endswith("\n") else result + "\n"
     if output is not None:
         write_atomically(output, text)
@@ -29,8 +34,13 @@ def emit(result: str | Screen, output: Path | None = None) -> None:
 
 
 def say(*lines: str) -> None:
-    """A result that is only a few sentences."""
+    """Print a result that is only a few sentences."""
     emit(fitted("\n".join(lines), sys.stdout))
+
+
+def suggest(advice: str, command: str) -> None:
+    """Print a command that the user may want next."""
+    emit(Document("", [Text(advice), Command(command)]))
 
 
 def notice(message: str) -> None:
@@ -38,7 +48,7 @@ def notice(message: str) -> None:
 
 
 def log_as_notices() -> None:
-    """For a command that runs servers through the library, which logs their failures."""
+    """Show the library's logged warnings, such as a server's failure, as notices."""
     import logging
 
     notice_once = cache(notice)
@@ -55,7 +65,7 @@ def can_ask() -> bool:
 
 
 def ask(question: str, *, default: bool = False) -> bool:
-    """Without a terminal nobody is asked, and the answer is no."""
+    """Ask the user a yes-or-no question. Without a terminal the answer is no."""
     return can_ask() and click.confirm(fitted(question, sys.stderr), default=default, err=True)
 
 

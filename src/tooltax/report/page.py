@@ -1,11 +1,16 @@
-"""Self-contained HTML pages. Every value is escaped, and a page can load nothing."""
+"""Renders a document as one HTML page. Every value is escaped, and the page can load nothing."""
 
 from typing import Any
 
 import jinja2
 
 from tooltax._util.text import printable
+from tooltax.report.document import Document
 from tooltax.report.formats import dollars, percent
+
+
+def to_html(document: Document) -> str:
+    return render_page("document.html", document=document, kind=lambda part: type(part).__name__)
 
 
 def render_page(template: str, **values: Any) -> str:

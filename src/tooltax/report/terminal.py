@@ -1,145 +1,64 @@
-"""Text for a terminal. Everything passed in is treated as data, never as markup or controls."""
+"""Renders a document, or a notice, as text for a terminal."""
 
 import os
 import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TextIO
+from typing import TextIO
 
 from rich.cells import cell_len, set_cell_size
 
 from tooltax._util.shell import folded
 from tooltax._util.text import one_line, printable
+from tooltax.report.document import (
+    Cell as Cell,
+    Charts,
+    Command,
+    Document,
+    Fold,
+    Gap,
+    Heading,
+    Items,
+    Line,
+    Part,
+    Style as Style,
+    Styled as Styled,
+    Table,
+    Text,
+    Verbatim,
+    text_bar,
+)
 
-Style = Literal["", "bold", "dim", "red", "green", "yellow", "cyan"]
-
+bar = text_bar
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_EDIT_MARKS = {"removed": "[-{}-]", "added": "{{+{}+}}"}
 _PIPE_WIDTH = 80
 _WIDEST = 120
 _NARROWEST_COLUMN = 8
 _GAP = "  "
-_LONGEST_COMMAND = 3  # In lines.
-_FINAL_COMMAND = re.compile(r"(.*\b(?:[Rr]un|Next|Undo):) (tooltax .*)")
-# What is copied or searched for as a whole: a command, a line's number, `/Application Support/`.
-_UNBROKEN = re.compile(r"`(?:tooltax|pipx?|uv) [^`]*`|\bline \d|[/\\][\w.-]+ \w[\w.-]*(?=[/\\])")
+_LONGEST_COMMAND = 3 * _PIPE_WIDTH
+# What is copied or searched for as a whole: `code`, a line's number, /Application Support/.
+_UNBROKEN = re.compile(r"(?<!\S)`[^`]*`|\bline \d|[/\\][\w.-]+ \w[\w.-]*(?=[/\\])")
 
 
-class Styled(NamedTuple):
-    text: str
-    style: Style = ""
-
-
-Cell = str | Styled
-
-
-@dataclass(frozen=True)
-class _Paragraph:
-    text: str
-    style: Style
-    indent: int
-    hanging: int
-    wrap: bool
-
-    def lines(self, width: int) -> list[list[Styled]]:
-        lead = " " * self.indent
-        rows = [lead + row if row else "" for row in printable(self.text).split("\n")]
-        if self.wrap:
-            rows = [piece for row in rows for piece in _wrapped(row, width, self.hanging)]
-        return [[Styled(row, self.style)] for row in rows]
-
-
-@dataclass(frozen=True)
-class _Command:
-    text: str
-
-    def lines(self, width: int) -> list[list[Styled]]:
-        return [[Styled(row, "cyan")] for row in _indented(printable(self.text), width)]
-
-
-@dataclass(frozen=True)
-class _Table:
-    rows: list[list[Styled]]
-    align: str
-    indent: int
-
-    def lines(self, width: int) -> list[list[Styled]]:
-        columns = zip(*self.rows, strict=True)
-        widths = [max(cell_len(cell.text) for cell in column) for column in columns]
-        room = width - self.indent - len(_GAP) * (len(widths) - 1)
-        text_columns = [index for index, side in enumerate(self.align) if side == "l"]
-        while sum(widths) > room and text_columns:
-            widest = max(text_columns, key=widths.__getitem__)
-            if widths[widest] <= _NARROWEST_COLUMN:
-                break
-            widths[widest] -= 1
-        return [self._line(row, widths) for row in self.rows]
-
-    def _line(self, row: list[Styled], widths: list[int]) -> list[Styled]:
-        line = [Styled(" " * self.indent)]
-        for (text, style), width, side in zip(row, widths, self.align, strict=True):
-            if cell_len(text) > width:
-                text = set_cell_size(text, width - 1) + "…"
-            padding, cell = Styled(" " * (width - cell_len(text))), Styled(text, style)
-            line += [padding, cell] if side == "r" else [cell, padding]
-            line.append(Styled(_GAP))
-        return line
-
-
-class Screen:
-    """Paragraphs and tables, laid out for the width of the stream that they go to."""
-
-    def __init__(self) -> None:
-        self._blocks: list[_Paragraph | _Command | _Table] = []
-
-    def line(
-        self,
-        text: str = "",
-        style: Style = "",
-        *,
-        indent: int = 0,
-        hanging: int = 0,
-        wrap: bool = True,
-    ) -> None:
-        """Turn `wrap` off for what the user may copy, such as a path."""
-        self._blocks.append(_Paragraph(text, style, indent, hanging, wrap))
-
-    def command(self, text: str, outline: str | None = None) -> None:
-        """One to copy. `outline` takes the place of a very long one."""
-        if outline and len(text) > _LONGEST_COMMAND * _PIPE_WIDTH:
-            text = outline
-        self._blocks.append(_Command(text.strip()))
-
-    def table(
-        self,
-        header: Sequence[str] | None,
-        rows: Sequence[Sequence[Cell]],
-        align: str,
-        *,
-        indent: int = 0,
-    ) -> None:
-        """`align` has an `l` or `r` for each column. Only `l` columns are cut to fit."""
-        titles = [[Styled(title, "dim") for title in header]] if header else []
-        if rows:
-            body = [[_tidy(cell) for cell in row] for row in rows]
-            self._blocks.append(_Table(titles + body, align, indent))
-
-    def render(self, stream: TextIO | None = None) -> str:
-        terminal = stream is not None and stream.isatty()
-        width = min(shutil.get_terminal_size().columns, _WIDEST) if terminal else _PIPE_WIDTH
-        colour = terminal and _takes_colour()
-        return "".join(
-            "".join(_paint(piece) if colour else piece.text for piece in line).rstrip() + "\n"
-            for block in self._blocks
-            for line in block.lines(width)
-        )
+def to_text(document: Document, stream: TextIO | None = None) -> str:
+    """Lay a document out for the stream that it goes to, in colour if that is a terminal."""
+    terminal = stream is not None and stream.isatty()
+    width = min(shutil.get_terminal_size().columns, _WIDEST) if terminal else _PIPE_WIDTH
+    colour = terminal and _takes_colour()
+    title = [Text(document.title, "bold")] if document.title else []
+    return "".join(
+        "".join(_paint(run) if colour else run.text for run in line).rstrip() + "\n"
+        for part in [*title, *(document.parts if document.dense else _spaced(document.parts))]
+        for line in _lines(part, width)
+    )
 
 
 def fitted(message: str, stream: TextIO) -> str:
-    """A notice or an error, as wide as `COLUMNS` says, or the terminal, or a pipe's default."""
+    """Wrap a notice to the width of `COLUMNS`, else of the terminal, else of a pipe."""
     width = _PIPE_WIDTH
     if (columns := os.environ.get("COLUMNS", "")).isdecimal() and int(columns):
         width = int(columns)
@@ -150,9 +69,120 @@ def fitted(message: str, stream: TextIO) -> str:
     return "\n".join(piece for row in rows for piece in _wrapped(row, width, len(_GAP)))
 
 
+class Screen:
+    """Builds a dense document line by line."""
+
+    def __init__(self) -> None:
+        self._parts: list[Part] = []
+
+    def line(
+        self,
+        text: str = "",
+        style: Style = "",
+        *,
+        indent: int = 0,
+        hanging: int = 0,
+        wrap: bool = True,
+    ) -> None:
+        self._parts.append(Text(text, style, indent=indent, hanging=hanging, wrap=wrap))
+
+    def command(self, text: str, outline: str | None = None) -> None:
+        self._parts.append(Command(text, outline))
+
+    def table(
+        self,
+        header: Sequence[str] | None,
+        rows: Sequence[Sequence[Cell]],
+        align: str,
+        *,
+        indent: int = 0,
+    ) -> None:
+        self._parts.append(Table(header, rows, align, indent))
+
+    def render(self, stream: TextIO | None = None) -> str:
+        return to_text(Document("", self._parts, dense=True), stream)
+
+
+def _spaced(parts: Sequence[Part]) -> Iterator[Part]:
+    """Put a gap before each heading and fold, after each table, and before an opening table."""
+    for before, part in zip([None, *parts], parts, strict=False):
+        after_table = isinstance(before, Table | Charts) and isinstance(part, Text | Table)
+        opens = isinstance(part, Heading) or (isinstance(part, Fold) and part.in_text)
+        if after_table or opens or (before is None and isinstance(part, Table)):
+            yield Gap()
+        yield part
+
+
+def _lines(part: Part, width: int) -> Iterator[Line]:
+    match part:
+        case Gap():
+            yield []
+        case Text(text, style):
+            for row in printable(text).split("\n"):
+                indented = " " * part.indent + row
+                pieces = _wrapped(indented, width, part.hanging) if part.wrap else [indented]
+                yield from ([Styled(piece, style)] for piece in pieces)
+        case Command(text, outline):
+            shown = outline if outline and len(text) > _LONGEST_COMMAND else text
+            for row in folded(printable(shown.strip()), width - len(_GAP)):
+                yield [Styled(_GAP + row, "cyan")]
+        case Table() if part.rows:
+            yield from _table_lines(part, width)
+        case _:
+            for simpler in _simplified(part):
+                yield from _lines(simpler, width)
+
+
+def _simplified(part: Part) -> Iterator[Part]:
+    """Express a part in paragraphs and tables. What only a page has comes to nothing."""
+    match part:
+        case Heading(text):
+            yield Text(text, "bold")
+        case Verbatim(text):
+            yield Text(text, indent=2, wrap=False)
+        case Items(items, indent):
+            for title, text, details in items:
+                yield Text(*title, indent=indent, hanging=4)
+                if text:
+                    yield Text(text, indent=indent + 2)
+                for line in details:
+                    marked = (_EDIT_MARKS.get(style, "{}").format(run) for run, style in line)
+                    yield Text(" ".join(marked), line[0].style, indent=indent + 2, hanging=2)
+        case Charts(charts, True):
+            for chart in charts:
+                yield from (Gap(), chart.as_table())
+        case Fold(title, parts, style, in_text=True):
+            yield from (Text(title, style), *parts)
+
+
+def _table_lines(table: Table, width: int) -> Iterator[Line]:
+    rows = [[Styled(title, "dim") for title in table.header]] if table.header else []
+    rows += ([_one_line_cell(cell) for cell in row] for row in table.rows)
+    widths = [max(cell_len(cell.text) for cell in column) for column in zip(*rows, strict=True)]
+    room = width - table.indent - len(_GAP) * (len(widths) - 1)
+    text_columns = [index for index, side in enumerate(table.align) if side == "l"]
+    while sum(widths) > room and text_columns:
+        widest = max(text_columns, key=widths.__getitem__)
+        if widths[widest] <= _NARROWEST_COLUMN:
+            break
+        widths[widest] -= 1
+    for row in rows:
+        line = [Styled(" " * table.indent)]
+        for (text, style), cells, side in zip(row, widths, table.align, strict=True):
+            if cell_len(text) > cells:
+                text = set_cell_size(text, cells - 1) + "…"
+            padding, cell = Styled(" " * (cells - cell_len(text))), Styled(text, style)
+            line += [padding, cell] if side == "r" else [cell, padding]
+            line.append(Styled(_GAP))
+        yield line
+
+
+def _one_line_cell(cell: Cell) -> Styled:
+    text, style = Styled(cell) if isinstance(cell, str) else cell
+    return Styled(one_line(text, 4 * _WIDEST), style)
+
+
 def _wrapped(row: str, width: int, hanging: int) -> list[str]:
-    if len(row) > width and (parts := _FINAL_COMMAND.fullmatch(row)):
-        return [*_wrapped(parts[1], width, hanging), *_indented(parts[2], width)]
     pieces = textwrap.wrap(
         _UNBROKEN.sub(lambda match: match[0].replace(" ", "\0"), row),
         width,
@@ -161,16 +191,6 @@ def _wrapped(row: str, width: int, hanging: int) -> list[str]:
         break_on_hyphens=False,
     )
     return [piece.replace("\0", " ") for piece in pieces] or [""]
-
-
-def _indented(command: str, width: int) -> list[str]:
-    return [_GAP + row for row in folded(command, width - len(_GAP))]
-
-
-def bar(share: float, width: int) -> str:
-    """A bar of up to `width` cells, in eighths; anything above zero shows."""
-    eighths = max(round(min(share, 1) * width * 8), 1) if share > 0 else 0
-    return "█" * (eighths // 8) + ("", *"▏▎▍▌▋▊▉")[eighths % 8]
 
 
 def _takes_colour() -> bool:
@@ -182,12 +202,6 @@ def _takes_colour() -> bool:
     return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def _tidy(cell: Cell) -> Styled:
-    text, style = Styled(cell) if isinstance(cell, str) else cell
-    return Styled(one_line(text, 4 * _WIDEST), style)
-
-
-def _paint(piece: Styled) -> str:
-    if not (piece.style and piece.text):
-        return piece.text
-    return f"\x1b[{_CODES[piece.style]}m{piece.text}\x1b[0m"
+def _paint(run: Styled) -> str:
+    code = _CODES.get(run.style)
+    return f"\x1b[{code}m{run.text}\x1b[0m" if code and run.text else run.text
