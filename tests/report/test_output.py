@@ -53,15 +53,13 @@ def test_a_windows_console_gets_colour_only_if_it_reads_the_codes(monkeypatch, l
 def test_a_notice_is_wrapped_around_what_is_copied(monkeypatch):
     monkeypatch.delenv("COLUMNS")
     monkeypatch.setattr(sys, "platform", "linux")
-    filler, url = "word " * 14, "https://example.com/" + "x" * 40
-    message = (
-        f"{filler}in line 3, {filler[:50]}`tooltax audit --findings`.\nRun: tooltax login {url} -h"
-    )
+    filler, url = "word " * 14, "https://example.com/" + "x" * 44
+    message = f"{filler}in line 3, {filler[:50]}`tooltax audit --findings`.\nRun `tooltax login {url} -h`."
     assert fitted(message, io.StringIO()).split("\n") == [
         f"{filler}in line 3,",
         f"  {filler[:50]}`tooltax audit --findings`.",
-        "Run:",
-        f"  tooltax login {url} -h",
+        "Run",
+        f"  `tooltax login {url} -h`.",
     ]
     monkeypatch.setenv("COLUMNS", "1000")
     assert fitted(message, io.StringIO()) == message
