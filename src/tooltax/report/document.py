@@ -149,7 +149,7 @@ class Document:
     """May be empty, except on a page."""
     parts: Sequence[Part]
     dense: bool = False
-    """Whether a terminal leaves a line empty only at a `Gap`, and not around tables and headings."""
+    """Whether a terminal leaves a line empty only at a `Gap`, not by itself."""
 
 
 def text_bar(share: float, width: int) -> str:
