@@ -54,8 +54,10 @@ def test_a_notice_is_wrapped_around_what_is_copied(monkeypatch):
     monkeypatch.delenv("COLUMNS")
     monkeypatch.setattr(sys, "platform", "linux")
     filler, url = "word " * 14, "https://example.com/" + "x" * 44
-    message = f"{filler}in line 3, {filler[:50]}`tooltax audit --findings`.\n"
+    message = (
+        f"{filler}in line 3, {filler[:50]}`tooltax audit --findings`.\n"
         f"Run `tooltax login {url} -h`."
+    )
     assert fitted(message, io.StringIO()).split("\n") == [
         f"{filler}in line 3,",
         f"  {filler[:50]}`tooltax audit --findings`.",
