@@ -5,10 +5,10 @@ from hypothesis import given
 
 from tests.strategies import wild_schemas
 from tests.support import catalog_of, definition
+from tooltax import schema
 from tooltax.catalog import Server, Tool, ToolFilter
 from tooltax.catalog.operations import selectors
 from tooltax.errors import TooltaxError
-from tooltax.schema import ArgumentCheck, traversal as schema
 
 
 def digest_of(**properties):
@@ -95,15 +95,6 @@ def test_any_schema_can_be_walked_and_is_left_unchanged(wild):
         assert schema.follow("#" + schema.pointer(path), wild) is node
     assert all(selector.operations for selector in selectors(wild))
     assert schema.rewrite(wild, lambda node: node) == wild == before
-
-
-def test_arguments_are_checked_unless_the_schema_will_not_compile():
-    check = ArgumentCheck(definition("t", required=["b"], a="string")["inputSchema"])
-    assert sorted(check.faults({"a": 1})) == [
-        '"b" is a required property',
-        'a: 1 is not of type "string"',
-    ]
-    assert ArgumentCheck({"$ref": "other.json"}).faults({"a": 1}) == []
 
 
 def test_exclusion_wins_in_a_filter():

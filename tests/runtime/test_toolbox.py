@@ -119,7 +119,7 @@ async def test_each_call_is_confirmed_by_itself(answer, refunded):
     assert shop.refunded == refunded
 
 
-async def test_a_recut_call_is_reported_as_the_native_one():
+async def test_a_transform_call_is_reported_as_the_native_one():
     merged = {"shop__orders": Merge(tools=("get_order", "list_orders"))}
     toolbox, events = listening(Shop().backend, Policy(merge=merged))
     await toolbox.call("find_tools", {"query": "orders"})

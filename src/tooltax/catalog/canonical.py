@@ -15,7 +15,7 @@ _encode_sorted = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 def canonical_definition(definition: Json) -> Json:
-    """Key order is left alone: dicts compare equal without it, and `digest` sorts."""
+    """Return the canonical form. Key order is kept, since `==` and `digest` ignore it."""
     return {
         field: rewrite(value, _canonical_node)
         if field in ("inputSchema", "outputSchema") and isinstance(value, dict)
@@ -26,7 +26,7 @@ def canonical_definition(definition: Json) -> Json:
 
 
 def digest(value: Any) -> str:
-    """A digest of JSON data that ignores key order."""
+    """Return a digest of JSON data that ignores key order."""
     return hashlib.sha256(_encode_sorted(value).encode()).hexdigest()[:32]
 
 
@@ -53,7 +53,7 @@ def _lists_fields(parameter: str) -> bool:
 
 
 def _sorted_fields(default: Any) -> Any:
-    """Servers that join a set of field names shuffle this default at each start."""
+    """Sort a default that lists fields, which some servers shuffle at each start."""
     if isinstance(default, str) and _FIELD_LIST.fullmatch(default):
         comma = ", " if ", " in default else ","
         return comma.join(sorted(re.split(", ?", default)))

@@ -18,7 +18,7 @@ class Selector(NamedTuple):
 
 
 def selectors(schema: Json, extra_names: Collection[str] = ()) -> list[Selector]:
-    """The schema's selectors, the one with the most operations first."""
+    """Return the schema's selectors, the one with the most operations first."""
     names = SELECTOR_NAMES.union(name.lower() for name in extra_names)
     offered: dict[str, dict[str, Any]] = {}
     for name, node in declarations(schema):

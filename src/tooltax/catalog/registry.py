@@ -14,7 +14,7 @@ Status = Literal["ok", "failed", "skipped"]
 
 MAX_TOOLS = 100_000
 
-_FAULTS_NAMED = 3
+_ERRORS_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Server:
     error: str | None = None
     instructions: str = ""
     notices: tuple[str, ...] = ()
-    """Faults that did not stop the listing, one line each."""
+    """Errors that did not stop the listing, one line each."""
     dropped: int = 0
     """How many malformed definitions were left out of `tools`."""
     list_ms: float | None = None
@@ -45,30 +45,30 @@ class Server:
     def from_definitions(
         cls, name: str, definitions: Iterable[Any], *, notices: Iterable[str] = (), **fields: Any
     ) -> Self:
-        """A malformed definition costs only itself, and leaves a notice."""
+        """Make a server of definitions. A malformed one is left out, with a notice."""
         definitions = list(definitions)
         if len(definitions) > MAX_TOOLS:
             raise TooltaxError(
                 f"{name}: has {len(definitions):,} tools, over the limit of {MAX_TOOLS:,} for a "
                 "server. Split the list."
             )
-        tools, faults, mended = [], [], []
+        tools, errors, non_finite = [], [], []
         for position, definition in enumerate(definitions, start=1):
-            if fault := tool_fault(tool := Tool(name, definition)):
+            if error := tool_fault(tool := Tool(name, definition)):
                 label = definition.get("name") if isinstance(definition, dict) else None
                 which = repr(label[:80]) if label and isinstance(label, str) else position
-                faults.append(f"tool {which} was left out: {fault}")
+                errors.append(f"tool {which} was left out: {error}")
             else:
                 tools.append(finite(tool))
                 if tools[-1] is not tool:
-                    mended.append(repr(tool.name[:80]))
-        if mended:
-            where = first_few(mended, _FAULTS_NAMED)
+                    non_finite.append(repr(tool.name[:80]))
+        if non_finite:
+            where = first_few(non_finite, _ERRORS_NAMED)
             notices = [*notices, f"left out NaN or Infinity, which JSON lacks, in {where}"]
-        named = faults[:_FAULTS_NAMED]
-        if unnamed := len(faults) - len(named):
+        named = errors[:_ERRORS_NAMED]
+        if unnamed := len(errors) - len(named):
             named.append(f"{unnamed:,} more malformed tools were left out")
-        return cls(name, tuple(tools), notices=(*notices, *named), dropped=len(faults), **fields)
+        return cls(name, tuple(tools), notices=(*notices, *named), dropped=len(errors), **fields)
 
 
 @dataclass(frozen=True)
@@ -120,24 +120,24 @@ class Catalog:
 
     @cached_property
     def digest(self) -> str:
-        """Equal for catalogs that mean the same, in any order."""
+        """A digest that is equal for catalogs that mean the same, in any order."""
         return digest(sorted((tool.key, tool.digest) for tool in self.tools))
 
     def get(self, key: str) -> Tool | None:
-        """If a server lists a name twice, the first holds the key."""
+        """Return the tool with this key. If a server lists a name twice, the first wins."""
         return self._by_key.get(key)
 
     def matching(self, name: str) -> tuple[Tool, ...]:
-        """The tool with this key, else every tool with this bare name."""
+        """Return the tool with this key, or else every tool with this bare name."""
         tool = self.get(name)
         return (tool,) if tool else tuple(self._by_name.get(name, ()))
 
     def resolve(self, name: str) -> Tool:
-        """The one tool with this key or bare name."""
+        """Return the one tool with this key or bare name, or raise."""
         matches = self.matching(name)
         if not matches:
             close = nearest(name, self._by_key if KEY_SEPARATOR in name else self._by_name, 1)
-            hint = "".join(f" Did you mean {self.matching(each)[0].key!r}?" for each in close)
+            hint = "".join(f" Did you mean {self.matching(near)[0].key!r}?" for near in close)
             raise TooltaxError(f"No tool is named {name!r}.{hint}")
         if len(matches) > 1:
             keys = ", ".join(tool.key for tool in matches[:5])

@@ -22,7 +22,7 @@ _encode = json.JSONEncoder(
 
 @dataclass(frozen=True)
 class Tool:
-    """`definition` is in MCP's form, as the server sent it, and is never changed."""
+    """A tool, whose `definition` is in MCP's form, as the server sent it, and never changes."""
 
     server: str
     definition: Json
@@ -77,15 +77,15 @@ class Tool:
 
     @cached_property
     def digest(self) -> str:
-        """Equal for definitions that mean the same."""
+        """A digest that is equal for definitions that mean the same."""
         return digest(self.canonical)
 
     def changed(self, **fields: Any) -> "Tool":
-        """A copy with these fields of its definition replaced."""
+        """Return a copy with these fields of its definition replaced."""
         return Tool(self.server, self.definition | fields)
 
     def with_description_cut(self, limit: int | None) -> "Tool":
-        """As a client with this limit passes it on: the very tool, if it fits."""
+        """Return the tool as a client with this limit on descriptions passes it on."""
         if limit is None or len(self.description) <= limit:
             return self
         return self.changed(description=self.description[:limit])
@@ -96,7 +96,7 @@ class Tool:
 
 
 def tool_fault(tool: Tool) -> str | None:
-    """Why this is no tool at all. A merely invalid schema is the audit's to find."""
+    """Say why this is no tool at all. An invalid schema is left for the audit to find."""
     definition: Any = tool.definition
     if not isinstance(definition, dict):
         return "it is not an object"
@@ -116,14 +116,14 @@ def tool_fault(tool: Tool) -> str | None:
 
 
 def finite(tool: Tool) -> Tool:
-    """Without NaN and Infinity, which Python writes and which spoil the whole list for a client.
+    """Drop NaN and Infinity, which Python writes and which spoil the whole list for a client.
 
     A tool that has neither is returned as it is.
     """
     if "NaN" not in tool.text and "Infinity" not in tool.text:
         return tool
-    mended = Tool(tool.server, _finite_part(tool.definition))
-    return tool if mended.text == tool.text else mended
+    cleaned = Tool(tool.server, _finite_part(tool.definition))
+    return tool if cleaned.text == tool.text else cleaned
 
 
 def _finite_part(value: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tooltax.cost.typescript import comment, signature
 from tooltax.providers import GEMINI_KEYWORDS, Api, to_wire
-from tooltax.schema import Inliner, Json, Trail, listed, properties, required
+from tooltax.schema import Json, RefResolver, Trail, listed, properties, required
 
 spaced_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -45,7 +45,7 @@ def as_chat_template_line(definition: Json) -> Rendered:
 
 def as_gemini_declaration(definition: Json, quote: str) -> Rendered:
     name, description, schema = _parts(definition)
-    parameters = _gemini_schema(Inliner(schema), schema, ())
+    parameters = _gemini_schema(RefResolver(schema), schema, ())
     fields = {"description": description, "parameters": parameters}
     body = _bare({key: value for key, value in fields.items() if value}, quote)
     return Rendered(f"declaration:{name}{body}", name, description)
@@ -55,7 +55,7 @@ def as_gemini_strings(definition: Json) -> Rendered:
     """Gemini 2.0 bills the strings of a declaration, and nothing around them."""
     name, description, schema = _parts(definition)
     strings = [name, description]
-    pending = [_gemini_schema(Inliner(schema), schema, ())]
+    pending = [_gemini_schema(RefResolver(schema), schema, ())]
     for node in pending:
         values = [node[key] for key in ("title", "description", "format") if key in node]
         strings += map(str, [*values, *listed(node, "enum"), *required(node), *properties(node)])
@@ -69,17 +69,17 @@ def _parts(definition: Json) -> tuple[str, str, Json]:
     return definition["name"], definition.get("description") or "", schema
 
 
-def _gemini_schema(inliner: Inliner, schema: Any, trail: Trail) -> Json:
-    node, trail = inliner.enter(schema, trail)
+def _gemini_schema(resolver: RefResolver, schema: Any, trail: Trail) -> Json:
+    node, trail = resolver.enter(schema, trail)
     kept = {key: value for key, value in node.items() if key in GEMINI_KEYWORDS and value != {}}
     if isinstance(kind := kept.get("type"), str):
         kept["type"] = kind.upper()
     if "items" in kept:
-        kept["items"] = _gemini_schema(inliner, kept["items"], trail)
+        kept["items"] = _gemini_schema(resolver, kept["items"], trail)
     if branches := listed(node, "anyOf") or listed(node, "oneOf") or listed(node, "allOf"):
-        kept["anyOf"] = [_gemini_schema(inliner, branch, trail) for branch in branches]
+        kept["anyOf"] = [_gemini_schema(resolver, branch, trail) for branch in branches]
     if named := properties(node):
-        kept["properties"] = {key: _gemini_schema(inliner, named[key], trail) for key in named}
+        kept["properties"] = {key: _gemini_schema(resolver, named[key], trail) for key in named}
     return kept
 
 

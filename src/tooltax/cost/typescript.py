@@ -7,7 +7,7 @@ ChatGPT is seen to do with bounds, unions and nested objects.
 import json
 from typing import Any, NamedTuple
 
-from tooltax.schema import Inliner, Json, Trail, listed, properties, required
+from tooltax.schema import Json, RefResolver, Trail, listed, properties, required
 
 _NOTED = (
     *("default", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
@@ -47,7 +47,7 @@ def signature(name: str, schema: Json, one_line: bool) -> str:
     return f"type {name} = ({argument}) => any;\n\n"
 
 
-class _Writer(Inliner):
+class _Writer(RefResolver):
     def type_of(self, schema: Any, trail: Trail) -> _Type:
         node, trail = self.enter(schema, trail)
         heading, remark = _heading(node), _remark(node)

@@ -20,18 +20,18 @@ _VERDICTS: tuple[Verdict, ...] = ("allow", "confirm", "off", "deny")
 
 @dataclass(frozen=True)
 class Decision:
-    """`off` is hidden by read-only access, and may be mentioned; `deny` is never revealed."""
+    """The decision on a call. The model may be told of `off`, but not of a denied tool."""
 
     verdict: Verdict
     reason: str = ""
     read_only: bool = False
     destructive: bool = False
     by_name: bool = False
-    """No call tool may carry it."""
+    """Whether the tool must be called under its own name, and not through a call tool."""
 
     @property
     def allowed(self) -> bool:
-        """At once, or after the user has confirmed."""
+        """Whether the call may be sent, at once or after the user has confirmed it."""
         return self.verdict in ("allow", "confirm")
 
 
@@ -41,7 +41,7 @@ class ToolAccess:
 
     best: Decision
     read_only: bool
-    """Every allowed call is; where none is allowed, every call that is not denied."""
+    """Whether every allowed call only reads; if none is allowed, every one not denied."""
     destructive: bool
     unconfirmed_destructive: bool
     by_name: bool
@@ -50,7 +50,7 @@ class ToolAccess:
 
 
 class Guard:
-    """The decision for one server, as it lists its tools now. Cheap to make and to ask."""
+    """Decides on the tools of one server, as it lists them now. It is cheap to make and to ask."""
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class Guard:
         self._matches: dict[str, dict[str, Match]] = {}
 
     def decide(self, tool: Tool, arguments: Mapping[str, Any]) -> Decision:
-        """For one native call."""
+        """Decide on one native call."""
         lists = self._lists(tool)
         hints = self._hints[tool.name]
         reads = "@read" in hints or lists["read_only"].grants(arguments)
@@ -90,13 +90,16 @@ class Guard:
         return Decision(verdict, reason, reads, "@destructive" in groups, restricted("by_name"))
 
     def access(self, tool: Tool, within: Mapping[str, list[Any]] | None = None) -> ToolAccess:
-        """For showing a tool. `within` limits parameters to some values, as a recut does."""
+        """Decide on all calls to a tool. `within` limits parameters, as a transform does."""
         cases = [(call, self.decide(tool, call)) for call in self._sample_calls(tool, within or {})]
-        best = min((one for _, one in cases), key=lambda one: _VERDICTS.index(one.verdict))
+        best = min(
+            (decision for _, decision in cases),
+            key=lambda decision: _VERDICTS.index(decision.verdict),
+        )
         kept = [
-            (call, one)
-            for call, one in cases
-            if (one.allowed if best.allowed else one.verdict == best.verdict)
+            (call, decision)
+            for call, decision in cases
+            if (decision.allowed if best.allowed else decision.verdict == best.verdict)
         ]
         remaining = {
             selector.parameter: _among(selector, [call for call, _ in kept])
@@ -105,12 +108,12 @@ class Guard:
         }
         return ToolAccess(
             best,
-            read_only=all(one.read_only for _, one in kept),
-            destructive=any(one.destructive for _, one in kept),
+            read_only=all(decision.read_only for _, decision in kept),
+            destructive=any(decision.destructive for _, decision in kept),
             unconfirmed_destructive=any(
-                one.destructive and one.verdict == "allow" for _, one in kept
+                decision.destructive and decision.verdict == "allow" for _, decision in kept
             ),
-            by_name=any(one.by_name for _, one in kept),
+            by_name=any(decision.by_name for _, decision in kept),
             operations=remaining,
         )
 
@@ -124,7 +127,7 @@ class Guard:
         if self._policy.access == "read-only":
             return "access is read-only; the user can allow writing with `--access read-write`"
         if self.stale_entries:
-            return f"{self._server.name} is read-only until the user mends the policy"
+            return f"{self._server.name} is read-only until the user corrects the policy"
         return ""
 
     @cached_property
@@ -152,7 +155,7 @@ class Guard:
         return [(key, text, entry) for key, text, entry in guards if self.knows(entry)]
 
     def knows(self, entry: Entry) -> bool:
-        """Whether the entry, read as a restriction, names a tool or an operation here."""
+        """Return whether the entry, as a restriction, names a tool or an operation here."""
         return any(
             (match := self._match([entry], tool, granting=False)).whole
             or match.groups
@@ -161,7 +164,7 @@ class Guard:
         )
 
     def singles_out(self, entry: Entry) -> bool:
-        """Whether the client's filter hides this very tool, and not all that it does not name."""
+        """Return whether the client's filter hides this very tool, and not all but a few."""
         name = self._servers.local(entry.text, self._server.name)
         return name is not None and not self._filter.admits(name) and self._filter.admits("")
 
@@ -240,11 +243,11 @@ class Guard:
         return match
 
     def _guarded_selectors(self, tool: Tool) -> list[Picker]:
-        bound = (one for match in self._lists(tool).values() for one, _ in match.operations)
+        bound = (picker for match in self._lists(tool).values() for picker, _ in match.operations)
         return list({selector.parameter: selector for selector in bound}.values())
 
     def _sample_calls(self, tool: Tool, within: Mapping[str, list[Any]]) -> Iterator[Json]:
-        """One call for each combination of operations that the policy tells apart."""
+        """Yield a call for each combination of operations that the policy tells apart."""
         named = [name for match in self._lists(tool).values() for _, name in match.operations]
         options = {
             selector.parameter: within.get(selector.parameter)
@@ -262,7 +265,7 @@ def _among(selector: Picker, calls: list[Json]) -> list[Any]:
 
 
 def _denial(lists: Mapping[str, Match], arguments: Mapping[str, Any]) -> str:
-    selectors = [one for key in ("deny", "allow") for one, _ in lists[key].operations]
+    selectors = [picker for key in ("deny", "allow") for picker, _ in lists[key].operations]
     if lists["deny"].whole or not selectors:
         return "the policy does not allow it"
     for selector in selectors:

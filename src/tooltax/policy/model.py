@@ -1,9 +1,9 @@
-"""What is allowed, what is shown and how it is cut: the content of `tooltax.toml`."""
+"""What is allowed, what is shown and how it is transformed: the content of `tooltax.toml`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 from tooltax._util.reading import read_text
 from tooltax.policy.patterns import name_matches
@@ -15,12 +15,8 @@ GRANTING = ("allow", "read_only")
 RESTRICTING = ("deny", "confirm", "by_name", "writes")
 
 
-class _Table:
-    __pydantic_config__: ClassVar[Any] = {"extra": "forbid"}
-
-
 @dataclass(frozen=True)
-class Tightening(_Table):
+class Tightening:
     """Narrower limits for one parameter."""
 
     enum: tuple[Any, ...] | None = None
@@ -32,7 +28,7 @@ class Tightening(_Table):
 
 
 @dataclass(frozen=True)
-class Override(_Table):
+class Override:
     """`[tools.KEY]`: changes to one native tool."""
 
     name: str | None = None
@@ -43,7 +39,7 @@ class Override(_Table):
 
 
 @dataclass(frozen=True)
-class Merge(_Table):
+class Merge:
     """`[merge.KEY]`: a new tool of that key, made of several tools of its server."""
 
     tools: tuple[str, ...] = ()
@@ -54,7 +50,7 @@ class Merge(_Table):
 
 
 @dataclass(frozen=True)
-class Split(_Table):
+class Split:
     """`[split.KEY]`: a tool for each group, and one for each operation that is in no group."""
 
     by: str | None = None
@@ -62,7 +58,7 @@ class Split(_Table):
 
 
 @dataclass(frozen=True)
-class AuditSettings(_Table):
+class AuditSettings:
     model: str | None = None
     selectors: tuple[str, ...] = ()
     """More names of parameters whose value picks an operation."""
@@ -76,7 +72,7 @@ class AuditSettings(_Table):
         return frozenset(self.off).union(*self.off_for.values())
 
     def is_off(self, rule: str, server: str | None = None, tool: str | None = None) -> bool:
-        """Whether the rule is off everywhere, on this server, or for this tool (a bare name)."""
+        """Return whether the rule is off everywhere, on this server, or for this bare name."""
         names = [name for name in (server, tool, server and tool and f"{server}__{tool}") if name]
         return rule in self.off or any(
             rule in rules and any(name_matches(scope, name) for name in names)
@@ -85,7 +81,7 @@ class AuditSettings(_Table):
 
 
 @dataclass(frozen=True)
-class Policy(_Table):
+class Policy:
     """`Policy()` is read-only and progressive. docs/policy.md describes every field."""
 
     access: Access = "read-only"
@@ -113,19 +109,19 @@ class Policy(_Table):
 
     @classmethod
     def load(cls, path: str | Path | None) -> "Policy":
-        """The policy in this file; the default one for None."""
+        """Read a policy file. For None, return the default policy."""
         return cls() if path is None else cls.parse(read_text(Path(path)), str(path))
 
     @staticmethod
     def parse(text: str, origin: str = "the policy") -> "Policy":
-        from tooltax.policy.file import parse_policy  # pydantic is slow to import.
+        from tooltax.policy.file import parse_policy  # That module imports this one.
 
         return parse_policy(text, origin)
 
     def without_tiers(self) -> Self:
-        """With the defaults for what only says how much of a tool is shown."""
+        """Return the policy without the settings that only say how much of a tool is shown."""
         return replace(self, mode="progressive", eager=(), listed=(), always_load=False)
 
     def with_flags(self, *, access: Access | None = None, mode: Mode | None = None) -> Self:
-        """The policy under `--access` and `--mode`. No flag lifts a `deny`."""
+        """Return the policy under `--access` and `--mode`. No flag lifts a `deny`."""
         return replace(self, access=access or self.access, mode=mode or self.mode)

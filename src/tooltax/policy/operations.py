@@ -1,4 +1,4 @@
-"""What an entry such as `tool:operation` says of one call. In doubt, the stricter reading."""
+"""What an entry such as `tool:operation` says of a call. In doubt, the stricter reading wins."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -23,7 +23,7 @@ class Picker(NamedTuple):
     default: Any
 
     def chosen(self, arguments: Mapping[str, Any]) -> list[str] | None:
-        """The operations that a call picks; None if only the server can tell."""
+        """Return the operations that a call picks, or None if only the server can tell."""
         # Some servers, such as those that use Go's JSON decoder, ignore the case of keys.
         folded = self.parameter.casefold()
         given = [value for name, value in arguments.items() if name.casefold() == folded]
@@ -45,7 +45,7 @@ class Match:
     operations: tuple[tuple[Picker, str], ...] = ()
 
     def restricts(self, arguments: Mapping[str, Any]) -> bool:
-        """True unless the call is certainly outside the list."""
+        """Return True unless the call is certainly outside the list."""
         return self.whole or any(
             (chosen := selector.chosen(arguments)) is None
             or any(name_matches(pattern, operation) for operation in chosen)
@@ -53,7 +53,7 @@ class Match:
         )
 
     def grants(self, arguments: Mapping[str, Any]) -> bool:
-        """True only if the call is certainly inside the list."""
+        """Return True only if the call is certainly inside the list."""
         if self.whole or not self.operations:
             return self.whole
         return all(
@@ -78,8 +78,14 @@ class Pickers:
             Picker(name, tuple(choices(node, tool.input_schema)), node.get("default"))
             for name, node in flat_parameters(tool.input_schema).items()
         ]
-        self._enums = [one for one in self._all if one.parameter.lower() in usual and one.values]
-        self._free = [one for one in self._all if one.parameter.lower() in usual and not one.values]
+        self._enums = [
+            picker for picker in self._all if picker.parameter.lower() in usual and picker.values
+        ]
+        self._free = [
+            picker
+            for picker in self._all
+            if picker.parameter.lower() in usual and not picker.values
+        ]
 
     def for_restriction(self, operation: str, *, tool_is_named: bool) -> list[Picker]:
         if usual := _holding(self._enums, operation):
@@ -87,11 +93,13 @@ class Pickers:
         if tool_is_named:
             return self._free + _holding(self._all, operation)
         if self._reads:  # A free `action` is a filter here, and leaving it out picks nothing.
-            return [one._replace(default=one.default or OTHER_OPERATION) for one in self._free]
+            return [
+                picker._replace(default=picker.default or OTHER_OPERATION) for picker in self._free
+            ]
         return self._free
 
     def for_grant(self, operation: str, *, tool_is_named: bool) -> list[Picker]:
-        """Never a lesser parameter that happens to take the word, beside a true selector."""
+        """Prefer a true selector to a lesser parameter that happens to take the word."""
         if self._enums:
             return _holding(self._enums, operation)
         return self._free or (_holding(self._all, operation) if tool_is_named else [])
@@ -113,5 +121,7 @@ def _spelling(operation: Any) -> str:
 
 def _holding(pickers: list[Picker], operation: str) -> list[Picker]:
     return [
-        one for one in pickers if any(name_matches(operation, _spelling(v)) for v in one.values)
+        picker
+        for picker in pickers
+        if any(name_matches(operation, _spelling(v)) for v in picker.values)
     ]

@@ -29,7 +29,7 @@ def _matcher(pattern: str) -> Callable[[str], object]:
 
 
 class Entry:
-    """`TOOL`, `TOOL:OPERATION`, `@group` or `SERVER__@group`."""
+    """An entry of a list: `TOOL`, `TOOL:OPERATION`, `@group` or `SERVER__@group`."""
 
     def __init__(self, text: str) -> None:
         self.text = text.strip()
@@ -46,7 +46,7 @@ class Entry:
 
 
 class ServerNames:
-    """The servers behind one surface, which is all it takes to tell whose key a text is."""
+    """Tells to which of the servers behind one surface a key belongs."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.all = tuple(sorted(set(names)))
@@ -57,7 +57,7 @@ class ServerNames:
         self._longest = max(map(len, self.all), default=0)
 
     def like(self, name: str) -> list[str]:
-        """The server of this name, else those whose names differ from it only in case."""
+        """Return the server of this name, or else those that differ from it only in case."""
         alike = self._by_fold.get(name.casefold(), [])
         return [name] if name in alike else alike
 
@@ -65,7 +65,7 @@ class ServerNames:
         return len(self._by_fold[name.casefold()]) > 1
 
     def owners(self, key: str) -> list[str]:
-        """The server that a key starts with. Of `a` and `a__b`, the longer owns `a__b__c`."""
+        """Return the server that a key starts with. Of `a` and `a__b`, the longer wins."""
         end = self._longest + len(KEY_SEPARATOR)
         while (cut := key.rfind(KEY_SEPARATOR, 0, end)) > 0:
             if found := self.like(key[:cut]):
@@ -74,7 +74,7 @@ class ServerNames:
         return []
 
     def local(self, text: str, server: str) -> str | None:
-        """What a key or a bare name stands for on this server; None for another server's key."""
+        """Return the bare name that a text has on this server, or None if it is another's key."""
         owners = self.owners(text)
         if not owners:
             return text

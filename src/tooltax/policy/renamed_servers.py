@@ -15,7 +15,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 def absent_server(text: str, servers: ServerNames) -> str | None:
-    """The server that an entry names, if it is not among these."""
+    """Return the server that an entry names, if it is not among these."""
     name, separator, _ = text.strip().partition(KEY_SEPARATOR)
     is_key = name and separator and not is_pattern(name)
     return name if is_key and not servers.owners(text.strip()) else None
@@ -24,7 +24,7 @@ def absent_server(text: str, servers: ServerNames) -> str | None:
 def inherited_guards(
     policy: Policy, server: Server, servers: ServerNames
 ) -> Iterator[tuple[str, str, Entry]]:
-    """(list, entry as written, entry for this server) for those that may be meant for it."""
+    """Yield (list, entry as written, entry for this server) for guards that may mean it."""
     guards = (text for key in (*GRANTING, *RESTRICTING) for text in getattr(policy, key) or ())
     if any(server.name in servers.owners(text.strip()) for text in guards):
         return  # The guards know this server by its present name.
@@ -44,13 +44,13 @@ def _restrictions(policy: Policy) -> Iterator[tuple[str, str]]:
 
 
 def _is_named_alike(old: str, new: str) -> bool:
-    """As `github` and `github-work` are, and `github` and `git` are not."""
+    """Return whether names are alike, as `github` and `github-work` are, but not `git`."""
     before, after = _WORD.findall(old.casefold()), _WORD.findall(new.casefold())
     return "".join(before) == "".join(after) or {*before} <= {*after} or {*after} <= {*before}
 
 
 def _has_tools(server: Server, old: str, policy: Policy) -> bool:
-    """Whether it has all the tools that the policy names on the absent server."""
+    """Return whether it has all the tools that the policy names on the absent server."""
     lists: Iterable[str] = (*GRANTING, *RESTRICTING, "eager", "listed", "tools", "split")
     prefix = old + KEY_SEPARATOR
     named = {

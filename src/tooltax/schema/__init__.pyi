@@ -4,7 +4,6 @@ from .editing import (
     edit_parameters as edit_parameters,
     flat as flat,
     flat_parameters as flat_parameters,
-    inlined as inlined,
     narrowed as narrowed,
     required_parameters as required_parameters,
 )
@@ -20,21 +19,27 @@ from .normalize import (
     is_limit as is_limit,
     unchanged as unchanged,
 )
-from .refs import Inliner as Inliner, Trail as Trail
+from .reading import (
+    choices as choices,
+    declarations as declarations,
+    effective as effective,
+    parameters as parameters,
+)
+from .refs import (
+    RefResolver as RefResolver,
+    Trail as Trail,
+    follow as follow,
+    inlined as inlined,
+    ref_path as ref_path,
+)
 from .traversal import (
     COMBINATORS as COMBINATORS,
     DEFINITION_KEYWORDS as DEFINITION_KEYWORDS,
     Json as Json,
     Path as Path,
-    choices as choices,
-    declarations as declarations,
-    effective as effective,
-    follow as follow,
     listed as listed,
-    parameters as parameters,
     pointer as pointer,
     properties as properties,
-    ref_path as ref_path,
     required as required,
     rewrite as rewrite,
     subschemas as subschemas,

@@ -1,29 +1,18 @@
-"""The schema surgery that recuts share. Native schemas are never changed in place."""
+"""Reading and editing a tool's parameters as one flat object. No schema is changed in place."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tooltax.schema.flatten import flattened
-from tooltax.schema.traversal import (
-    COMBINATORS,
-    DEFINITION_KEYWORDS,
-    Json,
-    choices,
-    effective,
-    follow,
-    properties,
-    ref_path,
-    required,
-    rewrite,
-)
+from tooltax.schema.reading import choices, effective
+from tooltax.schema.refs import inlined
+from tooltax.schema.traversal import COMBINATORS, Json, properties, required
 
 SCALARS = ("string", "integer", "number", "boolean")
 
-_MAX_INLINED = 200
-
 
 def flat(schema: Json) -> Json:
-    """One plain object, also where the root is a `$ref` or a union with a branch per operation."""
+    """Return the schema as one plain object, also if its root is a `$ref` or a union."""
     if not any(keyword in schema for keyword in ("$ref", *COMBINATORS)):
         return schema
     plain = flattened(schema)
@@ -41,7 +30,7 @@ def required_parameters(schema: Json) -> list[str]:
 
 
 def narrowed(node: Json, values: list[Any]) -> Json:
-    """The parameter as a plain enum of these values."""
+    """Return the parameter as a plain enum of these values."""
     gone = {*COMBINATORS, "const"} | ({"default"} if node.get("default") not in values else set())
     kind = {"type": "string"} if all(isinstance(value, str) for value in values) else {}
     return {key: value for key, value in node.items() if key not in gone} | kind | {"enum": values}
@@ -50,7 +39,7 @@ def narrowed(node: Json, values: list[Any]) -> Json:
 def edit_parameters(
     schema: Json, changes: Mapping[str, Json | None], needed: Iterable[str] = ()
 ) -> Json:
-    """A flat schema with some parameters replaced, those set to None removed, and more required."""
+    """Return a flat schema with parameters replaced (or removed, by None) and more required."""
     top = flat(schema)
     nodes = properties(top) | dict(changes)
     names = dict.fromkeys([*required_parameters(schema), *needed])
@@ -60,30 +49,3 @@ def edit_parameters(
         edited["required"] = still_required
     # A reference into `properties` may lead to what has just been changed.
     return inlined(edited, schema, keep_definitions=True)
-
-
-def inlined(node: Json, root: Json, *, keep_definitions: bool = False) -> Json:
-    """`node` with references into `root` written out. Recursion ends in a bare type."""
-    budget = _MAX_INLINED
-
-    def expand(schema: Json, inside: tuple[Any, ...]) -> Json:
-        def change(part: Json) -> Json:
-            nonlocal budget
-            steps = ref_path(part.get("$ref"))
-            if "$ref" not in part or (
-                keep_definitions and steps and steps[0] in DEFINITION_KEYWORDS
-            ):
-                return part
-            ref = part.pop("$ref")
-            target = follow(ref, root)
-            if not isinstance(target, dict):
-                return part
-            budget -= 1
-            if ref in inside or budget < 0 or len(inside) > 8:
-                return ({"type": "object"} if target.get("type") == "object" else {}) | part
-            own = {key: value for key, value in target.items() if key not in DEFINITION_KEYWORDS}
-            return expand(own, (*inside, ref)) | part
-
-        return rewrite(schema, change)
-
-    return expand(node, ())

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tooltax._util.text import compact_json
-from tooltax.schema.traversal import COMBINATORS, Json, follow, listed, properties, required
+from tooltax.schema.refs import follow
+from tooltax.schema.traversal import COMBINATORS, Json, listed, properties, required
 
 _MAX_BRANCHES = 400
 _MAX_DEPTH = 30
@@ -23,7 +24,10 @@ class _Shape:
 
 
 def flattened(schema: Json) -> Json:
-    """Takes every call that `schema` takes. Which parameters go together is told in words."""
+    """Return a plain object that takes every call that `schema` takes.
+
+    Its description says which parameters go together.
+    """
     shape = _Reader(schema).shape(schema, ())
     flat = {key: value for key, value in schema.items() if key not in _DISSOLVED}
     flat |= {"type": "object", "properties": shape.properties}

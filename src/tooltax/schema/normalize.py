@@ -8,7 +8,8 @@ from itertools import product
 from typing import Any, NamedTuple, TypeGuard
 
 from tooltax._util.text import compact_json
-from tooltax.schema.traversal import Json, follow, listed, properties, required
+from tooltax.schema.refs import follow
+from tooltax.schema.traversal import Json, listed, properties, required
 
 TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 UNFOLDED = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
@@ -43,7 +44,7 @@ class Form:
 
     @cached_property
     def types(self) -> list[str]:
-        """Whatever admits "number" also lists "integer"."""
+        """The types that it admits. Whatever admits "number" also lists "integer"."""
         return [kind for kind in TYPES if all(_admits(part, kind) for part in self.parts)]
 
     @cached_property
@@ -66,7 +67,7 @@ class Form:
         return any(schema is False for schema in self.field(None))
 
     def field(self, name: str | None) -> Parts:
-        """What applies to a property; None stands for any undeclared one."""
+        """Return what applies to a property; None stands for any undeclared one."""
         found = [
             properties(part)[name] if name in properties(part) else part.get("additionalProperties")
             for part in self.parts
@@ -89,7 +90,7 @@ class Form:
         return tuple(schema for schema in found if schema is not None)
 
     def bound(self, keyword: str, *, whole: bool) -> Bound:
-        """The tightest of a keyword such as `maximum` or `minLength`, over whole numbers or all."""
+        """Return the tightest `maximum`, `minLength` or the like, over whole numbers or all."""
         sign = 1 if keyword.startswith("min") else -1
         exclusive = f"exclusive{keyword.title()}"
         bounds = [Bound(0 if sign == 1 and keyword != "minimum" else -math.inf)]
@@ -105,7 +106,7 @@ class Form:
 
 
 class Document:
-    """A tool's schema, which is what its `$ref`s point into."""
+    """Unfolds the parts of one tool's schema into their forms."""
 
     def __init__(self, root: Json) -> None:
         self.root = root
@@ -113,7 +114,7 @@ class Document:
         self._steps = 0
 
     def spend(self, steps: int) -> None:
-        """Unions inside unions multiply, so the work on one schema has a limit."""
+        """Count work against the limit, which exists because nested unions multiply."""
         self._steps += steps
         if self._steps > _MAX_STEPS:
             raise TooIntricate
@@ -154,7 +155,7 @@ def identity(parts: Parts) -> tuple[int, ...]:
 
 
 def unchanged(old: Parts, new: Parts) -> bool:
-    """A shortcut for most parameters: the same text, and none of it stands for something else."""
+    """Return whether both have the same text and no `$ref`, which spares a full comparison."""
     return old == new and "$ref" not in (text := compact_json(old)) and text == compact_json(new)
 
 

@@ -1,19 +1,22 @@
 """Checking arguments against a schema. Nothing is ever fetched."""
 
-from typing import Any
-
-import jsonschema_rs
+from typing import TYPE_CHECKING, Any
 
 from tooltax._util.text import one_line
 from tooltax.schema.traversal import Json
 
-_FAULTS_NAMED = 5
+if TYPE_CHECKING:
+    from jsonschema_rs import ValidationError
+
+_ERRORS_NAMED = 5
 
 
 class ArgumentCheck:
-    """A schema that will not compile accepts everything: its server has the last word."""
+    """Validates values. A schema that will not compile accepts all, and its server decides."""
 
     def __init__(self, schema: Json, *, formats: bool = False) -> None:
+        import jsonschema_rs  # It is slow to load, and a plain relay validates nothing.
+
         self._validator: jsonschema_rs.Validator | None
         try:
             self._validator = jsonschema_rs.validator_for(
@@ -27,21 +30,21 @@ class ArgumentCheck:
         return self._validator is not None
 
     def accepts(self, value: Any) -> bool:
-        """For plain JSON. Much quicker than `faults` on a value that does not fit."""
+        """Return whether plain JSON fits, without the cost of saying why it does not."""
         return self._validator is None or self._validator.is_valid(value)
 
     def faults(self, arguments: Any) -> list[str]:
-        """One line for each of the first few faults; empty if the arguments fit."""
+        """Return a line for each of the first few errors, or [] if the arguments fit."""
         try:
             if self._validator is None or self.accepts(arguments):
                 return []
-            errors = zip(self._validator.iter_errors(arguments), range(_FAULTS_NAMED), strict=False)
+            errors = zip(self._validator.iter_errors(arguments), range(_ERRORS_NAMED), strict=False)
             return [_describe(error) for error, _ in errors]
         except ValueError as error:
             return [one_line(f"the arguments are not plain JSON: {error}", 300)]
 
 
-def _describe(error: jsonschema_rs.ValidationError) -> str:
+def _describe(error: "ValidationError") -> str:
     place = ".".join(map(str, error.instance_path))
     message = error.message
     if len(message) > 300:  # The offending value comes first, the reason last.

@@ -1,4 +1,4 @@
-"""A definition as it is listed natively: slimmed, and acceptable to the SDK and to providers."""
+"""A definition as it is listed natively: slimmed, and acceptable to SDKs and providers."""
 
 import re
 from dataclasses import dataclass, replace
@@ -52,7 +52,7 @@ def always_loaded(definition: Json) -> Json:
 
 
 def _well_formed(definition: Json) -> Json:
-    """One field of the wrong type would make the SDK refuse the whole list."""
+    """Drop fields of the wrong type, any of which would make an SDK refuse the whole list."""
     fit: Json = {
         field: value
         for field, value in definition.items()
@@ -86,11 +86,11 @@ def _object_schema(schema: Json) -> Json:
 
 
 def _compiles_in_typescript(schema: Json) -> bool:
-    """That SDK gives each output schema to Ajv as it lists, and one fault fails the whole list."""
+    """Check that Ajv compiles the schema. If not, the TypeScript SDK refuses the whole list."""
     for _, node in walk(schema):
         named = node.get("patternProperties")
         patterns = [node.get("pattern", ""), *(named if isinstance(named, dict) else ())]
-        if any(_NOT_JAVASCRIPT.search(str(one).replace("\\\\", "")) for one in patterns):
+        if any(_NOT_JAVASCRIPT.search(str(text).replace("\\\\", "")) for text in patterns):
             return False
         if "id" in node or node.get("enum") == [] or ("nullable" in node and "type" not in node):
             return False

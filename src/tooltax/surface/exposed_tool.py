@@ -1,4 +1,4 @@
-"""A tool as the model can access it, and the routes from it back to native tools."""
+"""A tool as the model sees it, and the routes from it back to native tools."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -20,6 +20,8 @@ class Unroutable(Exception):
 
 @dataclass(frozen=True)
 class Route:
+    """Leads from an exposed tool to one native tool. A merged tool has several."""
+
     target: OverriddenTool
     access: ToolAccess
     action: str | None = None
@@ -56,6 +58,8 @@ class Route:
 
 @dataclass(frozen=True)
 class ExposedTool:
+    """A native tool, a merge of several or a part of a split one, as the model may call it."""
+
     tool: Tool
     routes: tuple[Route, ...]
     merged: bool = False
@@ -84,7 +88,7 @@ class ExposedTool:
         raise Unroutable(f"{ACTION}: must be one of {actions}")
 
     def undo(self, route: Route, arguments: Json) -> Json:
-        """The arguments for the route's native tool, but for those that are fixed."""
+        """Return the arguments for the route's native tool, except those that are fixed."""
         if self.merged:
             return self._unmerged(route, arguments)
         native = {**route.implied, **arguments} if route.implied else arguments
@@ -96,7 +100,7 @@ class ExposedTool:
         return native
 
     def redo(self, native: Tool, arguments: Json) -> Json | None:
-        """The arguments that make this native call; None if this exposed cannot make it."""
+        """Return the arguments that make this native call, or None if this tool cannot."""
         for route in self.routes:
             if route.target.native is native:
                 shown, fixed = route.to_shown(arguments), route.target.override.fixed
@@ -136,6 +140,6 @@ class ExposedTool:
 
 
 def parameter_list(route: Route) -> str:
-    """Such as `(owner, repo, page?)`."""
+    """Write the route's parameters as in `(owner, repo, page?)`."""
     optional = [f"{name}?" for name in route.takes if name not in route.needs]
     return f"({', '.join([*route.needs, *optional])})"

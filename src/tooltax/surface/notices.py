@@ -1,4 +1,4 @@
-"""What the user should hear about a policy, once the servers' tools are known."""
+"""What the user should know about a policy, once the servers' tools are known."""
 
 from collections.abc import Iterator
 
@@ -19,7 +19,7 @@ from tooltax.surface.name_lookup import NameLookup
 
 
 def refuse_bare_grants(policy: Policy, servers: ServerNames) -> None:
-    """A bare name would grant a tool of that name on any server, now or later."""
+    """Refuse a grant by bare name, which would reach that name on any server, now or later."""
     for key in GRANTING if servers.several else ():
         for entry in map(Entry, getattr(policy, key) or ()):
             if "__" not in entry.text and not is_pattern(entry.tools.partition(":")[0]):
@@ -40,7 +40,7 @@ def _policy_notices(mode: ModeStrategy) -> Iterator[str]:
     for name, view in lookup.views.items():
         for text in view.guard.stale_entries:
             yield (
-                f"{name} is read-only until the policy is mended: the guard {text!r} matches "
+                f"{name} is read-only until the policy is corrected: the guard {text!r} matches "
                 f"nothing there, so a tool may have been renamed.{_suggestion(lookup, text)}"
             )
         if texts := [text for _, text, _ in view.guard.inherited]:
@@ -120,5 +120,5 @@ def _suggestion(lookup: NameLookup, text: str) -> str:
     name = text.rpartition(":")[0] or text
     close = lookup.nearest(name, tools)[:1]
     return "".join(
-        f" Did you mean {one.key!r}?" for one in close if name not in (one.key, one.name)
+        f" Did you mean {tool.key!r}?" for tool in close if name not in (tool.key, tool.name)
     )

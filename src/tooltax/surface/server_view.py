@@ -1,4 +1,4 @@
-"""One server under a policy: which tools it exposed_tools after guards and recuts."""
+"""One server under a policy: the tools that it exposes after guards and transforms."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -21,14 +21,14 @@ _UNCHANGED = Override()
 
 
 @dataclass
-class _Cut:
+class _Result:
     exposed: dict[str, ExposedTool] = field(default_factory=dict)
     natives: dict[str, ExposedTool] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
 
 
 class ServerView:
-    """Nothing is worked out before it is asked for."""
+    """Applies the policy to one server's tools, the first time that they are asked for."""
 
     def __init__(
         self, server: Server, policy: Policy, servers: ServerNames, tool_filter: ToolFilter | None
@@ -45,20 +45,20 @@ class ServerView:
 
     @property
     def exposed(self) -> Mapping[str, ExposedTool]:
-        """By name: what the model may learn of, including what access has switched off."""
-        return self._cut.exposed
+        """The tools that the model may learn of, by name, including those switched off."""
+        return self._result.exposed
 
     @property
     def natives(self) -> Mapping[str, ExposedTool]:
-        """By native name: every tool that is not denied, uncut but with its limits enforced."""
-        return self._cut.natives
+        """Every tool that is not denied, by native name, before any merge or split."""
+        return self._result.natives
 
     @property
     def notices(self) -> list[str]:
-        return self._cut.notices
+        return self._result.notices
 
     def lists(self, tool: Tool) -> bool:
-        """Whether the server lists this very definition."""
+        """Return whether the server lists this very definition."""
         return self._tools.get(tool.name) == tool or tool in self.server.tools
 
     def find(self, name: str) -> ExposedTool | None:
@@ -74,71 +74,77 @@ class ServerView:
         return {tool.name: tool for tool in reversed(self.server.tools)}
 
     @cached_property
-    def _cut(self) -> _Cut:
-        cut = _Cut()
-        overrides = self._by_tool(self._policy.tools, "tools", cut)
+    def _result(self) -> _Result:
+        result = _Result()
+        overrides = self._by_tool(self._policy.tools, "tools", result)
         for name in sorted(self._tools):
             if route := self._route(
-                self._tools[name], reduce(_over, overrides.get(name, ()), _UNCHANGED), cut
+                self._tools[name], reduce(_combined, overrides.get(name, ()), _UNCHANGED), result
             ):
-                cut.natives[name] = _marked(_whole(route))
-        free = {name: one.routes[0] for name, one in cut.natives.items() if not app_only(one.tool)}
-        recuts = [*self._merges(free, cut), *self._splits(free, cut)]
-        renamed = [cut.natives[name] for name in free if cut.natives[name].tool.name != name]
-        cut.exposed = {
-            name: cut.natives[name] for name in free if cut.natives[name].tool.name == name
+                result.natives[name] = _marked(_whole(route))
+        free = {
+            name: whole.routes[0]
+            for name, whole in result.natives.items()
+            if not app_only(whole.tool)
         }
-        for exposed in (*renamed, *recuts):
-            self._add(exposed, cut)
-        cut.exposed = with_new_names(dict(sorted(cut.exposed.items())))
-        return cut
+        transformed = [*self._merges(free, result), *self._splits(free, result)]
+        renamed = [result.natives[name] for name in free if result.natives[name].tool.name != name]
+        result.exposed = {
+            name: result.natives[name] for name in free if result.natives[name].tool.name == name
+        }
+        for exposed in (*renamed, *transformed):
+            self._add(exposed, result)
+        result.exposed = with_new_names(dict(sorted(result.exposed.items())))
+        return result
 
-    def _route(self, tool: Tool, override: Override, cut: _Cut) -> Route | None:
+    def _route(self, tool: Tool, override: Override, result: _Result) -> Route | None:
         if self._servers.owners(tool.key) != [tool.server]:
-            cut.notices.append(
+            result.notices.append(
                 f"{tool.key} of the server {tool.server} is not served: its key reads as another "
                 "server's. Rename one of the two servers."
             )
             return None
-        edited = OverriddenTool(tool, override, {})
-        if override is not _UNCHANGED and edited.lost_parameters:
-            cut.notices.append(
-                f"{tool.key} is not served: it has no parameter {edited.lost_parameters[0]!r} "
-                "to fix or tighten. Mend the policy."
+        target = OverriddenTool(tool, override, {})
+        if override is not _UNCHANGED and target.lost_parameters:
+            result.notices.append(
+                f"{tool.key} is not served: it has no parameter {target.lost_parameters[0]!r} "
+                "to fix or tighten. Correct the policy."
             )
             return None
-        access = self.guard.access(tool, edited.within)
+        access = self.guard.access(tool, target.within)
         if access.best.verdict == "deny":
             return None
         return Route(
-            OverriddenTool(tool, override, access.operations) if access.operations else edited,
+            OverriddenTool(tool, override, access.operations) if access.operations else target,
             access,
         )
 
-    def _add(self, exposed: ExposedTool, cut: _Cut) -> None:
-        """A new name may replace only a tool that it stands for."""
+    def _add(self, exposed: ExposedTool, result: _Result) -> None:
+        """Add a tool under its new name, which may replace only a tool that it stands for."""
         name = exposed.tool.name
         own = [route.target.native.name for route in exposed.routes]
         foreign_key = self._servers.owners(exposed.tool.key) != [self.server.name]
-        if name in cut.exposed or (name in self._tools and name not in own) or foreign_key:
-            cut.notices.append(f"{exposed.tool.key} is taken, so it cannot name a recut tool.")
+        if name in result.exposed or (name in self._tools and name not in own) or foreign_key:
+            result.notices.append(
+                f"{exposed.tool.key} is taken, so it cannot name a transformed tool."
+            )
             for native, route in zip(own, exposed.routes, strict=True):
-                whole = cut.natives[native]
+                whole = result.natives[native]
                 tool = whole.tool.changed(name=native)
-                cut.exposed.setdefault(route.target.native.name, replace(whole, tool=tool))
+                result.exposed.setdefault(route.target.native.name, replace(whole, tool=tool))
         else:
-            cut.exposed[name] = _marked(exposed)
+            result.exposed[name] = _marked(exposed)
 
-    def _merges(self, free: dict[str, Route], cut: _Cut) -> Iterator[ExposedTool]:
+    def _merges(self, free: dict[str, Route], result: _Result) -> Iterator[ExposedTool]:
         for key, merge in self._policy.merge.items():
             name = self._servers.local(key, self.server.name)
             if not name or not self.has_tools or (name == key and self._is_not_bare(key)):
                 continue
-            routes = list(self._members(key, merge, free, cut))
+            routes = list(self._members(key, merge, free, result))
             by_action = merge.by == "action"
             if not by_action and (pair := overlap(routes)):
                 by_action = True
-                cut.notices.append(
+                result.notices.append(
                     f"[merge.{key}] is served with an `action`: parameters cannot tell "
                     f"{pair[0].target.name} from {pair[1].target.name}."
                 )
@@ -149,47 +155,49 @@ class ServerView:
         return self._servers.several or "__" in name
 
     def _members(
-        self, key: str, merge: Merge, free: dict[str, Route], cut: _Cut
+        self, key: str, merge: Merge, free: dict[str, Route], result: _Result
     ) -> Iterator[Route]:
         actions = set()
         for action, entry in [*((None, entry) for entry in merge.tools), *merge.actions.items()]:
             names = self._names(entry)
             if not names:
-                cut.notices.append(f"[merge.{key}]: {self._gone(entry)}")
-            cut.notices += [
+                result.notices.append(f"[merge.{key}]: {self._gone(entry)}")
+            result.notices += [
                 f"[merge.{key}] is served without {name}, which an earlier entry has taken."
                 for name in names
-                if name in cut.natives and name not in free and not app_only(self._tools[name])
+                if name in result.natives and name not in free and not app_only(self._tools[name])
             ]
             # What access has switched off stays apart, so that a search can say so.
-            for name in (one for one in names if one in free and free[one].access.best.allowed):
+            for name in (
+                found for found in names if found in free and free[found].access.best.allowed
+            ):
                 if (label := action or free[name].target.name) not in actions:
                     actions.add(label)
                     yield replace(free.pop(name), action=label)
 
-    def _splits(self, free: dict[str, Route], cut: _Cut) -> Iterator[ExposedTool]:
-        for name, (*_, split) in self._by_tool(self._policy.split, "split", cut).items():
+    def _splits(self, free: dict[str, Route], result: _Result) -> Iterator[ExposedTool]:
+        for name, (*_, split) in self._by_tool(self._policy.split, "split", result).items():
             if name not in free:
                 continue
             tool = free[name].target
             selector = split_selector(tool, split, self._policy.audit.selectors)
             if selector is None:
-                cut.notices.append(
+                result.notices.append(
                     f"{tool.native.key} is served whole: it has no enum to split by. Set `by`."
                 )
                 continue
             del free[name]
             known = {str(operation).casefold() for operation in selector.operations}
-            cut.notices += [
-                f"{tool.native.key} has no operation {one!r} to put in {group}."
+            result.notices += [
+                f"{tool.native.key} has no operation {operation!r} to put in {group}."
                 for group, operations in split.groups.items()
-                for one in operations
-                if one.casefold() not in known
+                for operation in operations
+                if operation.casefold() not in known
             ]
             yield from split_tools(tool, split, selector, self.guard)
 
-    def _by_tool(self, table: Mapping[str, T], label: str, cut: _Cut) -> dict[str, list[T]]:
-        """A table of the policy by native name: entries under a bare name, then under the key."""
+    def _by_tool(self, table: Mapping[str, T], label: str, result: _Result) -> dict[str, list[T]]:
+        """Group a table's entries by native name: those under a bare name, then by key."""
         found: dict[str, list[T]] = {}
         for entry in sorted(table, key=lambda entry: bool(self._servers.owners(entry))):
             names = self._names(entry)
@@ -197,7 +205,7 @@ class ServerView:
                 found.setdefault(name, []).append(table[entry])
             mine = self._servers.owners(entry) == [self.server.name] or not self._servers.several
             if mine and self.has_tools and not names:
-                cut.notices.append(f"[{label}.{entry}]: {self._gone(entry)}")
+                result.notices.append(f"[{label}.{entry}]: {self._gone(entry)}")
         return found
 
     def _names(self, entry: str) -> list[str]:
@@ -205,7 +213,7 @@ class ServerView:
         for spelling in (name, entry):
             if spelling in self._tools:
                 return [spelling]
-        return [one for one in sorted(self._tools) if name and one.casefold() == name.casefold()]
+        return [own for own in sorted(self._tools) if name and own.casefold() == name.casefold()]
 
     def _gone(self, entry: str) -> str:
         name = self._servers.local(entry, self.server.name) or entry
@@ -213,13 +221,13 @@ class ServerView:
 
 
 def app_only(tool: Tool) -> bool:
-    """Whether MCP Apps keeps the tool for a server's own page, and from the model."""
+    """Return whether MCP Apps keeps the tool for a server's own page, and from the model."""
     ui = tool.meta.get("ui")
     visibility = ui.get("visibility") if isinstance(ui, dict) else None
     return isinstance(visibility, list) and "model" not in visibility
 
 
-def _over(wide: Override, narrow: Override) -> Override:
+def _combined(wide: Override, narrow: Override) -> Override:
     return Override(
         narrow.name or wide.name,
         wide.description if narrow.description is None else narrow.description,
@@ -236,7 +244,7 @@ def _whole(route: Route) -> ExposedTool:
 
 
 def _marked(exposed: ExposedTool) -> ExposedTool:
-    """With a hint that says what the policy holds of the tool."""
+    """Return the tool with a `readOnlyHint` that agrees with the policy."""
     if exposed.read_only == exposed.tool.read_only_hint:
         return exposed
     hints = exposed.tool.annotations | {"readOnlyHint": exposed.read_only}

@@ -59,7 +59,7 @@ class Signature:
 
 
 def signature(tool: Tool, budget: int = 2000) -> Signature:
-    """The most detail that fits `budget` characters. Parameters outrank the budget."""
+    """Write the most detail that fits `budget` characters. Parameters outrank the budget."""
     for detail in _DETAILS:
         writer = _Writer(tool.input_schema, detail)
         lines = [writer.cut(tool.description, detail.description), *writer.parameter_lines()]
@@ -73,19 +73,21 @@ def signature(tool: Tool, budget: int = 2000) -> Signature:
 
 
 def listed_line(tool: Tool, name: str) -> str:
-    """Required parameters with their types, optional ones by name, and a few words."""
+    """Write one line: required parameters with types, optional ones by name, and a few words."""
     schema = tool.input_schema
     writer = _Writer(schema, _Detail(0, 0, 0, 0, 0, _LINE_ENUM))
     needed, nodes = required_parameters(schema), flat_parameters(schema)
-    parts = [f"{one}:{writer.type_of(nodes.get(one, {}), 0)}" for one in needed]
-    optional = [f"{one}?" for one in nodes if one not in needed]
-    parts += optional[:_LINE_OPTIONALS] + ["…"] * (len(optional) > _LINE_OPTIONALS)
+    parts = [f"{key}:{writer.type_of(nodes.get(key, {}), 0)}" for key in needed]
+    optional = [f"{key}?" for key in nodes if key not in needed]
+    parts += optional[:_LINE_OPTIONALS]
+    if len(optional) > _LINE_OPTIONALS:
+        parts.append("…")
     words = _shortened(first_sentence(tool.description).rstrip("."), _LINE_WORDS)
     return one_line(f"{name}({','.join(parts)}) {words}")
 
 
 def one_line_suffices(tool: Tool) -> bool:
-    """Whether `listed_line` keeps all that a caller needs: every name, and each required type."""
+    """Return whether `listed_line` keeps every parameter's name and each required type."""
     schema = tool.input_schema
     writer = _Writer(schema, _Detail(0, 0, 0, 0, 0, _LINE_ENUM))
     nodes, needed = flat_parameters(schema), required_parameters(schema)
@@ -141,21 +143,21 @@ class _Writer:
         if properties(node):
             return self._object(node, depth)
         if union := listed(node, "anyOf") or listed(node, "oneOf"):
-            return "|".join(dict.fromkeys(self._branch(one, depth) for one in union))
+            return "|".join(dict.fromkeys(self._branch(part, depth) for part in union))
         if parts := listed(node, "allOf"):
-            return " & ".join(dict.fromkeys(self._branch(one, depth) for one in parts))
+            return " & ".join(dict.fromkeys(self._branch(part, depth) for part in parts))
         kinds = listed(node, "type") or [node.get("type") or "any"]
         return "|".join(self._kind(kind, node, depth) for kind in kinds)
 
     def _branch(self, schema: Any, depth: int) -> str:
-        """A branch that holds further branches or items counts as a level, or it might not end."""
+        """Write a branch. One that holds branches or items counts as a level, so this ends."""
         node = effective(schema, self._root)
         return self.type_of(node, depth if properties(node) else min(depth, 2) - 1)
 
     def _kind(self, kind: Any, node: Json, depth: int) -> str:
         if kind == "array":
             if positions := listed(node, "prefixItems") or listed(node, "items"):
-                return f"[{', '.join(self._branch(one, depth) for one in positions)}]"
+                return f"[{', '.join(self._branch(part, depth) for part in positions)}]"
             inner = self._branch(node.get("items"), depth)
             plain = "|" not in inner or (inner.startswith("{") and "}|" not in inner)
             return f"{inner}[]" if plain else f"({inner})[]"
@@ -199,7 +201,7 @@ class _Writer:
 
 
 def _shortened(line: str, limit: int) -> str:
-    """Ending with a sentence where that loses little more, else with a whole word."""
+    """Shorten to a sentence if that loses little more, and otherwise to a whole word."""
     if len(line) <= limit:
         return line
     end = max((stop.start() for stop in _FULL_STOP.finditer(line, 0, limit + 1)), default=0)
@@ -210,5 +212,5 @@ def _shortened(line: str, limit: int) -> str:
 
 
 def _is_trivial_bound(value: Any) -> bool:
-    """zod gives every integer the bounds of JavaScript's safe range."""
+    """Recognize the bounds of JavaScript's safe range, which zod gives every integer."""
     return isinstance(value, int | float) and abs(value) >= 2**53 - 1

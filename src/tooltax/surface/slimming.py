@@ -1,4 +1,4 @@
-"""Lossless trimming: each step leaves what a schema accepts, and what it says, unchanged.
+"""Slimming is lossless: each step leaves what a schema accepts, and what it says, unchanged.
 
 A step takes a schema and returns a new one, so its saving is the difference between the two.
 """
@@ -26,7 +26,7 @@ _IDLE_BESIDE_REF = frozenset(
 
 
 def slim(definition: Json) -> Json:
-    """A tool's definition after every step."""
+    """Return a tool's definition after every step."""
     slimmed = dict(definition)
     if isinstance(description := definition.get("description"), str):
         slimmed["description"] = dedent(description)
@@ -39,7 +39,7 @@ def slim(definition: Json) -> Json:
 
 
 def unreachable_definitions(schema: Json) -> list[tuple[str, str]]:
-    """The (keyword, name) of each entry of `$defs` or `definitions` that nothing leads to."""
+    """Return (keyword, name) for each entry of `$defs` or `definitions` that nothing uses."""
     unseen = {
         (keyword, name): node
         for keyword in DEFINITION_KEYWORDS
@@ -69,7 +69,7 @@ def without_unreachable_definitions(schema: Json) -> Json:
 
 
 def without_repeated_titles(schema: Json, tool_name: str = "") -> Json:
-    """Without titles that only respell a name, as pydantic's `Repo Path` and `get_xArguments`."""
+    """Drop titles that only respell a name, as pydantic's `Repo Path` and `get_xArguments` do."""
 
     def drop(node: Json, *names: str) -> None:
         title = node.get("title")
@@ -90,7 +90,7 @@ def without_repeated_titles(schema: Json, tool_name: str = "") -> Json:
 
 
 def without_dialect(schema: Json) -> Json:
-    """Without `$schema`, if the schema means the same in draft-07 and in 2020-12.
+    """Drop `$schema` if the schema means the same in draft-07 and in 2020-12.
 
     MCP's default is 2020-12, but only since 2025-11-25. An older client may assume draft-07.
     """
@@ -110,7 +110,7 @@ def without_indentation(schema: Json) -> Json:
 
 
 def dedent(text: str) -> str:
-    """Without a docstring's margin and trailing blanks. Lines keep their relative indentation."""
+    """Remove a docstring's margin and trailing blanks. Lines keep their relative indentation."""
     if "\n" not in text:
         return text.strip()
     lines = "\n".join(line.rstrip() for line in text.split("\n"))

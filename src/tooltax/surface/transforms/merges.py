@@ -17,17 +17,17 @@ Uses = list[tuple[Route, Json]]
 
 
 def overlap(routes: Sequence[Route]) -> tuple[Route, Route] | None:
-    """Two tools that take the same call, so that parameters alone cannot select one."""
-    for one, other in combinations(routes, 2):
-        if {*one.needs, *other.needs} <= one.takes.keys() & other.takes.keys():
-            return one, other
+    """Return two tools that take the same call, so that parameters cannot select one."""
+    for first, other in combinations(routes, 2):
+        if {*first.needs, *other.needs} <= first.takes.keys() & other.takes.keys():
+            return first, other
     return None
 
 
 def merged_tool(
     name: str, routes: Sequence[Route], *, description: str | None, by_action: bool
 ) -> ExposedTool:
-    """`routes` each have an `action`, which is dropped unless `by_action`."""
+    """Merge routes into one tool. Each has an `action`, which is dropped unless `by_action`."""
     shared = _shared_parameters(routes, by_action)
     routes = [
         replace(route, renamed=renamed, action=route.action if by_action else None)
@@ -60,7 +60,7 @@ def merged_tool(
 
 
 def _shared_parameters(routes: Sequence[Route], by_action: bool) -> dict[tuple[str, str], Uses]:
-    """By (shown name, native name). Of one name, only parameters of one shape are shared."""
+    """Group parameters by (shown name, native name). Only those of one shape are shared."""
     shapes: dict[tuple[str, str], Uses] = {}
     for route in routes:
         schema = route.target.schema
@@ -77,7 +77,7 @@ def _shared_parameters(routes: Sequence[Route], by_action: bool) -> dict[tuple[s
         shown = name
         if name in reserved:
             stem = f"sub_{name}" if name == ACTION else f"{uses[0][0].action}_{name}"
-            shown = next(one for one in numbered(stem, "_") if one not in taken)
+            shown = next(option for option in numbered(stem, "_") if option not in taken)
         reserved.add(name)
         taken.add(shown)
         shared[shown, name] = uses
@@ -99,7 +99,7 @@ def _shape(node: Json) -> str:
 
 
 def _one_node(uses: Uses) -> Json:
-    """A schema that takes what any of the actions does. Its description tells them apart."""
+    """Return a schema that takes what any action does. Its description tells them apart."""
     nodes = [node for _, node in uses]
     if len({_shape(node) for node in nodes}) > 1:
         merged: Json = {"anyOf": _distinct(_without(node, *_NOTES) for node in nodes)}
@@ -122,7 +122,7 @@ def _one_node(uses: Uses) -> Json:
 
 
 def _meaning(node: Json, merged: Json) -> str:
-    """The description, with whatever limits the shared schema no longer states."""
+    """Return the description, with whatever limits the shared schema no longer states."""
     lost = [
         f"{keyword}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
         for keyword in ("enum", "pattern", "format", "minimum", "maximum", "default")
@@ -141,7 +141,7 @@ def _description(routes: Sequence[Route], lead: str | None) -> str:
         f"- {route.action or ''}{parameter_list(route)}: {_text(route.target.definition)}"
         for route in routes
     ]
-    return "\n".join([f"{lead} {usual}" if lead else usual, *(one.rstrip(": ") for one in lines)])
+    return "\n".join([f"{lead} {usual}" if lead else usual, *(line.rstrip(": ") for line in lines)])
 
 
 def _without(node: Json, *keywords: str) -> Json:

@@ -49,14 +49,16 @@ class OverriddenTool:
 
     @cached_property
     def lost_parameters(self) -> list[str]:
-        """Fixed or tightened parameters that the tool does not have, so the limit cannot hold."""
+        """The fixed or tightened parameters that the tool lacks, so that no limit can hold."""
         limited = [*self.override.fixed, *self.override.tighten]
         return [name for name in limited if name not in self._parameters]
 
     @cached_property
     def within(self) -> dict[str, list[Any]]:
         """The values to which the override limits parameters."""
-        enums = {name: list(one.enum) for name, one in self.override.tighten.items() if one.enum}
+        enums = {
+            name: list(limit.enum) for name, limit in self.override.tighten.items() if limit.enum
+        }
         return enums | {name: [value] for name, value in self.override.fixed.items()}
 
     def checked(self, given: Json) -> tuple[Json, list[str]]:
@@ -103,7 +105,7 @@ class OverriddenTool:
 
     @cached_property
     def _needed(self) -> list[str]:
-        """Tightened parameters whose default, which leaving them out would pick, is ruled out."""
+        """The tightened parameters that become required, since their default is ruled out."""
         return [
             name
             for name, limit in self._limits.items()
@@ -126,7 +128,9 @@ class OverriddenTool:
                 node = _tightened(node, self._limits[name], root)
             if name in self.operations:
                 offered = choices(node, root)
-                node = narrowed(node, [one for one in self.operations[name] if one in offered])
+                node = narrowed(
+                    node, [value for value in self.operations[name] if value in offered]
+                )
                 if "default" not in node and name not in required(root):
                     needed.append(name)
             nodes[name] = {k: v for k, v in node.items() if k != "default" or name not in needed}
@@ -134,7 +138,7 @@ class OverriddenTool:
 
 
 def _limit_schema(tightening: Tightening, node: Json, root: Json) -> Json:
-    """The limits as a schema. On a list they hold for each item."""
+    """Write the limits as a schema. On a list, they hold for each item."""
     limit: Json = {}
     for field in fields(tightening):
         value = getattr(tightening, field.name)

@@ -1,4 +1,4 @@
-"""Descriptions that name other tools, brought into line with a recut."""
+"""Descriptions that name other tools, updated after a transform."""
 
 import re
 from collections.abc import Mapping
@@ -12,28 +12,26 @@ from tooltax.surface.exposed_tool import ExposedTool
 _WORD = re.compile(r"[\w-]+")
 
 
-def with_new_names(exposed_tools: dict[str, ExposedTool]) -> dict[str, ExposedTool]:
-    """One server's exposed_tools, speaking of each other as the model knows them."""
-    names = _new_names(exposed_tools)
+def with_new_names(tools: dict[str, ExposedTool]) -> dict[str, ExposedTool]:
+    """Return one server's tools, with descriptions that use the names that the model sees."""
+    names = _new_names(tools)
     return (
-        {name: _mentioning(exposed, names) for name, exposed in exposed_tools.items()}
-        if names
-        else exposed_tools
+        {name: _mentioning(exposed, names) for name, exposed in tools.items()} if names else tools
     )
 
 
-def _new_names(exposed_tools: Mapping[str, ExposedTool]) -> dict[str, str]:
-    """How to speak of each native tool that has another name now. Plain words are left alone."""
-    homes: dict[str, list[str]] = {}
-    for name, exposed in exposed_tools.items():
+def _new_names(tools: Mapping[str, ExposedTool]) -> dict[str, str]:
+    """Return the new name of each renamed native tool. Plain words are left alone."""
+    successors: dict[str, list[str]] = {}
+    for name, exposed in tools.items():
         for route in exposed.routes:
             old = route.target.native.name
             if (old != name or route.action) and exposed.allowed and len(name_words(old)) > 1:
-                homes.setdefault(old, []).append(
+                successors.setdefault(old, []).append(
                     f"{name}(action={route.action})" if route.action else name
                 )
     # A tool that was split has no one successor, and its native name still works.
-    return {old: new[0] for old, new in homes.items() if len(new) == 1}
+    return {old: new[0] for old, new in successors.items() if len(new) == 1}
 
 
 def _mentioning(exposed: ExposedTool, new_names: Mapping[str, str]) -> ExposedTool:

@@ -24,41 +24,43 @@ from tooltax.surface.transforms.overrides import OverriddenTool
 
 _ITEM = re.compile(r"^\W*((?:\d+\W+)?)", re.M)
 _END_OF_A_WORD = re.compile(r"[^\w-]")
-_SAYING = re.compile(r"\W*(.+)")
+_NOTE = re.compile(r"\W*(.+)")
 
 
 def split_selector(
     tool: OverriddenTool, split: Split, extra_names: Collection[str]
 ) -> Selector | None:
-    """The enum to split by, with all its native operations."""
+    """Return the enum to split by, with all its native operations."""
     schema = tool.native.input_schema
     if split.by is None:
         found = selectors(flat(schema), extra_names)
     else:
         node = flat_parameters(schema).get(split.by, {})
         found = [Selector(split.by, tuple(choices(node, schema)))]
-    usable = (one for one in found if one.operations and one.parameter not in tool.override.fixed)
+    usable = (
+        enum for enum in found if enum.operations and enum.parameter not in tool.override.fixed
+    )
     return next(usable, None)
 
 
 def split_tools(
     tool: OverriddenTool, split: Split, selector: Selector, guard: Guard
 ) -> Iterator[ExposedTool]:
-    """The parts, without those whose operations are all denied."""
+    """Yield the parts, except those whose operations are all denied."""
     name = selector.parameter
     node = flat_parameters(tool.schema)[name]
-    sayings = _sayings(str(node.get("description") or ""), selector.operations)
+    notes = _operation_notes(str(node.get("description") or ""), selector.operations)
     union = _Union(tool, name)
     for part, operations in _parts(tool, split, selector).items():
         access = guard.access(tool.native, tool.within | {name: operations})
         if access.best.verdict == "deny":
             continue
-        shown = [one for one in operations if one in access.operations.get(name, operations)]
+        shown = [value for value in operations if value in access.operations.get(name, operations)]
         hidden = len(operations) == 1
         enum = narrowed(node, shown)
         change = {name: None if hidden else enum}
         needed = [] if "default" in enum else [name]
-        lead = "" if operations == [None] else _lead(name, shown, sayings if hidden else {})
+        lead = "" if operations == [None] else _lead(name, shown, notes if hidden else {})
         own = tool.definition.get("description") or ""
         definition = tool.definition | {
             "name": part,
@@ -73,7 +75,7 @@ def split_tools(
 
 
 class _Union:
-    """A root with a branch for each operation says which parameters each one takes."""
+    """Gives each part its own parameters, if the root has a branch for each operation."""
 
     def __init__(self, tool: OverriddenTool, selector: str) -> None:
         root = tool.native.input_schema
@@ -90,9 +92,9 @@ class _Union:
 
     def schema_of(self, operations: list[Any]) -> Json:
         tool, root = self._tool, self._tool.native.input_schema
-        if not all(repr(one) in self._branches for one in operations):
+        if not all(repr(value) in self._branches for value in operations):
             return tool.schema
-        own = {id(branch): branch for one in operations for branch in self._branches[repr(one)]}
+        own = {id(branch): branch for value in operations for branch in self._branches[repr(value)]}
         # Written out, since a reference may lead into a branch that is dropped.
         branches = [inlined(branch, root, keep_definitions=True) for branch in own.values()]
         schema = without_unreachable_definitions(root | {self._keyword: branches})
@@ -105,7 +107,7 @@ class _Union:
 
 def _parts(tool: OverriddenTool, split: Split, selector: Selector) -> dict[str, list[Any]]:
     name = selector.parameter
-    group_of = {one.casefold(): group for group, own in split.groups.items() for one in own}
+    group_of = {value.casefold(): group for group, own in split.groups.items() for value in own}
     parts: dict[str, list[Any]] = {}
     for operation in selector.operations:
         if name not in tool.within or operation in tool.within[name]:
@@ -119,7 +121,7 @@ def _parts(tool: OverriddenTool, split: Split, selector: Selector) -> dict[str, 
 
 
 def _titles(definition: Json, operations: list[Any]) -> Json:
-    """A client shows the title in place of the name, also when it asks the user to allow a call."""
+    """Add the operations to titles, which a client shows when it asks to allow a call."""
 
     def titled(holder: Any) -> Json:
         title = holder.get("title") if isinstance(holder, dict) else None
@@ -130,13 +132,13 @@ def _titles(definition: Json, operations: list[Any]) -> Json:
     return titled(definition) | ({"annotations": hints | changed} if changed else {})
 
 
-def _lead(selector: str, operations: list[Any], sayings: Mapping[str, str]) -> str:
+def _lead(selector: str, operations: list[Any], notes: Mapping[str, str]) -> str:
     names = ", ".join(map(str, operations))
-    return f"Does only {selector} {names}" + (f": {sayings[names]}." if names in sayings else ".")
+    return f"Does only {selector} {names}" + (f": {notes[names]}." if names in notes else ".")
 
 
-def _sayings(text: str, operations: Collection[Any]) -> dict[str, str]:
-    """What the selector's description says of each operation, which would go with the selector."""
+def _operation_notes(text: str, operations: Collection[Any]) -> dict[str, str]:
+    """Find what the selector's description says of each operation, for the parts to keep."""
     names = set(map(str, operations))
     longest = max(map(len, names))
     found: dict[str, str] = {}
@@ -144,6 +146,6 @@ def _sayings(text: str, operations: Collection[Any]) -> dict[str, str]:
         for start in (item.end(), item.start(1)):
             for end in _END_OF_A_WORD.finditer(text, start, start + longest + 1):
                 name = text[start : end.start()]
-                if name in names and (said := _SAYING.match(text, end.start())):
+                if name in names and (said := _NOTE.match(text, end.start())):
                     found.setdefault(name, said[1].rstrip(". "))
     return found

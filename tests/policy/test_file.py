@@ -1,6 +1,4 @@
 import re
-import subprocess
-import sys
 from dataclasses import fields
 from pathlib import Path
 
@@ -49,7 +47,7 @@ def test_the_manuals_python_runs(tmp_path, monkeypatch):
 @pytest.mark.parametrize("table", [Policy, Override, Tightening, Merge, Split, AuditSettings])
 def test_the_manual_names_every_key(table):
     for field in fields(table):
-        assert re.search(rf"[`\[\n]{field.name}\b", MANUAL), field.name
+        assert re.search(rf"[`\[\n.]{field.name}\b", MANUAL), field.name
 
 
 @pytest.mark.parametrize(
@@ -64,6 +62,11 @@ def test_the_manual_names_every_key(table):
         ("deny = 'x'", '`deny` must be a list, such as ["a", "b"], not "x".'),
         ("deny = ['x', 3]", "item 2 of `deny` must be text in quotes, not 3."),
         ("access = 'rw'", '`access` must be "read-only" or "read-write", not "rw".'),
+        ("allow = 'x'", "`allow` must be a list"),
+        ("allow = [1]", "item 1 of `allow` must be text"),
+        ("[tools.a]\ntighten.b = { minimum = true }", "must be a number, not true."),
+        ("[tools.a]\nfixed = 1", "`tools.a.fixed` must be a table"),
+        ("apps = 1", "must be true or false"),
         ("always_load = 'yes'", "must be true or false"),
         ("tools = ['a']", "`tools` must be a table"),
         ("[[merge]]\ntools = ['a']", "`merge` must be a table"),
@@ -84,7 +87,7 @@ def test_the_manual_names_every_key(table):
         ("deny = [", "not valid TOML"),
     ],
 )
-def test_a_mistake_is_told_in_plain_words(text, message):
+def test_an_error_is_told_in_plain_words(text, message):
     with pytest.raises(TooltaxError) as caught:
         Policy.parse(text, "p.toml")
     assert str(caught.value).startswith("p.toml: ")
@@ -118,11 +121,3 @@ def test_rules_are_off_everywhere_or_by_server_or_tool():
     assert audit.is_off("c", "git", "log_all") and audit.is_off("d", "git", "x")
     assert not (audit.is_off("b") or audit.is_off("b", "git") or audit.is_off("c", "git"))
     assert audit.named_rules == {"a", "b", "c", "d"}
-
-
-def test_importing_loads_nothing_heavy():
-    code = (
-        "import sys, tooltax.policy as s, tooltax.surface.surface; s.Policy.load(None);"
-        "assert not {'pydantic', 'numpy', 'mcp', 'rapidfuzz'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)

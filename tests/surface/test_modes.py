@@ -219,6 +219,7 @@ def test_real_catalogs_are_listed_in_a_form_that_all_accept(data):
     assert {one.constraint.id for one in violations(surface.tools)} == {"tool-count"}
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:bpe_openai")
 def test_real_catalogs_cost_a_few_hundred_tokens(data):
     from bpe_openai import get_encoding
 

@@ -115,7 +115,7 @@ def test_tools_that_take_the_same_call_get_an_action_after_all():
     assert outcome(surface, "m", {"id": "1"}) == "invalid"
 
 
-def test_descriptions_follow_a_recut():
+def test_descriptions_follow_a_transform():
     surface = surface_of(STATIC + "[merge.read]\nactions = { one = 'get_issue' }")
     assert "Use read(action=one) for" in shown(surface, "list_issues")["description"]
 
@@ -200,7 +200,7 @@ def test_a_fixed_selector_is_guarded():
 
 
 @pytest.mark.parametrize(
-    ("recut", "notice", "lost"),
+    ("transform", "notice", "lost"),
     [
         ("[tools.gone]\nname = 'x'", "has no tool 'gone'", []),
         ("[merge.get_issue]\ntools = ['get_issue', 'get_isue']", "Did you mean 'get_issue'?", []),
@@ -212,8 +212,8 @@ def test_a_fixed_selector_is_guarded():
         ("[tools.get_user]\nfixed.org = 'acme'", "no parameter 'org'", ["get_user"]),
     ],
 )
-def test_a_recut_that_cannot_be_made_says_so_and_the_rest_is_served(recut, notice, lost):
-    surface = surface_of(STATIC + recut)
+def test_a_transform_that_cannot_be_made_says_so_and_the_rest_is_served(transform, notice, lost):
+    surface = surface_of(STATIC + transform)
     assert [notice in line for line in surface.notices] == [True]
     assert names(surface) == [name for name in names(surface_of(STATIC)) if name not in lost]
 

@@ -1,4 +1,4 @@
-"""Under any recut, every allowed native call can be made and arrives whole, and no denied one."""
+"""Under any transform, every allowed native call arrives whole, and no denied one does."""
 
 import pytest
 from hypothesis import given, settings, strategies as st
