@@ -145,7 +145,7 @@ def test_a_bare_name_restricts_everywhere_and_grants_nowhere():
 @pytest.mark.parametrize("entry", ["deny = ['a__remove_issue']", "confirm = ['a__labels:remove']"])
 def test_a_guard_that_no_longer_matches_makes_its_server_read_only(entry):
     surface = surface_of(WRITE + entry, a=TRACKER, b=TRACKER)
-    assert "mends the policy" in str(refusal(surface, "a__delete_issue", ONE))
+    assert "corrects the policy" in str(refusal(surface, "a__delete_issue", ONE))
     assert (
         outcome(surface, "a__get_issue", ONE) == outcome(surface, "b__delete_issue", ONE) == "allow"
     )

@@ -58,4 +58,6 @@ TIGHT = "[tools.pay]\ntighten.amount = { maximum = 10 }\nfixed.owner = 1"
 )
 def test_no_spelling_gets_round_a_guard(policy, name, arguments, expected):
     assert sent(STATIC + policy, name, arguments) == expected
-    assert sent(WRITE + policy, "call_write_tool", {"name": name, **arguments}) == expected
+    assert (
+        sent(WRITE + policy, "call_write_tool", {"name": name, "arguments": arguments}) == expected
+    )
