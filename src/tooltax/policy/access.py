@@ -64,9 +64,17 @@ class Guard:
         self._servers = servers or ServerNames([server.name])
         self._filter = tool_filter or ToolFilter()
         self._matches: dict[str, dict[str, Match]] = {}
+        self._constant: dict[str, Decision] = {}
 
     def decide(self, tool: Tool, arguments: Mapping[str, Any]) -> Decision:
         """Decide on one native call."""
+        if (decision := self._constant.get(tool.name)) is None:
+            decision = self._decide(tool, arguments)
+            if not self.reads_arguments(tool):
+                self._constant[tool.name] = decision
+        return decision
+
+    def _decide(self, tool: Tool, arguments: Mapping[str, Any]) -> Decision:
         lists = self._lists(tool)
         hints = self._hints[tool.name]
         reads = "@read" in hints or lists["read_only"].grants(arguments)
@@ -119,6 +127,8 @@ class Guard:
 
     def reads_arguments(self, tool: Tool) -> bool:
         """Return whether the decision on a call to this tool depends on its arguments."""
+        if tool.name in self._constant:
+            return False
         return any(match.operations for match in self._lists(tool).values())
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from tooltax.catalog import Json, Outcome, Tool
 from tooltax.errors import TooltaxError
@@ -31,8 +31,7 @@ class Reply:
     result: Json
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(NamedTuple):
     """A call whose tool has been found, but which is not authorized yet."""
 
     exposed: ExposedTool
@@ -41,7 +40,7 @@ class Invocation:
     """The call tool that carried it; None if the tool was called under its own name."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class NativeCall:
     """An authorized call. Ask the user first if `decision.verdict` is "confirm"."""
 
@@ -82,6 +81,8 @@ def parse_arguments(arguments: Any) -> Any:
 
 def as_object(arguments: Any) -> Json:
     """Return the arguments as an object, or raise `Refusal`."""
+    if isinstance(arguments, dict):
+        return arguments
     arguments = parse_arguments(arguments)
     if isinstance(arguments, str):
         raise Refusal("invalid", "`arguments` is not valid JSON. Send an object.")

@@ -43,7 +43,7 @@ class Route:
     def needs(self) -> list[str]:
         return [self.renamed.get(name, name) for name in required_parameters(self.target.schema)]
 
-    @property
+    @cached_property
     def restricts_arguments(self) -> bool:
         """Whether a transform limits the values that a call may have."""
         return bool(self.within or self.target.override.fixed or self.target.override.tighten)
@@ -64,7 +64,7 @@ class ExposedTool:
     routes: tuple[Route, ...]
     merged: bool = False
 
-    @property
+    @cached_property
     def allowed(self) -> bool:
         return self.routes[0].access.best.allowed
 
