@@ -3,13 +3,13 @@ from functools import cache
 
 import pytest
 from hypothesis import given, settings, strategies as st
-from tests.surface.test_recut_properties import is_allowed, sample, with_defaults
 
 import tooltax
 from tests.gateway.harness import Client
 from tests.planning.support import READS, plan
 from tests.support import TOOLTAX, catalog_of, definition
 from tests.surface.support import real_servers
+from tests.surface.transforms.test_properties import is_allowed, sample, with_defaults
 from tooltax.catalog import selectors
 from tooltax.errors import TooltaxError
 from tooltax.planning import GRANULARITIES, policy_at_granularity
