@@ -256,7 +256,7 @@ def test_what_cannot_be_counted_is_named(api, body, named):
         ({}, "anthropic", "no 'messages'"),
         ({"messages": HELLO}, "gemini", "takes 'contents'"),
         ({"messages": "Hello"}, "anthropic", "list of objects"),
-        ({"messages": [{"content": {1, 2}}]}, "anthropic", "a set"),
+        ({"messages": [{"content": {1, 2}}]}, "anthropic", "type set"),
         ({"messages": HELLO, "model": 4}, "anthropic", "model must be"),
         ({"messages": HELLO, "tools": [{"input_schema": {}}]}, "anthropic", "no name"),
         ("[" * 100_000, "anthropic", "too deeply"),

@@ -1,10 +1,12 @@
 """The real SDKs in front of the local endpoint, and a small catalog."""
 
 import base64
+import io
 import json
 
 import anthropic
 import openai
+from PIL import Image
 
 from tests.servers.provider import Call, Search
 from tests.support import definition
@@ -47,7 +49,14 @@ QUESTIONS = {
     "find_recipe": "Find a cooking recipe with this ingredient",
 }
 
-PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n....").decode()
+
+def image(size, kind="png", pixels=None):
+    picture = Image.frombytes("RGB", size, pixels) if pixels else Image.new("RGB", size, "teal")
+    picture.save(buffer := io.BytesIO(), kind)
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+PNG = image((2, 2))
 PDF = base64.b64encode(b"%PDF-1.7").decode()
 EVERY_TYPE = [
     {"type": "text", "text": " "},

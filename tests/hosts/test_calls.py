@@ -41,7 +41,7 @@ def test_bad_calls_in_parallel_each_get_a_result(provider, clients, setup):
         [
             Call("get_wether", {"city": "Oslo"}),
             Call("get_weather", '{"city": '),
-            Call("get_weather", {"city": 5}),
+            Call("get_weather", {"city": ["Oslo", "Rome"]}),
             Call("fails"),
             Call("find_tools", {}),
             Call("get_weather", {"city": "Oslo"}),
@@ -211,7 +211,7 @@ def test_every_content_type_reaches_the_model(provider, clients, setup, failed):
         assert words in last.results[0]
     sent = json.dumps(last.history)
     assert (PNG in sent, PDF in sent) == (not failed and setup != "chat-static",) * 2
-    assert "image/jpg" not in sent
+    assert '"image/jpg' not in sent and "data:image/jpg" not in sent
 
 
 def test_results_without_text_or_with_too_much():

@@ -12,14 +12,15 @@ import pytest
 from tests.hosts.support import ONE_PER_API, QUESTIONS, SETUPS, echoes, wanting
 from tests.servers.provider import Call, Search, script
 from tooltax import TooltaxError, load
+from tooltax.catalog import ToolCall
 from tooltax.hosts import AsyncHost, Host, PrefetchEvent
-from tooltax.runtime import CallEvent, SearchEvent
+from tooltax.runtime import SearchEvent
 
 PREFETCHING = [name for name, one in SETUPS.items() if one["way"] not in ("provider", "static")]
 
 
 def kinds(chat):
-    return [type(event) for event in chat.events]
+    return [ToolCall if isinstance(event, ToolCall) else type(event) for event in chat.events]
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -31,7 +32,7 @@ def test_a_hidden_tool_is_found_and_called(provider, clients, setup, stream):
         clients.run(host, chat, "Do I need an umbrella?", stream, system="Be brief.")
 
     static = host.toolbox.surface.policy.mode == "static"
-    assert kinds(chat) == ([CallEvent] if static else [SearchEvent, CallEvent])
+    assert kinds(chat) == ([ToolCall] if static else [SearchEvent, ToolCall])
     assert static or "functions__get_weather" in chat.events[0].keys
     assert provider.requests[0].sees("get_weather") == (static or "hosted" in setup)
     last = provider.requests[-1]
@@ -48,7 +49,7 @@ def test_five_prefetches_need_no_search_and_each_request_extends_the_last(provid
             provider.model = wanting(tool, {"city": "Oslo"}, question)
             clients.run(host, chat, question)
 
-    assert kinds(chat) == [PrefetchEvent, CallEvent] * 5
+    assert kinds(chat) == [PrefetchEvent, ToolCall] * 5
     assert [event.outcome for event in chat.events[1::2]] == ["ok"] * 5
     for before, after in pairwise(provider.requests):
         assert json.dumps(after.history[: len(before.history)]) == json.dumps(before.history)
@@ -269,7 +270,7 @@ async def test_conversations_at_once_keep_their_own_events(provider, setup):
         chats = await asyncio.gather(*(converse(f"Town{number}") for number in range(8)))
 
     for number, chat in enumerate(chats):
-        assert kinds(chat) == [PrefetchEvent, SearchEvent, CallEvent]
+        assert kinds(chat) == [PrefetchEvent, SearchEvent, ToolCall]
         assert chat.events[2].arguments == {"city": f"Town{number}"}
         assert chat.events[2].query == "weather forecast"
 
@@ -284,5 +285,5 @@ def test_no_real_catalog_is_refused(provider, clients, data, setup):
         provider.model = script(*turns) if "hosted" not in setup else script([*turns[0], *turns[1]])
         clients.run(host, chat, "Hello")
 
-    assert [event.key for event in chat.events if isinstance(event, CallEvent)] == wanted
+    assert [event.key for event in chat.events if isinstance(event, ToolCall)] == wanted
     assert not provider.refusals

@@ -15,9 +15,10 @@ from tests.support import catalog_of, definition, run_tooltax, save_list
 from tooltax import Policy, Surface, TooltaxError, load
 from tooltax.catalog import Catalog, Server
 from tooltax.cost import characters
-from tooltax.hosts import Host, prefix
+from tooltax.hosts import Host
 from tooltax.hosts.exported_tools import export
-from tooltax.hosts.settings import choose
+from tooltax.hosts.ways import choose_settings
+from tooltax.providers.anthropic.conversation import MessagesDialect
 
 APIS = ("anthropic", "openai-responses", "openai-chat")
 EVERYTHING = Policy(access="read-write", mode="static")
@@ -51,7 +52,7 @@ def first_request(api, tools):
     ],
 )
 def test_the_way_follows_from_the_model(model, expected):
-    settings = choose(Policy(), model)
+    settings = choose_settings(Policy(), model)
     assert f"{settings.api} {settings.way} {settings.prefetch}" == expected
 
 
@@ -110,7 +111,7 @@ def test_the_providers_limits(monkeypatch):
         assert {len(space["tools"]) for space in host.tools[1:]} == {9, 3}
     with Host(many, model="gpt-5.6", way="provider", eager=["*"]) as host:
         assert host.way == "static"
-    monkeypatch.setattr(prefix, "_MAX_DEFERRED", 128)
+    monkeypatch.setattr(MessagesDialect, "max_deferred", 128)
     with Host(many) as host:
         assert host.way == "meta"
 

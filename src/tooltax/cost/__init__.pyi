@@ -3,9 +3,13 @@ from .counter import (
     ToolTokens as ToolTokens,
     characters as characters,
 )
-from .installed import install_stamp as install_stamp
 from .live import LiveCount as LiveCount, count_live as count_live
 from .meter import Meter as Meter
+from .package_stamp import install_stamp as install_stamp
 from .prices import Prices as Prices, Rates as Rates, prices_of as prices_of
-from .request.count import RequestCount as RequestCount, count_request as count_request
+from .request import (
+    PromptCounter as PromptCounter,
+    RequestCount as RequestCount,
+    count_request as count_request,
+)
 from .task import Deferral as Deferral, Task as Task, TaskCost as TaskCost, task_cost as task_cost

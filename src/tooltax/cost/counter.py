@@ -14,7 +14,7 @@ from tooltax.schema import Json
 
 @dataclass(frozen=True)
 class ToolTokens:
-    """One definition, or a sum of several. `schema` includes the punctuation around the rest."""
+    """The tokens of one or more definitions. `schema` includes the punctuation around the rest."""
 
     name: int = 0
     description: int = 0
@@ -60,18 +60,18 @@ class TokenCounter:
         return f"estimate: {how}" if self.is_estimate else how
 
     def tools(self, definitions: Iterable[Json]) -> list[ToolTokens]:
-        """Each definition's own tokens, without the overhead."""
+        """Count each definition's own tokens, without the overhead."""
         counts = self._count(map(self.style.render, definitions))
         frame = self.style.each_tool
         return [ToolTokens(name, text, frame + whole - name - text) for whole, name, text in counts]
 
     def total(self, definitions: Iterable[Json]) -> int:
-        """What these definitions add to one request, the overhead included; 0 for none."""
+        """Count what these definitions add to one request, with the overhead if there are any."""
         counts = self.tools(definitions)
         return self.overhead + sum(count.total for count in counts) if counts else 0
 
     def texts(self, texts: Iterable[str]) -> list[int]:
-        """Plain texts, such as a server's instructions or a tool's result."""
+        """Count plain texts, such as a server's instructions or a tool's result."""
         return [count for (count,) in self._count([(text,) for text in texts])]
 
     def text(self, text: str) -> int:
@@ -97,6 +97,6 @@ class TokenCounter:
 
 
 def characters(definitions: Iterable[Json]) -> int:
-    """The length of the list, as compact JSON of `name`, `description` and `input_schema`."""
+    """Measure the list as compact JSON of `name`, `description` and `input_schema`."""
     shown = [to_wire(definition, Api.ANTHROPIC) for definition in definitions]
     return len(compact_json(shown)) if shown else 0

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from tooltax.cost.pieces import Memo
+from tooltax.cost.word_cache import Memo
 
 WEIGHTS = Path(__file__).with_name("estimate.json")
 
@@ -39,7 +39,7 @@ def estimator(family: str, o200k: Callable[[str], int]) -> Callable[[str], int]:
 
 
 def features(run: str, o200k: Callable[[str], int]) -> dict[str, int]:
-    """How a better-stocked vocabulary splits a run says how rare it is."""
+    """Describe a run of characters. The way that o200k splits it says how rare it is."""
     if not run.isascii():
         scripts = Counter(_script(character) for character in run if not character.isascii())
         main = scripts.most_common(1)[0][0]

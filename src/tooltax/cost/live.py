@@ -38,7 +38,7 @@ def count_live(
     """
     from concurrent.futures import ThreadPoolExecutor
 
-    from tooltax.cost.probe import prompt_tokens
+    from tooltax.cost.count_api import prompt_tokens
 
     given = [tool for group in groups.values() for tool in group]
     # A lone tool is paired with its copy.
@@ -52,8 +52,8 @@ def count_live(
     spans = [*pair, *(span for spans in parts.values() for span in spans)]
     spans = list(dict.fromkeys([*spans, *([range(len(tools))] if fits and tools else [])]))
 
-    bare = prompt_tokens(endpoint, [])
     with ThreadPoolExecutor(_AT_ONCE) as pool:
+        bare = pool.submit(prompt_tokens, endpoint, []).result()
         answers = pool.map(
             lambda span: prompt_tokens(endpoint, sent[span.start : span.stop]), spans
         )
@@ -89,7 +89,7 @@ def _acceptable(definitions: list[Json], api: Api) -> list[Json]:
 
 
 def _parts(groups: Mapping[str, Sequence[Json]], limit: int) -> dict[str, list[range]]:
-    """Each group's positions in the whole list, in runs that fit one request."""
+    """Return each group's positions in the whole list, in runs that fit one request."""
     parts = {}
     end = 0
     for name, group in groups.items():

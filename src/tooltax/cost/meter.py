@@ -58,7 +58,7 @@ class Meter:
         return self._by_model[model]
 
     def ask_provider(self, catalog: Catalog, endpoint: Endpoint) -> str | None:
-        """From now on the provider counts every definition, so that all figures can be compared.
+        """Have the provider count every definition from now on, so that all figures compare.
 
         Returns a caution about its counts of this catalog, if any.
         """
@@ -82,7 +82,7 @@ class Meter:
         return sum(count.total for count in self.tools(tools))
 
     def request(self, tools: Sequence[Tool]) -> int:
-        """What loading these tools adds to a request, the hidden prompt included."""
+        """Count what loading these tools adds to a request, the hidden prompt included."""
         return self.overhead + self.total(tools) if tools else 0
 
     def texts(self, texts: Sequence[str]) -> list[int]:
@@ -94,7 +94,7 @@ class Meter:
         return Deferral.typical(self.counter, sizes, loaded_tokens)
 
     def cost(self, tokens: int, deferral: Deferral | None = None) -> TaskCost | None:
-        """None for a model without a known price."""
+        """Price a task, or return None for a model without a known price."""
         return task_cost(tokens, self.prices, self.task, deferral) if self.prices else None
 
     def _count_live(
@@ -110,11 +110,11 @@ class Meter:
         return live
 
     def _remember(self, tools: Sequence[Tool], counts: Sequence[ToolTokens]) -> None:
-        self._counted |= {id(tool): (tool, each) for tool, each in zip(tools, counts, strict=True)}
+        self._counted |= {id(tool): (tool, own) for tool, own in zip(tools, counts, strict=True)}
 
 
 def _shared_out(total: int, counts: Sequence[ToolTokens]) -> list[ToolTokens]:
-    """The counts, scaled so that they add up to exactly `total`."""
+    """Scale the counts so that they add up to exactly `total`."""
     parts = [part for count in counts for part in (count.name, count.description, count.schema)]
     scale = total / max(sum(parts), 1)
     marks = [round(mark * scale) for mark in accumulate(parts, initial=0)]

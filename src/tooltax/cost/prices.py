@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from tooltax._util.cache import Cache
-from tooltax.cost.installed import install_stamp
+from tooltax.cost.package_stamp import install_stamp
 from tooltax.errors import TooltaxError
 from tooltax.providers import Api, Provider, Usage, model_profile
 
@@ -34,7 +34,7 @@ class Rates:
 @dataclass(frozen=True)
 class Prices:
     tiers: tuple[Rates, ...]
-    """In rising order. A prompt's size picks one tier for all of its tokens."""
+    """The tiers, in rising order. A prompt's size picks one tier for all of its tokens."""
     context_window: int | None = None
     source: str = "genai-prices"
 
@@ -42,7 +42,7 @@ class Prices:
         return [self.tiers[0], *(tier for tier in self.tiers if prompt_tokens > tier.above)][-1]
 
     def charge(self, usage: Usage) -> float:
-        """Dollars for one response. A sum of responses would land in the wrong tier."""
+        """Price one response in dollars. A sum of responses would land in the wrong tier."""
         rates = self.at(usage.input)
         return PER_MILLION * (
             max(usage.input - usage.cache_read - usage.cache_write, 0) * rates.input
@@ -54,7 +54,7 @@ class Prices:
 
 
 def prices_of(model: str | None = None, price: str | None = None) -> Prices | None:
-    """Today's list prices, offline; None for a model that genai-prices lacks.
+    """Return today's list prices, offline, or None for a model that genai-prices lacks.
 
     `price`, the text of `--price`, replaces them: dollars per million tokens as
     `INPUT[,OUTPUT[,CACHE_READ[,CACHE_WRITE]]]`, or by name as in `input=2,cache-read=0.1`.
@@ -98,9 +98,9 @@ def _filled(given: dict[str, float]) -> Rates:
 
 
 def _listed(model: str) -> Prices | None:
-    """genai-prices is slow to import, so its answer is kept for the day."""
+    """Look a model up in genai-prices, which is slow to import, at most once a day."""
     noon = datetime.now(UTC).replace(hour=12, minute=0, second=0, microsecond=0)
-    key = ascii((model, str(noon), install_stamp("genai_prices")))
+    key = ascii((model, str(noon), install_stamp(__name__), install_stamp("genai_prices")))
     cache = Cache("prices")
     if (stored := cache.get(key)) is None:
         prices = _look_up(model, noon)
@@ -125,7 +125,7 @@ def _look_up(model: str, when: datetime) -> Prices | None:
         except LookupError:
             continue
         if tiers := _tiers(found.model_price):
-            return Prices(tiers, found.model.context_window)
+            return Prices(tiers, found.model.context_window or profile.context_window)
     return None
 
 
@@ -145,6 +145,6 @@ def _tiers(model_price: Any) -> tuple[Rates, ...]:
 
 
 def _steps(price: Any) -> dict[int, float]:
-    """A flat or tiered price, by the size of prompt above which it holds."""
+    """Return a flat or tiered price, by the size of prompt above which it holds."""
     tiers = {tier.start: float(tier.price) for tier in getattr(price, "tiers", ())}
     return {0: float(getattr(price, "base", price))} | tiers

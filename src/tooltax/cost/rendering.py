@@ -11,7 +11,7 @@ spaced_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Rendered(NamedTuple):
-    """Texts to count. `name` and `description` are as they stand in `whole`."""
+    """The texts to count. `name` and `description` are as they stand in `whole`."""
 
     whole: str
     name: str
@@ -37,7 +37,7 @@ def as_typescript(definition: Json, one_line: bool = False) -> Rendered:
 
 
 def as_chat_template_line(definition: Json) -> Rendered:
-    """What the chat templates of most open models do."""
+    """Render a tool as the chat templates of most open models do."""
     name, description, _ = _parts(definition)
     line = spaced_json(to_wire(definition, Api.OPENAI_CHAT))
     return Rendered(f"{line}\n", name, spaced_json(description)[1:-1])
@@ -52,7 +52,7 @@ def as_gemini_declaration(definition: Json, quote: str) -> Rendered:
 
 
 def as_gemini_strings(definition: Json) -> Rendered:
-    """Gemini 2.0 bills the strings of a declaration, and nothing around them."""
+    """Render only the strings of a declaration, which are all that Gemini 2.0 bills."""
     name, description, schema = _parts(definition)
     strings = [name, description]
     pending = [_gemini_schema(RefResolver(schema), schema, ())]

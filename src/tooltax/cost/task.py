@@ -28,7 +28,7 @@ class Deferral:
 
     @classmethod
     def typical(cls, counter: TokenCounter, deferred: Sequence[int], eager: int = 0) -> "Deferral":
-        """One search that finds five tools of average size.
+        """Assume one search that finds five tools of average size.
 
         `deferred` holds each deferred tool's tokens; `eager` is the sum of the others'.
         """
@@ -58,7 +58,7 @@ class Task:
 
 @dataclass(frozen=True)
 class TaskCost:
-    """US dollars. The deferred figures are None without a `Deferral`."""
+    """A task's price in US dollars. The deferred figures are None without a `Deferral`."""
 
     uncached: float
     cached: float
@@ -70,7 +70,7 @@ class TaskCost:
 def task_cost(
     tokens: int, prices: Prices, task: Task, deferral: Deferral | None = None
 ) -> TaskCost:
-    """The price of sending `tokens` of definitions, the overhead included, with every call."""
+    """Price sending `tokens` of definitions, the overhead included, with every call."""
     uncached, cached = _repeated(tokens, prices, task)
     cacheable = tokens >= task.cache_minimum
     if deferral is None:

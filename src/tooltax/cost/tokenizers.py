@@ -9,8 +9,8 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 
-from tooltax.cost.installed import install_stamp
-from tooltax.cost.pieces import Memo, by_pieces
+from tooltax.cost.package_stamp import install_stamp
+from tooltax.cost.word_cache import Memo, by_pieces
 from tooltax.errors import TooltaxError
 from tooltax.providers import ModelProfile
 
@@ -69,7 +69,7 @@ def _named(name: str) -> Tokenizer:
 
 
 def count_by_length(text: str) -> int:
-    """Estimates OpenAI's count without its vocabulary, on platforms where bpe-openai has no wheel.
+    """Estimate OpenAI's count without its vocabulary, on platforms where bpe-openai has no wheel.
 
     The text is split about where o200k splits it, and a long piece counts as several.
     """
@@ -105,7 +105,7 @@ def load_bpe(name: str) -> Count:
 
 
 def _bpe_extension() -> ModuleType:
-    """bpe-openai's compiled part alone.
+    """Load only the compiled part of bpe-openai.
 
     Importing the package takes ten times as long and twice the memory, to build tables that
     counting does not use, and its wrapper refuses long texts.

@@ -36,7 +36,7 @@ def comment(text: Any) -> str:
 
 
 def signature(name: str, schema: Json, one_line: bool) -> str:
-    """`one_line` puts parameters without comments on one line, as nested objects always are."""
+    """Write a function's type. `one_line` joins parameters that have no comments."""
     writer = _Writer(schema)
     top, trail = writer.enter(schema)
     argument = ""

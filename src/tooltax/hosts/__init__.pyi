@@ -1,8 +1,12 @@
 from .backends import most_used as most_used
 from .content import parts_of as parts_of, text_of as text_of
-from .conversation import AsyncConversation as AsyncConversation, Conversation as Conversation
-from .events import Event as Event, PrefetchEvent as PrefetchEvent
+from .conversation import (
+    AsyncConversation as AsyncConversation,
+    Conversation as Conversation,
+    Event as Event,
+    PrefetchEvent as PrefetchEvent,
+)
 from .exported_tools import export as export
 from .host import AsyncHost as AsyncHost, Host as Host
-from .settings import Way as Way
-from .tax import Tax as Tax
+from .token_report import Tax as Tax
+from .ways import Way as Way

@@ -1,4 +1,4 @@
-"""From what a user gives a host to what stands behind it."""
+"""Building the backend and the default policy from what a user gives a host."""
 
 import os
 from collections import Counter
@@ -37,9 +37,9 @@ def backend_of(given: Sequence[Tools]) -> Backend:
             return backend
         case [Catalog() as catalog]:
             return Backend(catalog)
-    sources = [os.fspath(each) for each in given if isinstance(each, str | os.PathLike)]
-    specs = [each for each in given if isinstance(each, ServerSpec)]
-    functions = [_in_mcp_form(each) for each in given if callable(each) or isinstance(each, tuple)]
+    sources = [os.fspath(item) for item in given if isinstance(item, str | os.PathLike)]
+    specs = [item for item in given if isinstance(item, ServerSpec)]
+    functions = [_in_mcp_form(item) for item in given if callable(item) or isinstance(item, tuple)]
     if not given or len(sources) + len(specs) + len(functions) != len(given):
         raise TooltaxError(
             "Give a host sources or functions, one by one: Host('mcp.json', *functions)."
@@ -51,14 +51,14 @@ def backend_of(given: Sequence[Tools]) -> Backend:
 
 
 def default_policy(backend: Backend, access: Access | None) -> Policy:
-    """Unless `access` says otherwise, servers only read and the user's functions are allowed."""
+    """Return the policy under which servers only read, and the user's functions are allowed."""
     if isinstance(backend, _ServersAndFunctions) and access is None:
         return Policy(access="read-write", allow=("@read", f"{_OWN}__*"))
     return Policy(access="read-write" if isinstance(backend, Functions) else "read-only")
 
 
 def most_used(count: int) -> list[str]:
-    """The keys of the tools that the usage log shows called most, to give as `eager`.
+    """Return the keys of the tools that the usage log shows called most, to give as `eager`.
 
     The answer moves with the log. Where the prefix must hold still, save the surface.
     """

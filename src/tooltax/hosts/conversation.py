@@ -2,171 +2,236 @@
 
 import logging
 import time
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Hashable, Iterable
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-from tooltax.catalog import Json, Tool
+from tooltax._util.text import one_line
+from tooltax.catalog import Json, Tool, ToolCall
 from tooltax.errors import TooltaxError
-from tooltax.hosts.cache_watch import CacheWatch
-from tooltax.hosts.content import parts_of, text_of
-from tooltax.hosts.desk import Desk, Turn
-from tooltax.hosts.dialects import Answer, HostedSearch
-from tooltax.hosts.events import Event, PrefetchEvent
-from tooltax.hosts.shown import Shown, Signatures
-from tooltax.hosts.tax import Exposure, Tax, tax_of
-from tooltax.providers import Api, Usage, from_wire, read_usage
-from tooltax.runtime import Caller, SearchEvent
+from tooltax.hosts.executor import CallExecutor, Confirm
+from tooltax.hosts.initial_tools import InitialTools
+from tooltax.hosts.loaded_tools import ShownInRequest, Signatures
+from tooltax.hosts.prompt_cache import CacheWatch
+from tooltax.hosts.provider_tools import ProviderTools
+from tooltax.hosts.token_report import Tax, tax_of
+from tooltax.providers import Api, HostedSearch, Prompt, Usage, as_json, read_usage
+from tooltax.runtime import SearchEvent
+from tooltax.search import CONFIDENT
 from tooltax.surface import FIND_TOOLS, Search
 
 T = TypeVar("T")
 
-
-class Run(Protocol):
-    def __call__(self, work: Coroutine[Any, Any, T]) -> T: ...
-
-
+_PREFETCH_LIMIT = 5
 _SIGNATURES_HEADING = "(From the application, not the user: these tools may fit the request.)"
+_INTERRUPTED = (
+    "The conversation was interrupted before this call's result was stored, so it may or may not "
+    "have run. If it changes anything, check that before you call it again."
+)
 
 _logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True, slots=True)
+class PrefetchEvent:
+    query: str
+    keys: tuple[str, ...]
+    """The keys of the native tools that it made callable, best first."""
+    seconds: float
+
+
+Event = PrefetchEvent | SearchEvent | ToolCall
+
+
+class RunOnLoop(Protocol):
+    def __call__(self, work: Coroutine[Any, Any, T]) -> T: ...
+
+
 class _Conversation:
-    def __init__(self, desk: Desk, messages: Iterable[Json], caller: Caller) -> None:
-        self.messages: list[Json] = _plain(list(messages))
+    def __init__(
+        self,
+        tools: ProviderTools,
+        initial: InitialTools,
+        messages: Iterable[Json],
+        confirm: Confirm | None,
+    ) -> None:
+        self._tools = tools
+        self._initial = initial
+        self._settings = initial.settings
+        self._strategy = initial.settings.strategy
+        self._dialect = initial.settings.new_dialect()
+        self._confirm = confirm
+        self.id: Hashable = object()
+        """The `conversation` of this conversation's events."""
+        self.messages: list[Json] = as_json(list(messages))
         """Plain JSON in the API's own form. Store it, and give it to `conversation` to go on."""
-        self.pending = bool(self.messages) and not _is_reply(self.messages[-1])
+        stored = self._dialect.parse(self.messages)
+        ends_in_reply = not self.messages or self.messages[-1].get("role") == "assistant"
+        self.pending = bool(stored.open_calls()) or not ends_in_reply
         """Whether the model is to be called: a question or a result has not been answered."""
         self.text = ""
-        """Of the latest response."""
+        """The text of the latest response."""
         self.cut_off = False
         """Whether the latest response was stopped short, as by `max_tokens`."""
         self.events: list[Event] = []
         """Prefetches, searches and calls, in the model's order."""
         self.usage: list[Usage | None] = []
         """What each response reported."""
-        self._desk = desk
-        self._dialect = desk.dialect
-        self._way = desk.settings.way
-        self._caller = caller
         self._only: dict[str, str] | None = None
-        self._shown = Shown(desk)
-        self._exposures: list[Exposure] = []
+        self._loaded = self._strategy.loaded_tools(tools, initial.keys, stored)
+        self._shown: list[ShownInRequest] = []
         self._watch = CacheWatch()
-        if self._way == "growing":
-            self._shown.grow(self._dialect.loaded(self.messages))
-        desk.check_stored(self.messages)
+        self._check_stored(stored)
 
     def request(self, *, only: Iterable[str] | None = None, **params: Any) -> dict[str, Any]:
-        """The arguments for the SDK's `create` or `stream`: model, tools and messages.
+        """Return the arguments for the SDK's `create` or `stream`: model, tools and messages.
 
         `params` are passed on. `system` goes where the API wants it, and `tools`, such as a
         provider's web search, follow the host's. `only` names the tools that this turn may call.
         """
-        desk = self._desk
-        tools = [*desk.prefix.tools, *params.pop("tools", ())]
-        tools += self._dialect.tools(self._shown.definitions(self._shown.grown))
-        field = self._dialect.history_field
-        request: Json = {"model": desk.settings.profile.id, field: list(self.messages)}
-        if tools:
+        dialect, own_tools = self._dialect, list(params.pop("tools", ()))
+        dialect.answer_open_calls(self.messages, _INTERRUPTED)
+        request: Json = {"model": self._settings.profile.id}
+        request[dialect.api.spec.history_field] = list(self.messages)
+        if tools := [*self._initial.tools, *own_tools, *dialect.tools(self._loaded.extra_tools())]:
             request["tools"] = tools
         self._only = None
         if only is not None:
-            names = [only] if isinstance(only, str) else only
-            allowed = [desk.shelf.tool(name) or self._reachable(name) for name in names]
-            self._only = {tool.key: desk.shelf.name(tool) for tool in allowed}
-            request |= self._narrowing(allowed, tools)
+            allowed = map(self._tools.resolve, [only] if isinstance(only, str) else only)
+            self._only = {tool.key: self._tools.name(tool) for tool in allowed}
+            names = list(self._only.values())
+            # OpenAI refuses a choice that names a tool which `tools` does not declare.
+            declared = names and _declared_names(request).issuperset(names)
+            if declared and (choice := dialect.allowed_tools(names)):
+                request["tool_choice"] = choice
         request |= params
+        if isinstance(params.get("tool_choice"), dict):
+            request = self._with_chosen_tools(request, has_own_tools=bool(own_tools))
         self._watch.sending(request, self.messages)
-        return self._dialect.finish(request)
+        return dialect.finish(request)
 
     @property
     def tax(self) -> Tax:
         """What tools have cost so far. The first use loads a tokenizer."""
-        return tax_of(self._desk, list(zip(self._exposures, self.usage, strict=True)))
+        return tax_of(self._tools, self._initial, list(zip(self._shown, self.usage, strict=True)))
 
     async def _ask(self, content: str | list[Json]) -> list[Json]:
-        desk, started = self._desk, time.perf_counter()
-        text = content if isinstance(content, str) else _words(content)
+        tools, surface, started = self._tools, self._tools.toolbox.surface, time.perf_counter()
+        text = content if isinstance(content, str) else _text_of(content)
         found = await self._prefetch(text)
         added = [self._dialect.user(content)]
-        if found and desk.settings.prefetch == "signatures":
-            reply = desk.toolbox.surface.reply(Search("", limit=len(found)), found)
+        if found and self._settings.prefetch == "signatures":
+            reply = surface.replies.text(Search("", limit=len(found)), found)
             note = f"{_SIGNATURES_HEADING}\n\n{reply}"
             added = [self._dialect.user(content, note)]
-            names = tuple(map(desk.shelf.name, found))
-            self._shown.signatures.append(Signatures(added[0], note, names))
+            names = tuple(map(tools.name, found))
+            self._loaded.signatures.append(Signatures(added[0], note, names))
         elif found:
-            added.append(self._dialect.loading(list(map(desk.shelf.definition, found))))
-        if desk.settings.prefetch != "off":
-            keys = desk.toolbox.surface.native_keys(found)
+            added.append(self._dialect.tool_addition(list(map(tools.definition, found))))
+        if self._settings.prefetch != "off":
+            keys = surface.native_keys(found)
             self.events.append(PrefetchEvent(text, keys, time.perf_counter() - started))
-        self._dialect.add(self.messages, added)
+        self._dialect.add_turn(self.messages, added)
         self.pending = True
         return added
 
     async def _prefetch(self, text: str) -> list[Tool]:
-        desk = self._desk
-        if desk.settings.prefetch == "off" or not (tools := await desk.confident(text)):
+        """Return the tools that are worth handing over unasked, best first."""
+        if self._settings.prefetch == "off":
             return []
-        known = self._shown.loaded(self.messages).union(self._shown.prefetched(self.messages))
-        by_name = desk.settings.prefetch == "signatures"
+        hits = await self._tools.toolbox.search(text, _PREFETCH_LIMIT, caller=None)
+        if not (confident := [hit.tool for hit in hits if hit.confidence >= CONFIDENT]):
+            return []
+        known = self._callable_names(self._dialect.parse(self.messages))
+        known.update(self._loaded.prefetched(self.messages))
+        listed = self._tools.toolbox.surface.listed
         return [
             tool
-            for tool in tools
-            if desk.shelf.name(tool) not in known
-            and tool.key not in desk.listed
-            and (by_name or desk.loadable(tool))
+            for tool in confident
+            if self._tools.name(tool) not in known
+            and tool.key not in listed
+            and (self._settings.prefetch == "signatures" or self._loadable(tool))
         ]
 
     async def _receive(self, response: Any) -> list[Json]:
-        body = self._as_data(response)
-        reply = self._dialect.read(body)
-        exposure = self._shown.exposure(self.messages)
-        turn = Turn(self._caller, self._shown.loaded(self.messages), self._only)
-        answers, events = await self._desk.answer(reply.calls, turn, cut_off=reply.cut_off)
-        results = self._dialect.answer(answers) if answers else []
+        dialect, body = self._dialect, as_json(response)
+        if not isinstance(body, dict) or not isinstance(body.get(dialect.reply_field), list):
+            raise TooltaxError(
+                f"This is not a whole response of {dialect.api.label}: it has no "
+                f"`{dialect.reply_field}`. Of a stream, hand over the final message. "
+                "For another API, set `api`."
+            )
+        reply, prompt = dialect.read(body), dialect.parse(self.messages)
+        shown = self._loaded.shown(self.messages, prompt)
+        loadable = self._loadable if self._strategy.search_loads else None
+        loaded = self._callable_names(prompt)
+        answers, events = await CallExecutor(
+            self._tools, dialect, reply, self.id, self._confirm, loadable, loaded, self._only
+        ).run()
+        results = dialect.answer(answers, reply) if answers else []
         # Nothing has changed until here, so a cancelled turn leaves a valid history.
-        usage = read_usage(body, self._desk.settings.api)
-        silent = not (reply.text or reply.calls or reply.cut_off)
-        again = silent and self._heed_silence(usage)
-        self.messages += [] if again else [*reply.messages, *results]
-        self.events += [*map(self._searched, reply.searches), *events]
+        usage = read_usage(body, dialect.api)
+        ask_again = not (reply.text or reply.calls or reply.cut_off) and self._heed_silence(usage)
+        if not ask_again:
+            dialect.add_reply(self.messages, body, reply)
+            self.messages += results
+        self.events += [*map(self._search_event, reply.hosted_searches), *events]
         self.text, self.cut_off = reply.text, reply.cut_off
-        self.pending = bool(results) or reply.paused or again
-        self._remember(answers, results)
-        self._exposures.append(exposure)
+        self.pending = bool(results) or reply.paused or ask_again
+        for answer in answers:
+            self._loaded.add(definition["name"] for definition in answer.loads)
+            if answer.call.name == FIND_TOOLS and not self._strategy.search_loads:
+                self._loaded.signatures.append(Signatures(results[0], answer.text))
+        self._shown.append(shown)
         self.usage.append(usage)
         if warning := self._watch.received(usage):
             _logger.warning("%s", warning)
         return results
 
-    def _as_data(self, response: Any) -> Json:
-        response = _plain(response)
-        field = self._dialect.reply_field
-        if not isinstance(response, dict) or not isinstance(response.get(field), list):
-            raise TooltaxError(
-                f"This is not a whole response of {self._desk.settings.api.label}: it has no "
-                f"`{field}`. Of a stream, hand over the final message. For another API, set `api`."
-            )
-        return response
+    def _callable_names(self, prompt: Prompt) -> set[str]:
+        return {*self._initial.eager_names, *self._loaded.names(prompt)}
 
-    def _remember(self, answers: list[Answer], results: list[Json]) -> None:
-        for answer in answers:
-            if self._way == "growing":
-                self._shown.grow(one["name"] for one in answer.loads)
-            elif self._way == "meta" and answer.call.name == FIND_TOOLS:
-                text = text_of(parts_of(answer.result, media=False))
-                self._shown.signatures.append(Signatures(results[0], text))
+    def _loadable(self, tool: Tool) -> bool:
+        """Tell whether a tool can be loaded. One that is newer than `tools` may not be."""
+        return not self._strategy.declares_hidden or self._tools.name(tool) in self._initial.keys
+
+    def _check_stored(self, stored: Prompt) -> None:
+        gone = sorted(set(stored.loaded_names) - self._initial.keys.keys())
+        if gone and self._dialect.declares_deferred:
+            raise TooltaxError(
+                f"The messages load tools that this host lacks: {one_line(', '.join(gone), 300)}. "
+                "Give it the surface that they were written with, as `saved`."
+            )
+
+    def _with_chosen_tools(self, request: Json, *, has_own_tools: bool) -> Json:
+        """Declare the hidden tools that `tool_choice` names, for this request alone."""
+
+        def shown_name(name: str) -> str:
+            nonlocal request
+            if name in _declared_names(request):
+                return name
+            try:
+                tool = self._tools.resolve(name)
+            except TooltaxError:
+                if has_own_tools:  # It may be inside one of those, such as a namespace.
+                    return name
+                raise
+            if self._tools.name(tool) not in _declared_names(request):
+                request = self._dialect.declare(request, self._tools.definition(tool))
+            return self._tools.name(tool)
+
+        choice = _renamed(request["tool_choice"], shown_name)
+        return request | {"tool_choice": choice}
 
     def _heed_silence(self, usage: Usage | None) -> bool:
-        """Whether to ask again after a response that holds nothing.
+        """Return whether to ask again after a response that holds nothing.
 
         A small model calls a prefetched tool by its own name, and Ollama drops a call to a tool
         that `tools` lacks. That counts as a search for those tools.
         """
-        if self._way == "growing" and self._shown.grow(self._shown.prefetched(self.messages)):
+        if self._loaded.add(self._loaded.prefetched(self.messages)):
             return True
-        if self._desk.settings.api == Api.OPENAI_CHAT and usage and usage.output > 1:
+        if self._settings.api == Api.OPENAI_CHAT and usage and usage.output > 1:
             _logger.warning(
                 "The model wrote %d tokens, and the response holds no text and no call. Ollama "
                 "answers so when the model calls a tool that the request does not list.",
@@ -174,37 +239,20 @@ class _Conversation:
             )
         return False
 
-    def _searched(self, search: HostedSearch) -> SearchEvent:
-        found = filter(None, map(self._desk.shelf.tool, search.names))
-        return SearchEvent(
-            search.query,
-            self._desk.toolbox.surface.native_keys(found),
-            0,
-            self._caller.conversation,
-        )
-
-    def _reachable(self, name: str) -> Tool:
-        return self._desk.toolbox.surface.reachable.resolve(name)
-
-    def _narrowing(self, allowed: list[Tool], tools: list[Json]) -> Json:
-        """OpenAI refuses a choice that names a tool which `tools` does not declare."""
-        names = list(map(self._desk.shelf.name, allowed))
-        plain = [tool for tool in tools if tool.get("type") == "function"]
-        if not names or not {one["name"] for one in from_wire(plain)}.issuperset(names):
-            return {}
-        choice = self._dialect.narrowing(names)
-        return {"tool_choice": choice} if choice else {}
+    def _search_event(self, search: HostedSearch) -> SearchEvent:
+        found = filter(None, map(self._tools.get, search.names))
+        return SearchEvent(search.query, self._tools.toolbox.surface.native_keys(found), 0, self.id)
 
 
 class AsyncConversation(_Conversation):
-    """From `AsyncHost.conversation`. Many can run at once; use each from one task."""
+    """A conversation of an `AsyncHost`. Many can run at once; use each from one task."""
 
     async def ask(self, content: str | list[Json]) -> list[Json]:
-        """Adds the user's message, with the tools that it seems to need. Returns what it added."""
+        """Add the user's message, with the tools that it seems to need. Return what was added."""
         return await self._ask(content)
 
     async def receive(self, response: Any) -> list[Json]:
-        """Takes an SDK's response or its JSON, makes its calls, and adds it and their results.
+        """Take an SDK's response or its JSON, make its calls, and add it and their results.
 
         Returns the results. Whatever goes wrong with a call is a result that the model can act on.
         """
@@ -212,10 +260,17 @@ class AsyncConversation(_Conversation):
 
 
 class Conversation(_Conversation):
-    """From `Host.conversation`. Many can run at once; use each from one thread."""
+    """A conversation of a `Host`. Many can run at once; use each from one thread."""
 
-    def __init__(self, desk: Desk, messages: Iterable[Json], caller: Caller, run: Run) -> None:
-        super().__init__(desk, messages, caller)
+    def __init__(
+        self,
+        tools: ProviderTools,
+        initial: InitialTools,
+        messages: Iterable[Json],
+        confirm: Confirm | None,
+        run: RunOnLoop,
+    ) -> None:
+        super().__init__(tools, initial, messages, confirm)
         self._run = run
 
     def ask(self, content: str | list[Json]) -> list[Json]:
@@ -235,18 +290,24 @@ class Conversation(_Conversation):
         return self._run(self._receive(response))
 
 
-def _plain(value: Any) -> Any:
-    """A copy in which the SDKs' objects are JSON, as it came over the wire."""
-    if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)
-    if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
-    return list(map(_plain, value)) if isinstance(value, list) else value
-
-
-def _words(content: list[Json]) -> str:
+def _text_of(content: list[Json]) -> str:
     return "\n".join(part["text"] for part in content if isinstance(part.get("text"), str))
 
 
-def _is_reply(message: Json) -> bool:
-    return message.get("role") == "assistant"
+def _declared_names(request: Json) -> set[str]:
+    """Return the names of the entries of `tools` that the model sees whole."""
+    tools = (tool for tool in request.get("tools", ()) if tool.get("type") != "namespace")
+    shown = (tool.get("function", tool) for tool in tools if not tool.get("defer_loading"))
+    return {tool["name"] for tool in shown if "name" in tool}
+
+
+def _renamed(choice: Any, rename: Callable[[str], str]) -> Any:
+    """Rename each function that a `tool_choice` of any API names."""
+    if isinstance(choice, list):
+        return [_renamed(entry, rename) for entry in choice]
+    if not isinstance(choice, dict) or choice.get("type") in ("mcp", "custom"):
+        return choice
+    return {
+        key: rename(value) if key == "name" else _renamed(value, rename)
+        for key, value in choice.items()
+    }

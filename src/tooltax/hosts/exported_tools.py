@@ -1,26 +1,17 @@
 """The tools of a first request, with no host running."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tooltax._util.text import plural
 from tooltax.catalog import Catalog, Json
-from tooltax.hosts.prefix import Prefix
-from tooltax.hosts.settings import choose
-from tooltax.hosts.shelf import Shelf
+from tooltax.hosts.initial_tools import InitialTools
+from tooltax.hosts.provider_tools import ProviderTools
+from tooltax.hosts.ways import choose_settings
 from tooltax.policy import Policy
-from tooltax.providers import TOOL_LIMITS, Api
+from tooltax.providers import Api
 from tooltax.runtime import Backend, Toolbox
 from tooltax.surface import Surface, Target
-
-# With no model named, a current one. Chat Completions is held to OpenAI's limits.
-_USUAL_MODEL: dict[str | None, str] = {Api.OPENAI_RESPONSES: "gpt-5.6", Api.OPENAI_CHAT: "gpt-5.6"}
-_NEXT = {
-    "deferred": "answer a search with the tools that `tooltax search` finds",
-    "meta": "pass the model's calls on to `tooltax serve`, which takes these names",
-    "growing": "add the tools that `tooltax search` finds for a search",
-    "static": "pass the model's calls on to `tooltax serve --mode static`",
-}
 
 
 @dataclass(frozen=True)
@@ -30,31 +21,38 @@ class Export:
 
 
 def export(catalog: Catalog, policy: Policy, api: str | None, model: str | None) -> Export:
-    """For the API "mcp", what the gateway's `tools/list` gives."""
+    """Return the `tools` that a host would send, or for the API "mcp" the gateway's list."""
     if api == "mcp":
         surface = Surface(catalog, policy)
         return Export(surface.tools, [*surface.notices, "Next: `tooltax serve` lists these."])
-    settings = choose(policy, model or _USUAL_MODEL.get(api), api)
-    toolbox = Toolbox(Backend(catalog), policy, Target(settings.api))
-    shelf = Shelf(toolbox)
-    prefix = Prefix.of(shelf, settings)
-    way, reach = prefix.settings.way, plural(len(toolbox.surface.reachable), "tool")
-    shown = plural(len(prefix.visible), "definition")
-    summary = f"{settings.profile.id} sees {shown} at first, and can reach {reach}."
-    notices = [*toolbox.surface.notices, *_cautions(prefix, shelf), summary]
-    return Export(prefix.tools, [*notices, f"Next: {_NEXT[way]}."])
+    model = model or (Api.named(api).spec.default_model if api else None)
+    settings = choose_settings(policy, model, api)
+    target = replace(settings.target, write_option=Target.write_option)
+    toolbox = Toolbox(Backend(catalog), policy, target)
+    tools = ProviderTools(toolbox)
+    initial = InitialTools.of(tools, settings)
+    shown = plural(len(initial.visible), "definition")
+    reach = plural(len(toolbox.surface.reachable), "tool")
+    notices = [
+        *toolbox.surface.notices,
+        *_cautions(initial, tools),
+        f"{settings.profile.id} sees {shown} at first, and can reach {reach}.",
+        f"Next: {initial.settings.strategy.next_step}.",
+    ]
+    return Export(initial.tools, notices)
 
 
-def _cautions(prefix: Prefix, shelf: Shelf) -> Iterator[str]:
-    """What a host in another language has to see to itself."""
-    for name in prefix.keys:
-        tool = shelf.tools[name]
+def _cautions(initial: InitialTools, tools: ProviderTools) -> Iterator[str]:
+    """Say what a host in another language has to see to itself."""
+    for name in initial.keys:
+        tool = tools.by_name[name]
         if name not in (tool.name, tool.key):
             yield f"Renamed: the tool {name} is {tool.key!r}."
-        for new, old in shelf.native_parameters(tool).items():
+        for new, old in tools.presented(tool).native_keys.items():
             yield f"Renamed: the parameter {new} of {name} is {old!r}."
-    count, limit = len(prefix.tools), TOOL_LIMITS[Api.OPENAI_CHAT]
+    count, limit = len(initial.tools), initial.settings.api.spec.tool_limit
     if not count:
         yield "No tool is allowed. Leave `tools` out of the request: an empty list may be refused."
-    elif prefix.settings.api == Api.OPENAI_CHAT and count > limit:
+    elif limit and count > limit:
         yield f"These are {count:,} tools. OpenAI's own endpoint would refuse more than {limit}."
+    yield from initial.settings.new_dialect().check_model()

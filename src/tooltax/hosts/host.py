@@ -8,28 +8,35 @@ from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 from threading import Thread
-from typing import Any, Literal, Self, TypeVar, get_args
+from typing import Any, Literal, NamedTuple, Self, TypeVar, get_args
 
 from tooltax.catalog import Json
 from tooltax.connect import new_loop
+from tooltax.cost import characters
 from tooltax.errors import TooltaxError
 from tooltax.hosts.backends import Tools, backend_of, default_policy
 from tooltax.hosts.conversation import AsyncConversation, Conversation
-from tooltax.hosts.desk import Desk
-from tooltax.hosts.prefix import Prefix
-from tooltax.hosts.settings import CacheTtl, Way, choose, require_one_of
-from tooltax.hosts.shelf import Shelf
-from tooltax.hosts.user import Confirm, User
+from tooltax.hosts.executor import Confirm
+from tooltax.hosts.initial_tools import InitialTools
+from tooltax.hosts.provider_tools import ProviderTools
+from tooltax.hosts.ways import CacheTtl, Way, choose_settings, require_one_of
 from tooltax.policy import Access, Policy
 from tooltax.providers import Api
 from tooltax.runtime import Toolbox, logging_to
 from tooltax.sessions import UsageLog
 from tooltax.sources import Reading
-from tooltax.surface import Target
 
 T = TypeVar("T")
 
+_FEW_TOOLS = 10
+_FEW_CHARACTERS = 3_000
+
 _logger = logging.getLogger(__name__)
+
+
+class _Opened(NamedTuple):
+    tools: ProviderTools
+    initial: InitialTools
 
 
 class _Host:
@@ -48,9 +55,11 @@ class _Host:
         saved: str | os.PathLike[str] | None = None,
         log_usage: bool = False,
     ) -> None:
-        """`tools` are sources, which are read-only unless `access` or the policy says otherwise,
-        and functions or (definition, function) pairs, which may all be called if there is neither.
-        Or they are one `Backend`, which stays yours to close.
+        """Set up a host. It starts its servers when it is entered.
+
+        `tools` are sources, functions and (definition, function) pairs, or one `Backend`, which
+        stays yours to close. Without `access` or a policy, sources only read, and every function
+        may be called.
 
         `api` and `way` follow from the model. `saved` is a file from `save`, and fixes those, the
         model, `prefetch` and `cache_ttl`.
@@ -68,27 +77,26 @@ class _Host:
         if self._saved:
             self._settings = self._saved.settings
         else:
-            self._settings = choose(policy, model, api, way, prefetch, cache_ttl)
-        static = self._settings.way == "static"
-        policy = policy.with_flags(access=access, mode="static" if static else "progressive")
+            self._settings = choose_settings(policy, model, api, way, prefetch, cache_ttl)
+        policy = policy.with_flags(access=access, mode=self._settings.strategy.mode)
         more = (eager,) if isinstance(eager, str) else eager
         policy = replace(policy, eager=(*policy.eager, *more))
-        self.toolbox = Toolbox(backend, policy, Target(self._settings.api))
-        """Finds and calls the tools. Its `listeners` hear of every conversation's calls."""
+        self.toolbox = Toolbox(backend, policy, self._settings.target)
+        """Finds and calls the tools. Its `listeners` get the events of every conversation."""
         self._owns_backend = backend is not tools[0]
         self._confirm = confirm
         self._log = UsageLog() if log_usage else None
-        self._opened: Desk | None = None
+        self._opened: _Opened | None = None
 
     @property
     def tools(self) -> list[Json]:
         """The `tools` of a first request, in the API's own form. Do not change them."""
-        return self._desk.prefix.tools
+        return self._state.initial.tools
 
     @property
     def instructions(self) -> str:
         """What the servers say of their own use, for a system prompt if you trust them."""
-        return self._desk.shelf.surface("static").instructions
+        return self._state.tools.surface("static").instructions
 
     @property
     def api(self) -> Api:
@@ -96,14 +104,14 @@ class _Host:
 
     @property
     def way(self) -> Way:
-        return self._desk.settings.way
+        return self._state.initial.settings.way
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Keeps `tools`, so that with `saved=path` a stored conversation outlives an upgrade."""
-        self._desk.prefix.save(Path(path))
+        """Store `tools`, so that with `saved=path` a stored conversation outlives an upgrade."""
+        self._state.initial.save(Path(path))
 
     @property
-    def _desk(self) -> Desk:
+    def _state(self) -> _Opened:
         if self._opened is None:
             form = "async with" if isinstance(self, AsyncHost) else "with"
             raise TooltaxError(f"The host is not open. Use it as `{form} ...(...) as host:`.")
@@ -116,28 +124,23 @@ class _Host:
             reading = Reading(toolbox.backend.catalog)
             if not any(server.tools or server.status == "ok" for server in reading.catalog.servers):
                 raise TooltaxError("\n  ".join(["No server could be read.", *reading.problems()]))
-            for notice in (*reading.problems(), *toolbox.surface.notices):
-                _logger.warning("%s", notice.replace("--access read-write", 'access="read-write"'))
-            shelf = Shelf(toolbox, self._saved.keys if self._saved else {})
-            if self._may_list_all and shelf.is_small():
+            tools = ProviderTools(toolbox, self._saved.keys if self._saved else {})
+            of_model = self._settings.new_dialect().check_model()
+            for notice in (*reading.problems(), *toolbox.surface.notices, *of_model):
+                _logger.warning("%s", notice)
+            if self._may_list_all and _are_few(tools):
+                # In static mode, no refusal points the model to a search that it does not have.
                 self._settings = self._settings.static()
-                shelf = Shelf(toolbox := self._without_search())
-            prefix = self._saved or Prefix.of(shelf, self._settings)
-            if prefix.settings.way not in ("static", "provider"):
+                toolbox.set_policy(toolbox.surface.policy.with_flags(mode="static"))
+            initial = self._saved or InitialTools.of(tools, self._settings)
+            if initial.settings.strategy.searches:
                 await toolbox.warm(wait=True)
         except BaseException:
             await self._close()
             raise
         if self._log:
             toolbox.listeners.append(logging_to(self._log))
-        self._opened = Desk(toolbox, shelf, prefix)
-
-    def _without_search(self) -> Toolbox:
-        """So that no refusal points the model to a search that it does not have."""
-        old, surface = self.toolbox, self.toolbox.surface
-        self.toolbox = Toolbox(old.backend, replace(surface.policy, mode="static"), surface.target)
-        self.toolbox.listeners = old.listeners
-        return self.toolbox
+        self._opened = _Opened(tools, initial)
 
     async def _close(self) -> None:
         self._opened = None
@@ -148,7 +151,7 @@ class _Host:
 
 
 class AsyncHost(_Host):
-    """`Host` for asyncio: `async with`, `await chat.ask(...)` and `await chat.receive(...)`."""
+    """A `Host` for asyncio: `async with`, `await chat.ask(...)` and `await chat.receive(...)`."""
 
     async def __aenter__(self) -> Self:
         await self._open()
@@ -158,8 +161,8 @@ class AsyncHost(_Host):
         await self._close()
 
     def conversation(self, messages: Iterable[Json] = ()) -> AsyncConversation:
-        """A new conversation, or one that goes on from stored `messages`."""
-        return AsyncConversation(self._desk, messages, User(self._confirm))
+        """Start a conversation, or go on from stored `messages`."""
+        return AsyncConversation(*self._state, messages, self._confirm)
 
 
 class Host(_Host):
@@ -195,7 +198,7 @@ class Host(_Host):
 
     def conversation(self, messages: Iterable[Json] = ()) -> Conversation:
         """See `AsyncHost.conversation`."""
-        return Conversation(self._desk, messages, User(self._confirm), self._run)
+        return Conversation(*self._state, messages, self._confirm, self._run)
 
     def _serve(self, started: Future[asyncio.AbstractEventLoop]) -> None:
         # Made here: on Windows, a loop that the main thread makes takes over its signals.
@@ -214,10 +217,16 @@ class Host(_Host):
             future.cancel()  # After Ctrl-C, the call must not go on unseen.
 
 
-def _restored(path: Path, model: str | None, api: str | None, way: Way | None) -> Prefix:
-    prefix = Prefix.load(path)
-    settings = prefix.settings
+def _restored(path: Path, model: str | None, api: str | None, way: Way | None) -> InitialTools:
+    initial = InitialTools.load(path)
+    settings = initial.settings
     for asked, kept in ((model, settings.profile.id), (api, settings.api), (way, settings.way)):
         if asked not in (None, kept):
             raise TooltaxError(f"{path} was saved for {kept}, not {asked}. Save one for each.")
-    return prefix
+    return initial
+
+
+def _are_few(tools: ProviderTools) -> bool:
+    """Tell whether all the tools together cost no more than a search and what it loads."""
+    every = tools.by_name.values()
+    return len(every) <= _FEW_TOOLS and characters(map(tools.definition, every)) <= _FEW_CHARACTERS

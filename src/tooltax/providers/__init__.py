@@ -1,4 +1,4 @@
-"""Each provider's wire shapes, models and constraints. Nothing here does I/O."""
+"""Each provider's APIs, models and constraints, in a folder of its own. Nothing here does I/O."""
 
 from lazy_loader import attach_stub
 

@@ -1,21 +1,35 @@
-from .api import Api as Api, Provider as Provider
-from .checks import OPENAI as OPENAI, TOOL_LIMITS as TOOL_LIMITS
-from .conformance import (
+from .api import Api as Api, CountRequest as CountRequest, Provider as Provider
+from .constraints.checks import OPENAI as OPENAI, TOOL_LIMITS as TOOL_LIMITS
+from .constraints.conformance import (
     Repaired as Repaired,
     Violation as Violation,
     repair as repair,
     violations as violations,
 )
-from .constraints import CONSTRAINTS as CONSTRAINTS, Constraint as Constraint, OptIn as OptIn
-from .endpoint import Endpoint as Endpoint, resolve_endpoint as resolve_endpoint
-from .models import (
-    DEFAULT_MODEL as DEFAULT_MODEL,
-    Layout as Layout,
-    ModelProfile as ModelProfile,
-    model_profile as model_profile,
+from .constraints.table import CONSTRAINTS as CONSTRAINTS, Constraint as Constraint, OptIn as OptIn
+from .dialect import (
+    PDF as PDF,
+    Answer as Answer,
+    Dialect as Dialect,
+    HostedSearch as HostedSearch,
+    Media as Media,
+    Part as Part,
+    Reply as Reply,
+    text_of as text_of,
 )
+from .endpoint import Endpoint as Endpoint, resolve_endpoint as resolve_endpoint
+from .gemini.schema import GEMINI_KEYWORDS as GEMINI_KEYWORDS
+from .models import DEFAULT_MODEL as DEFAULT_MODEL, model_profile as model_profile
 from .names import fit_names as fit_names
-from .strict import GEMINI_KEYWORDS as GEMINI_KEYWORDS
+from .profile import Layout as Layout, ModelProfile as ModelProfile
+from .prompt import (
+    Message as Message,
+    Prompt as Prompt,
+    ToolResult as ToolResult,
+    UnreadableRequest as UnreadableRequest,
+    as_json as as_json,
+    read_prompt as read_prompt,
+)
 from .usage import Usage as Usage, read_usage as read_usage
 from .wire import (
     FUNCTION_GROUPS as FUNCTION_GROUPS,

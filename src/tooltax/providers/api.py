@@ -1,8 +1,23 @@
-"""The providers, and the request formats that they speak."""
+"""The providers, their APIs, and what tooltax has to know of an API.
 
+To add an API, subclass `ApiSpec` in the provider's folder, and name it in `Api` and `_SPECS`.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from enum import StrEnum
+from functools import cache, cached_property
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tooltax.errors import TooltaxError
+
+if TYPE_CHECKING:
+    from tooltax.providers.dialect import Dialect
+    from tooltax.providers.prompt import Prompt
+
+Json = dict[str, Any]
 
 
 class Provider(StrEnum):
@@ -20,20 +35,97 @@ class Api(StrEnum):
 
     @classmethod
     def named(cls, name: str) -> "Api":
-        """`Api(name)`, with an error that a user can act on."""
+        """Return `Api(name)`, or raise an error that lists the APIs."""
         try:
             return cls(name)
         except ValueError:
             raise TooltaxError(f"Unknown API {name!r}. Use one of {', '.join(cls)}.") from None
 
+    @cached_property
+    def spec(self) -> "ApiSpec":
+        spec: ApiSpec = _load(_SPECS[self])()
+        return spec
+
     @property
     def label(self) -> str:
-        return _LABELS[self]
+        return self.spec.label
 
 
-_LABELS = {
-    Api.ANTHROPIC: "Anthropic",
-    Api.OPENAI_CHAT: "OpenAI Chat Completions",
-    Api.OPENAI_RESPONSES: "OpenAI Responses",
-    Api.GEMINI: "Gemini",
+_SPECS = {
+    Api.ANTHROPIC: "anthropic.spec:MessagesSpec",
+    Api.OPENAI_CHAT: "openai.spec:ChatSpec",
+    Api.OPENAI_RESPONSES: "openai.spec:ResponsesSpec",
+    Api.GEMINI: "gemini.spec:GeminiSpec",
 }
+
+
+class CountRequest(NamedTuple):
+    """An HTTP request whose reply says how many input tokens a prompt has."""
+
+    path: str
+    headers: dict[str, str]
+    body: Json
+    count_path: tuple[str, ...]
+    """The keys that lead to the count in the reply."""
+
+
+class UsagePaths(NamedTuple):
+    """For each field of `Usage`, the dotted paths in a usage object that add up to it."""
+
+    input: str
+    output: str
+    cache_read: str
+    cache_write: str = ""
+    cache_write_1h: str = ""
+
+
+class ApiSpec(ABC):
+    """The facts of one API. Its reader and dialect are named, and imported on first use."""
+
+    label: str
+    default_model: str
+    """The model to assume where none is named."""
+
+    base_url: str
+    url_variable: str
+    key_variables: tuple[str, ...]
+    """The variables from which the provider's SDK reads a key, in its order."""
+
+    history_field = "messages"
+    usage_field = "usage"
+    usage_paths: UsagePaths
+    reader_path: str
+    dialect_path: str | None = None
+    """None if the host library does not speak this API."""
+
+    constraints: frozenset[str]
+    """The ids of the constraints that the API enforces."""
+    name_pattern = re.compile(r"[a-zA-Z0-9_-]+")
+    name_limit = 128
+    tool_limit: int | None = None
+
+    @property
+    def reader(self) -> "Callable[[Json], Prompt]":
+        reader: Callable[[Json], Prompt] = _load(self.reader_path)
+        return reader
+
+    @property
+    def dialect(self) -> "type[Dialect] | None":
+        return _load(self.dialect_path) if self.dialect_path else None
+
+    @abstractmethod
+    def function(self, head: Json, schema: Json) -> Json:
+        """Write one tool in the API's form. `head` holds its name and description."""
+
+    def tools(self, functions: list[Json]) -> list[Json]:
+        """Wrap functions as the `tools` field of a request."""
+        return functions
+
+    @abstractmethod
+    def count_request(self, body: Json, text: str, key: str) -> CountRequest:
+        """Build the cheapest request that counts `body` (a model and tools) and a user's text."""
+
+
+@cache
+def _load(path: str) -> Any:
+    return resolve_name(f"tooltax.providers.{path}")

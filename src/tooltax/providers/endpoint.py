@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from tooltax._util.redaction import Redactor
@@ -11,27 +10,7 @@ from tooltax.errors import TooltaxError
 from tooltax.providers.api import Api, Provider
 from tooltax.providers.models import model_profile
 
-
-class _Home(NamedTuple):
-    """A provider's own service, and the variables that its SDK reads."""
-
-    url: str
-    url_variable: str
-    key_variables: tuple[str, ...]
-
-
 _SHORTEST_REAL_KEY = 12  # A stand-in such as "none" is also a word that answers may hold.
-_OPENAI = _Home("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
-_HOMES = {
-    Api.ANTHROPIC: _Home("https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
-    Api.OPENAI_CHAT: _OPENAI,
-    Api.OPENAI_RESPONSES: _OPENAI,
-    Api.GEMINI: _Home(
-        "https://generativelanguage.googleapis.com",
-        "GOOGLE_GEMINI_BASE_URL",
-        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -47,11 +26,11 @@ class Endpoint:
 
     @property
     def host(self) -> str:
-        """Safe to show, which the whole URL may not be."""
+        """The host, which is safe to show. The whole URL may not be."""
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
 
     def redactor(self) -> Redactor:
-        """Masks the key, and whatever the base URL may hold of one."""
+        """Return a redactor for the key, and whatever the base URL may hold of one."""
         redactor, base = Redactor(), urlsplit(self.base_url)
         redactor.add(self.key, credential=len(self.key) >= _SHORTEST_REAL_KEY)
         redactor.add(base.password or "")
@@ -68,7 +47,7 @@ def resolve_endpoint(
     *,
     needs_key: bool = True,
 ) -> Endpoint:
-    """From the flags' values, then LLM_BASE_URL, LLM_API_KEY and LLM_MODEL, then the provider's.
+    """Take each setting from the arguments, else the LLM_ variables, else the provider's.
 
     A provider's own key is sent only to that provider's own base URL, never to `base_url` or
     LLM_BASE_URL: those get LLM_API_KEY, and speak Chat Completions unless `api` says otherwise.
@@ -83,20 +62,20 @@ def resolve_endpoint(
         return Endpoint(api or Api.OPENAI_CHAT, model, url, key, "LLM_API_KEY")
     profile = model_profile(model)
     api = api or profile.api
-    home = _HOMES[api]
-    if profile.provider == Provider.OTHER and home.url_variable not in settings:
+    spec = api.spec
+    if profile.provider == Provider.OTHER and spec.url_variable not in settings:
         raise TooltaxError(
             f"No provider is known for the model {profile.id!r}. Set LLM_BASE_URL to an "
             "OpenAI-compatible endpoint, such as http://localhost:11434/v1."
         )
-    variable = next((name for name in home.key_variables if name in settings), None)
+    variable = next((name for name in spec.key_variables if name in settings), None)
     if variable is None and needs_key:
         raise TooltaxError(
-            f"{profile.id} needs a key. Set {home.key_variables[-1]}, or set LLM_BASE_URL, "
+            f"{profile.id} needs a key. Set {spec.key_variables[-1]}, or set LLM_BASE_URL, "
             "LLM_API_KEY and LLM_MODEL for an OpenAI-compatible endpoint."
         )
-    variable = variable or home.key_variables[-1]
-    url = _checked_url(settings.get(home.url_variable, home.url), home.url_variable)
+    variable = variable or spec.key_variables[-1]
+    url = _checked_url(settings.get(spec.url_variable, spec.base_url), spec.url_variable)
     return Endpoint(api, profile.id, url, _checked_key(settings, variable), variable)
 
 

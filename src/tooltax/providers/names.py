@@ -12,7 +12,7 @@ _DIGEST = 6
 
 
 def fit_names(names: Iterable[str], limit: int = MAX_NAME) -> dict[str, str]:
-    """Each name, mapped to a distinct one of the form `[a-zA-Z_][a-zA-Z0-9_-]*` within `limit`.
+    """Map each name to a distinct one of the form `[a-zA-Z_][a-zA-Z0-9_-]*` within `limit`.
 
     A name that fits is kept. Another is cleaned, and carries a digest of itself if it is too long
     or would collide. The order of `names` does not matter. A `limit` under 8 counts as 8.

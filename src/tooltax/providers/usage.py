@@ -1,4 +1,4 @@
-"""What a response says that it was billed for."""
+"""The tokens that a response says it was billed for."""
 
 from dataclasses import astuple, dataclass
 from typing import Any
@@ -9,7 +9,7 @@ from tooltax.providers.api import Api
 
 @dataclass(frozen=True)
 class Usage:
-    """Tokens. `input` is the whole prompt: the cache figures are parts of it."""
+    """Billed tokens. `input` is the whole prompt, and the cache figures are parts of it."""
 
     input: int = 0
     output: int = 0
@@ -22,41 +22,12 @@ class Usage:
         return Usage(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
 
-# For each field of `Usage`, the paths in a response's usage object that add up to it.
-_FIELDS = {
-    Api.ANTHROPIC: {
-        "input": "input_tokens cache_read_input_tokens cache_creation_input_tokens",
-        "output": "output_tokens",
-        "cache_read": "cache_read_input_tokens",
-        "cache_write": "cache_creation_input_tokens",
-        "cache_write_1h": "cache_creation.ephemeral_1h_input_tokens",
-    },
-    Api.OPENAI_RESPONSES: {
-        "input": "input_tokens",
-        "output": "output_tokens",
-        "cache_read": "input_tokens_details.cached_tokens",
-        "cache_write": "input_tokens_details.cache_write_tokens",
-    },
-    Api.OPENAI_CHAT: {
-        "input": "prompt_tokens",
-        "output": "completion_tokens",
-        "cache_read": "prompt_tokens_details.cached_tokens",
-        "cache_write": "prompt_tokens_details.cache_write_tokens",
-    },
-    Api.GEMINI: {
-        "input": "promptTokenCount toolUsePromptTokenCount",
-        "output": "candidatesTokenCount thoughtsTokenCount",
-        "cache_read": "cachedContentTokenCount",
-    },
-}
-
-
 def read_usage(response: Any, api: Api) -> Usage | None:
-    """From a response body, as JSON data. None if it does not say what the prompt was billed."""
-    reported = dig(response, ["usageMetadata" if api == Api.GEMINI else "usage"])
+    """Read the usage in a response's JSON, or return None if it does not state the input."""
+    reported = dig(response, [api.spec.usage_field])
     figures = {
         field: [n for path in paths.split() if isinstance(n := dig(reported, path.split(".")), int)]
-        for field, paths in _FIELDS[api].items()
+        for field, paths in api.spec.usage_paths._asdict().items()
     }
     if not figures["input"]:
         return None

@@ -4,53 +4,29 @@ from collections.abc import Iterator
 from typing import Any
 
 from tooltax.providers.api import Api
-from tooltax.schema import Json, listed, rewrite
+from tooltax.providers.gemini.schema import from_openapi
+from tooltax.schema import Json, listed
 
 SCHEMA_FIELDS = ("input_schema", "parametersJsonSchema", "parameters_json_schema", "parameters")
 FUNCTION_GROUPS = ("functions", "functionDeclarations", "function_declarations")
-_GEMINI_TYPES = frozenset({"STRING", "NUMBER", "INTEGER", "BOOLEAN", "ARRAY", "OBJECT", "NULL"})
-_GEMINI_SNAKE_CASE = {
-    "any_of": "anyOf",
-    "additional_properties": "additionalProperties",
-    "property_ordering": "propertyOrdering",
-    **{
-        f"{end}_{noun}": end + noun.title()
-        for end in ("min", "max")
-        for noun in ("items", "length", "properties")
-    },
-}
-_GEMINI_COUNTS = tuple(key for key in _GEMINI_SNAKE_CASE.values() if key[:3] in ("min", "max"))
 
 
 def to_wire(definition: Json, api: Api) -> Json:
-    """One entry of a request's `tools` (for Gemini, of `functionDeclarations`). No repairs."""
+    """Write a definition in the API's form, without repairing it."""
     head = {"name": definition["name"]}
     if description := definition.get("description"):
         head["description"] = description
     schema = definition.get("inputSchema") or {"type": "object", "properties": {}}
-    if api in (Api.OPENAI_CHAT, Api.OPENAI_RESPONSES) and schema.get("type") == "object":
-        # Some OpenAI models answer "object schema missing properties" without this.
-        schema = schema if "properties" in schema else schema | {"properties": {}}
-    match api:
-        case Api.ANTHROPIC:
-            return head | {"input_schema": schema}
-        case Api.OPENAI_CHAT:
-            return {"type": "function", "function": head | {"parameters": schema}}
-        case Api.OPENAI_RESPONSES:
-            # Left unsaid, Responses tries strict mode, which makes optional parameters required.
-            return {"type": "function", **head, "parameters": schema, "strict": False}
-        case Api.GEMINI:
-            return head | {"parametersJsonSchema": schema}
+    return api.spec.function(head, schema)
 
 
 def wire_tools(definitions: list[Json], api: Api) -> list[Json]:
-    """The whole `tools` field of a request."""
-    tools = [to_wire(definition, api) for definition in definitions]
-    return [{"functionDeclarations": tools}] if api == Api.GEMINI and tools else tools
+    """Write the whole `tools` field of a request."""
+    return api.spec.tools([to_wire(definition, api) for definition in definitions])
 
 
 def from_wire(tools: Any) -> list[Any]:
-    """The functions in MCP's form, from a request body, its `tools`, or one entry of those.
+    """Read the functions of a request body, its `tools` or one entry, in MCP's form.
 
     The form is recognised entry by entry. Tools that the provider hosts are left out. An entry in
     MCP's form, or in no known form, is passed on as it is, for `tool_fault` to judge.
@@ -59,7 +35,7 @@ def from_wire(tools: Any) -> list[Any]:
 
 
 def is_hosted(tool: Json) -> bool:
-    """Whether the provider supplies this tool's definition, as for web search."""
+    """Tell whether the provider supplies this tool's definition, as for web search."""
     if any(field in tool for field in ("inputSchema", "input_schema", *FUNCTION_GROUPS)):
         return False
     if _defines_function(tool) or any(map(_defines_function, tool.values())):
@@ -104,32 +80,13 @@ def _definition(function: Any) -> Any:
     field = next((field for field in SCHEMA_FIELDS if function.get(field) is not None), None)
     schema = function[field] if field else {"type": "object", "properties": {}}
     if field == "parameters" and isinstance(schema, dict) and schema.get("type") == "OBJECT":
-        schema = _from_openapi(schema)
+        schema = from_openapi(schema)
     return definition | {"inputSchema": schema}
 
 
 def _from_bedrock(spec: Any) -> Any:
-    """Reads a `toolSpec` of Bedrock's Converse API, which holds its schema under `json`."""
+    """Read a `toolSpec` of Bedrock's Converse API, which holds its schema under `json`."""
     if not isinstance(spec, dict) or not isinstance(wrapper := spec.get("inputSchema"), dict):
         return spec
     head = {key: spec[key] for key in ("name", "description") if key in spec}
     return head | {"inputSchema": wrapper.get("json")}
-
-
-def _from_openapi(schema: Json) -> Json:
-    """Gemini's `Schema` message as JSON Schema."""
-
-    def change(node: Json) -> Json:
-        if isinstance(branches := node.get("any_of"), list):
-            node["any_of"] = [_from_openapi(b) if isinstance(b, dict) else b for b in branches]
-        # The SDK's `model_dump` writes every field that is not set as null.
-        fields = ((key, value) for key, value in node.items() if value is not None)
-        node = {_GEMINI_SNAKE_CASE.get(key, key): value for key, value in fields}
-        if isinstance(kind := node.get("type"), str) and kind in _GEMINI_TYPES:
-            node["type"] = kind.lower()
-        for key in _GEMINI_COUNTS:  # Protobuf writes 64-bit integers as strings.
-            if isinstance(count := node.get(key), str) and count.isdecimal() and len(count) < 20:
-                node[key] = int(count)
-        return node
-
-    return rewrite(schema, change)

@@ -15,7 +15,7 @@ _MOST_ABSENT = 2_000
 
 
 class Ranker(Generic[T]):
-    """Builds again only when a tool is new or has changed, not when some are left out."""
+    """Ranks a framework's tools. It indexes them again only when one is new or has changed."""
 
     def __init__(self, describe: Callable[[T], tuple[str, str | None, Json]]) -> None:
         """`describe` gives a tool's name, description and schema."""
@@ -25,7 +25,7 @@ class Ranker(Generic[T]):
         self._building = Lock()
 
     def rank(self, queries: Iterable[str], tools: Sequence[T], limit: int) -> list[tuple[T, float]]:
-        """Tools with their confidence. Each query gets one before any gets two. May block."""
+        """Return tools and their confidence, taking the queries in turn. This may block."""
         theirs = {self._as_tool(tool): tool for tool in tools}
         index = self._index_with(list(theirs))
         keys = {tool.key for tool in theirs}

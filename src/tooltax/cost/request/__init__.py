@@ -1,1 +1,0 @@
-"""The billed input of a whole request body."""

@@ -1,0 +1,1 @@
+"""What providers refuse in a definition: the checks, and the repairs."""

@@ -1,0 +1,1 @@
+"""Google's generateContent API, and the Gemini models."""
