@@ -41,8 +41,8 @@ def test_faulty_servers_cost_only_themselves(tmp_path):
         assert "saved list" in text(client.call("saved__look"))
         assert "--access read-write" in text(client.call("writer__write"))
         assert client.call("fragile__echo", tools=[ECHO, definition("new", hints=READS)])
-        found = text(client.call("find_tools", query="look around"))
-        assert found.startswith("saved__look") and "hung is unavailable" in found
+        found = text(client.call("find_tools", query="look around", server="saved"))
+        assert found.startswith("saved__look")
         assert client.request("tools/list") == listed and not client.heard("tools/list_changed")
         until(lambda: "Left with no tools: writer" in client.stderr)
     assert "hides 1 tool" in client.stderr and "noisy: tool 'broken'" in client.stderr
@@ -103,6 +103,8 @@ def test_a_second_start_lists_the_same_from_the_cache_and_has_learned(tmp_path):
     tools = save_list(tmp_path / "t.json", [ECHO, definition("purge", hints=READS)])
     policy = tmp_path / "policy.toml"
     policy.write_text('eager = ["a__echo"]\nlisted = ["b__echo"]\nconfirm = ["purge"]')
+    with policy.open("a") as file:
+        file.write("\nstart_on_first_use = true\nlearn_from_searches = true")
     commands = {
         name: scripted_command(tools=tools, log=log, page_size=n)
         for n, name in [(1, "a"), (2, "b")]

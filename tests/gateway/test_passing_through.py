@@ -1,6 +1,7 @@
 """One gateway for each client era, in front of servers of both."""
 
 import json
+import time
 
 import pytest
 
@@ -299,19 +300,18 @@ def test_a_subscriber_hears_of_a_resources_update(client, server):
     )
 
 
-def test_a_client_that_is_far_behind_misses_log_messages_and_not_the_result(client):
+def test_a_client_that_pauses_misses_no_log_message(client):
     log = {"method": "notifications/message", "params": {"level": "alert", "data": "x" * 10**6}}
     meta = {f"{META}logLevel": "alert"} if client.era == "modern" else {}
-    arguments = {"send": log, "times": 50, "tools": TOOLS}
-    client.call("legacy__echo")  # Its start lists its tools too.
-    before = logged(client.folder / "legacy", "method").count("tools/list")
+    before = logged(client.folder / "legacy", "method").count("tools/call")
     with client.reading:
         client.notifications.clear()
+        arguments = {"send": log, "times": 40}
         number = client.start("tools/call", name="legacy__echo", arguments=arguments, _meta=meta)
-        # The server announces its tools after the flood, so by now the gateway has read it all.
-        until(lambda: logged(client.folder / "legacy", "method").count("tools/list") > before)
+        until(lambda: logged(client.folder / "legacy", "method").count("tools/call") > before)
+        time.sleep(0.5)
     assert "isError" not in client.reply(number)
-    assert 30 < len(client.heard("message")) < 40
+    assert len(client.heard("message")) == 40
 
 
 def test_log_messages_pass_at_the_level_asked_for(client, server):

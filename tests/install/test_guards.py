@@ -328,7 +328,7 @@ def test_what_cannot_move_stays_as_it_is_with_the_reason():
 
 
 def test_the_list_waits_for_a_slow_server_whose_tools_only_it_can_offer(monkeypatch):
-    monkeypatch.setattr("tooltax.runtime.pool.PATIENCE", 0)
+    monkeypatch.setattr("tooltax.runtime.pool.backend.BRIEF_WAIT_SECONDS", 0)
 
     async def listed():
         pool = Pool([scripted(tools=Path.home() / "tools.json")])

@@ -2,38 +2,38 @@
 
 import asyncio
 import itertools
-from collections.abc import Mapping
+import logging
+from functools import cache
 from typing import Any
 
 import anyio
-from mcp.shared.dispatcher import CallOptions
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
-from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
-from mcp_types import CONNECTION_CLOSED, METHOD_NOT_FOUND, PARSE_ERROR
+from mcp_types import METHOD_NOT_FOUND
 
 from tooltax.catalog import Json
-from tooltax.connect.failures import (
-    SERVERS_FAULT,
+from tooltax.connect.errors import (
+    SERVER_BUG,
     ConnectError,
     ConnectionLost,
     RpcError,
     UnreadableReply,
 )
-from tooltax.connect.hooks import Hooks
-from tooltax.connect.limits import MAX_OPEN_REQUESTS, TOO_LARGE
+from tooltax.connect.limits import MAX_OPEN_REQUESTS
+from tooltax.connect.sdk.provisional import CallOptions, Dispatcher, why_unreadable
 from tooltax.connect.transport import Transport
 
 LISTS = ("tools", "prompts", "resources")
 
 
 class Channel:
-    """`run` holds the transport in a task of its own, so that its faults cancel no caller."""
+    """Sends requests and takes the server's own. The transport's errors cancel no caller."""
 
-    _dispatcher: JSONRPCDispatcher[Any]
+    _dispatcher: Dispatcher
 
-    def __init__(self, transport: Transport, hooks: Hooks) -> None:
+    def __init__(self, transport: Transport) -> None:
+        _silence_sdk_logs()
         self.transport = transport
-        self.hooks = hooks
+        self.hooks = transport.hooks
         self.failure: ConnectError | None = None
         self.ended = anyio.Event()
         self.subscribed = anyio.Event()
@@ -47,7 +47,7 @@ class Channel:
         try:
             with self._scope:
                 async with self.transport.open(self._break) as streams:
-                    self._dispatcher = JSONRPCDispatcher(*streams)
+                    self._dispatcher = Dispatcher(streams)
                     await self._dispatch()
         except Exception as error:
             self._break(error)
@@ -56,14 +56,10 @@ class Channel:
 
     async def _dispatch(self) -> None:
         try:
-            await self._dispatcher.run(self._answer, self._hear, task_status=self)
+            await self._dispatcher.run(self._answer, self._on_notification, self._opened.set)
         except Exception as error:
             self._break(error)
         self._break(None)
-
-    def started(self, value: None = None) -> None:
-        """The dispatcher calls this once it takes requests."""
-        self._opened.set()
 
     async def wait_until_open(self) -> None:
         await self._opened.wait()
@@ -82,7 +78,7 @@ class Channel:
         if self.failure:
             raise self.failure.with_traceback(None)
         try:
-            return await self._dispatcher.send_raw_request(method, params, options)
+            return await self._dispatcher.request(method, params, options)
         except Exception as error:
             failure = self._explain(error)
         raise failure
@@ -107,7 +103,7 @@ class Channel:
 
     def _explain(self, error: Exception) -> ConnectError:
         if type(error) is MCPError:
-            if cause := _why_unreadable(error):
+            if cause := why_unreadable(error):
                 return UnreadableReply(error.code, cause)
             reason = self.transport.redactor.quote(error.message)
             line = f"answered with error {error.code}: {reason}"
@@ -120,51 +116,48 @@ class Channel:
             self._break(failure)
         return failure
 
-    async def _answer(self, _: object, method: str, params: Mapping[str, Any] | None) -> Json:
+    async def _answer(self, method: str, params: Json) -> Json:
         self._count_request()
         if method == "ping":
             return {}
         if self.hooks.on_request is None:
             raise MCPError(METHOD_NOT_FOUND, "Method not found")
         try:
-            return await self.hooks.on_request(method, dict(params or {}))
+            return await self.hooks.on_request(method, params)
         except RpcError as error:
             raise MCPError(error.code, error.message, error.data) from None
 
     def _count_request(self) -> None:
-        """The dispatcher gives each one a task, which lives until the answer is written."""
+        """Limit a server's open requests. Each has a task, which lives until it is answered."""
         task = asyncio.current_task()
         assert task
         self._answering.add(task)
         task.add_done_callback(self._answering.discard)
         if len(self._answering) > MAX_OPEN_REQUESTS and not self.failure:
             cause = f"has more than the limit of {MAX_OPEN_REQUESTS:,} requests of its own open"
-            self._break(ConnectionLost(f"{cause}. {SERVERS_FAULT}"))
+            self._break(ConnectionLost(f"{cause}. {SERVER_BUG}"))
 
-    async def _hear(self, _: object, method: str, params: Mapping[str, Any] | None) -> None:
-        hear, params = self.hooks.on_notification, dict(params or {})
-        if hear is None or method == "notifications/progress":
+    async def _on_notification(self, method: str, params: Json) -> None:
+        emit = self.hooks.on_notification
+        if emit is None or method == "notifications/progress":
             return
         if method == "notifications/cancelled":
             if subscription := self._listening.get(str(params.get("requestId"))):
                 subscription.cancel()
         elif method == "notifications/message":  # Clients write these to files.
-            await hear(method, self.transport.redactor.scrub(params))
+            await emit(method, self.transport.redactor.scrub(params))
         elif method != "notifications/subscriptions/acknowledged":
-            await hear(method, params)
+            await emit(method, params)
         elif not self.subscribed.is_set():
             self.subscribed.set()
         elif isinstance(granted := params.get("notifications"), dict):
             for kind in LISTS:  # A change may have been missed while the subscription was down.
                 if granted.get(f"{kind}ListChanged"):
-                    await hear(f"notifications/{kind}/list_changed", {})
+                    await emit(f"notifications/{kind}/list_changed", {})
 
 
-def _why_unreadable(error: MCPError) -> str | None:
-    """For an error that a transport has put in place of a reply."""
-    if error.code == PARSE_ERROR and error.message.startswith("Failed to parse"):
-        # Not the SDK's own text, which quotes pieces of the reply too short to be redacted.
-        return "the reply is not a valid MCP message, or is nested too deeply."
-    if error.code == CONNECTION_CLOSED and error.message.endswith(" byte limit."):
-        return f"the reply is {TOO_LARGE}."
-    return None
+@cache
+def _silence_sdk_logs() -> None:
+    """Keep logging from printing the SDK's unredacted tracebacks where no handler is set up."""
+    for name in ("mcp.client", "mcp.shared", "mcp.os"):
+        logging.getLogger(name).addHandler(logging.NullHandler())

@@ -1,4 +1,4 @@
-"""One long-lived connection to a server, in either era, on any transport."""
+"""One long-lived connection to a server, under any protocol version and on any transport."""
 
 import time
 from collections.abc import AsyncIterator
@@ -9,18 +9,24 @@ from typing import Any
 
 import anyio
 from mcp.shared import inbound
-from mcp.shared.dispatcher import CallOptions
 from mcp_types import HEADER_MISMATCH, LOG_LEVEL_META_KEY, UNSUPPORTED_PROTOCOL_VERSION
 
 from tooltax.catalog import Json, Remote, Server, ServerSpec, Tool
 from tooltax.connect.channel import LISTS, Channel
-from tooltax.connect.failures import SERVERS_FAULT, BadList, ConnectError, ConnectionLost, RpcError
-from tooltax.connect.handshake import Greeting, envelope
-from tooltax.connect.hooks import LOG_LEVELS, Hooks, OnProgress
+from tooltax.connect.errors import SERVER_BUG, BadList, ConnectError, ConnectionLost, RpcError
 from tooltax.connect.limits import DEFAULT_TIMEOUT
-from tooltax.connect.opening import Opener, refusal, silence
+from tooltax.connect.negotiate import (
+    HandshakeResult,
+    Negotiator,
+    envelope,
+    request_error,
+    timeout_error,
+)
 from tooltax.connect.paging import Pages
+from tooltax.connect.process import Launcher
+from tooltax.connect.sdk.provisional import CallOptions
 from tooltax.connect.secrets import redactor_for
+from tooltax.connect.transport import LOG_LEVELS, Hooks, OnProgress
 
 _SECONDS_TO_SUBSCRIBE = 2.0
 _SECONDS_TO_SET_A_LEVEL = 2.0
@@ -28,22 +34,22 @@ _SECONDS_BEFORE_RESUBSCRIBING = 2.0
 
 
 class Connection:
-    """Made by `connect`. Any task may use it, and many at once.
+    """An open connection, made by `connect`. Many tasks may use it at once.
 
     Every failure is a `ConnectError`. Results are raw: only definitions and instructions are
     scrubbed, and `redactor` is there for other text that is to be shown or stored.
     """
 
-    def __init__(self, spec: ServerSpec, channel: Channel, greeting: Greeting) -> None:
+    def __init__(self, spec: ServerSpec, channel: Channel, handshake: HandshakeResult) -> None:
         self.spec = spec
         self.redactor = channel.transport.redactor
-        self.modern = greeting.modern
-        capabilities = greeting.result.get("capabilities")
+        self.modern = handshake.modern
+        capabilities = handshake.result.get("capabilities")
         self.capabilities: Json = capabilities if isinstance(capabilities, dict) else {}
-        text = greeting.result.get("instructions")
+        text = handshake.result.get("instructions")
         self.instructions: str = self.redactor.scrub(text) if isinstance(text, str) else ""
         self._channel = channel
-        self._version = greeting.version
+        self._version = handshake.version
         self._envelope = envelope(channel.hooks.capabilities)
         self._over_http = isinstance(spec.launch, Remote)
         self._unasked_levels = LOG_LEVELS if "logging" in self.capabilities else ()
@@ -102,16 +108,16 @@ class Connection:
             await anyio.sleep(_SECONDS_BEFORE_RESUBSCRIBING)
 
     async def notify(self, method: str, params: Json | None = None) -> None:
-        """Notify a legacy server. The modern era has no such messages, so nothing is sent."""
+        """Notify a legacy server. A modern one takes no notifications, so nothing is sent."""
         if not self.modern:
             await self._channel.notify(method, params, self._options(method, {}))
 
     async def list_all(self, method: str, field: str) -> list[Any]:
-        """The raw items of every page, as in `list_all("prompts/list", "prompts")`."""
+        """Return the raw items of every page, as in `list_all("prompts/list", "prompts")`."""
         return await Pages(partial(self.request, method), field).read()
 
     async def list_tools(self, timeout: float = DEFAULT_TIMEOUT) -> Server:
-        """The server as it is now: the tools that the spec's filter admits, with any notices."""
+        """List the tools that the spec's filter admits, with any notices about the server."""
         started = time.perf_counter()
         definitions = await self._definitions(timeout)
         list_ms = (time.perf_counter() - started) * 1000
@@ -126,7 +132,7 @@ class Connection:
             server = self._note_mirrored_arguments(server)
         notices = list(map(self.redactor.redact, server.notices))
         if server.dropped:
-            notices[-1] += f". {SERVERS_FAULT}{self._channel.transport.evidence()}"
+            notices[-1] += f". {SERVER_BUG}{self._channel.transport.evidence()}"
         return replace(
             server,
             tools=tuple(map(self._scrubbed, server.tools)),
@@ -134,7 +140,7 @@ class Connection:
         )
 
     async def _ask_for_logs(self, level: str) -> None:
-        """A legacy server has one level for all callers, so it is only ever lowered."""
+        """Lower a legacy server's log level. All callers share it, so it is never raised."""
         if level in self._unasked_levels:
             self._unasked_levels = LOG_LEVELS[: LOG_LEVELS.index(level)]
             with anyio.move_on_after(_SECONDS_TO_SET_A_LEVEL), suppress(ConnectError):
@@ -148,16 +154,16 @@ class Connection:
                 return await pages.read()
         except RpcError as error:
             if "tools" in self.capabilities or pages.count:
-                raise refusal(transport, "tools/list", error) from None
+                raise request_error(transport, "tools/list", error) from None
             return []
         except BadList as error:
             raise ConnectError(f"{error}{transport.evidence()}") from None
         if pages.count > 1:
-            raise silence(transport, f"was still paging after {pages.count:,} pages of tools")
-        raise silence(transport, "did not list its tools in time")
+            raise timeout_error(transport, f"was still paging after {pages.count:,} pages of tools")
+        raise timeout_error(transport, "did not list its tools in time")
 
     def _scrubbed(self, tool: Tool) -> Tool:
-        """The very tool, with what it has worked out, unless it holds a credential."""
+        """Remove credentials from a tool. One without any is returned as it is."""
         definition = self.redactor.scrub(tool.definition)
         return tool if definition is tool.definition else Tool(tool.server, definition)
 
@@ -166,16 +172,16 @@ class Connection:
         return not isinstance(name, str) or self.spec.tool_filter.admits(name)
 
     def _note_mirrored_arguments(self, server: Server) -> Server:
-        """An HTTP client must drop a tool whose `x-mcp-header` marks are invalid."""
-        kept, faults = [], []
+        """Note which arguments go in headers, and drop tools with an invalid `x-mcp-header`."""
+        kept, errors = [], []
         for tool in server.tools:
-            if fault := inbound.find_invalid_x_mcp_header(tool.input_schema):
-                faults.append(self.redactor.quote(f"{tool.name!r} was left out: {fault}"))
+            if error := inbound.find_invalid_x_mcp_header(tool.input_schema):
+                errors.append(self.redactor.quote(f"{tool.name!r} was left out: {error}"))
             else:
                 kept.append(tool)
         self._mirrored = {tool.name: inbound.x_mcp_header_map(tool.input_schema) for tool in kept}
-        notices = (*server.notices, *(f"tool {fault}" for fault in faults[:3]))
-        dropped = server.dropped + len(faults)
+        notices = (*server.notices, *(f"tool {error}" for error in errors[:3]))
+        dropped = server.dropped + len(errors)
         return replace(server, tools=tuple(kept), notices=notices, dropped=dropped)
 
     def _options(self, method: str, params: Json) -> CallOptions:
@@ -193,22 +199,17 @@ class Connection:
 
 
 @asynccontextmanager
-async def connect(
-    spec: ServerSpec, hooks: Hooks | None = None, *, timeout: float = DEFAULT_TIMEOUT
+async def open_connection(
+    spec: ServerSpec, hooks: Hooks, timeout: float, launcher: Launcher
 ) -> AsyncIterator[Connection]:
-    """Start or reach the server within `timeout` seconds, or raise `ConnectError`.
-
-    Leaving the block ends the server's processes, also on cancellation. If the server dies
-    first, the block is not interrupted: requests fail, and `wait_closed` returns.
-    """
-    hooks = hooks or Hooks()
+    """Do the work of `connect`."""
     failure: Exception | None = None
     async with anyio.create_task_group() as tasks:
         try:
-            channel, greeting = await Opener(redactor_for(spec), hooks, tasks).open(
+            channel, handshake = await Negotiator(redactor_for(spec), hooks, launcher, tasks).open(
                 spec.launch, timeout
             )
-            connection = Connection(spec, channel, greeting)
+            connection = Connection(spec, channel, handshake)
             if connection.modern and hooks.on_notification and (lists := _changing(connection)):
                 tasks.start_soon(connection.listen, lists)
                 with anyio.move_on_after(_SECONDS_TO_SUBSCRIBE):
@@ -222,7 +223,7 @@ async def connect(
 
 
 def _changing(connection: Connection) -> Json:
-    """A subscription's filter for the lists of which the server announces changes."""
+    """Return a subscription's filter for the lists of which the server announces changes."""
     return {
         f"{kind}ListChanged": True
         for kind in LISTS

@@ -11,19 +11,3 @@ MAX_ITEMS = MAX_TOOLS
 MAX_VALUES = 10_000_000
 
 TOO_LARGE = f"longer than the limit of {MAX_MESSAGE_BYTES >> 20} MiB or {MAX_VALUES:,} values"
-
-
-class Tally:
-    """Measures a message as it arrives. Parsed, `[{},{},…]` takes up to 50 times its size."""
-
-    def __init__(self, *, by_line: bool) -> None:
-        self._by_line = by_line
-        self._bytes = self._values = 0
-
-    def admits(self, chunk: bytes) -> bool:
-        self._bytes += len(chunk)
-        self._values += sum(map(chunk.count, b",{["))
-        within = self._bytes <= MAX_MESSAGE_BYTES and self._values <= MAX_VALUES
-        if self._by_line and b"\n" in chunk:
-            self._bytes = self._values = 0
-        return within

@@ -1,13 +1,13 @@
 """The last defence against leaving servers behind when this process ends abruptly.
 
 Each server has a process group of its own, which a signal sent to tooltax does not reach.
+The handlers for signals and for exit are installed only while a server runs.
 Windows needs none of this: its job objects end with the process that holds them.
 """
 
 import atexit
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -16,7 +16,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 _SECONDS_BEFORE_KILL = 0.3
-_LIST_PROCESSES = ("ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=")
 
 _groups: set[int] = set()
 
@@ -27,6 +26,8 @@ def guarding(group: int) -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
+    if not _groups:
+        atexit.register(_end_servers)
     _groups.add(group)
     _swap_handlers(signal.SIG_DFL, _end_with_servers)
     try:
@@ -38,6 +39,7 @@ def guarding(group: int) -> Iterator[None]:
         _signal({group}, kill=True)
         _groups.discard(group)
         if not _groups:
+            atexit.unregister(_end_servers)
             _swap_handlers(_end_with_servers, signal.SIG_DFL)
 
 
@@ -54,7 +56,6 @@ def _end_with_servers(number: int, _frame: object) -> None:
     signal.raise_signal(number)
 
 
-@atexit.register
 def _end_servers() -> None:
     end_families(_groups)
 
@@ -65,7 +66,7 @@ def end_families(groups: set[int]) -> None:
 
 
 def detached_from(groups: set[int]) -> set[int]:
-    """The groups that these groups' descendants have left for, as a browser that a server starts.
+    """Find the groups that descendants have moved to, as a browser that a server starts does.
 
     Ask while the servers run: once a parent is gone, nothing leads to its children.
     """
@@ -89,16 +90,14 @@ def end_groups(groups: set[int]) -> None:
         _signal(groups, kill=True)
 
 
-def _process_table() -> list[list[int]]:
-    """Empty where there is no `ps`, as on Windows."""
+def _process_table() -> Iterator[tuple[int, int, int]]:
+    """Yield the id, parent and group of every process. Windows has no groups."""
     if sys.platform != "win32":
-        with suppress(OSError, ValueError, subprocess.SubprocessError):
-            # In a session of its own, a second Ctrl-C does not end it.
-            table = subprocess.check_output(
-                _LIST_PROCESSES, stderr=subprocess.DEVNULL, timeout=5, start_new_session=True
-            )
-            return [list(map(int, line.split())) for line in table.splitlines()]
-    return []
+        import psutil
+
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                yield pid, psutil.Process(pid).ppid(), os.getpgid(pid)
 
 
 def _signal(groups: set[int], *, kill: bool) -> None:

@@ -6,12 +6,12 @@ from typing import Any
 
 from tooltax._util.text import compact_json
 from tooltax.catalog import Json
-from tooltax.connect.failures import BadList, RpcError
+from tooltax.connect.errors import BadList, RpcError
 from tooltax.connect.limits import MAX_ITEMS, MAX_MESSAGE_BYTES, MAX_PAGES
 
 
 class Pages:
-    """`items` and `count` say how far it got, also when it is cancelled."""
+    """Reads every page of a list. `count` says how far it got, also when it is cancelled."""
 
     def __init__(self, fetch: Callable[[Json | None], Awaitable[Json]], field: str) -> None:
         self.items: list[Any] = []
@@ -38,7 +38,7 @@ class Pages:
         return await self._fetch({"cursor": cursor})
 
     async def _after_empty_cursor(self) -> Json | None:
-        """An empty cursor is a cursor, says the specification. Some servers mean the end by it."""
+        """Follow an empty cursor, as specified, though some servers mean the end by it."""
         try:
             page = await self._page("")
         except RpcError:

@@ -1,35 +1,34 @@
 """Starting a server's process, and ending it with all that it started.
 
-Outside Windows, a start does not load the SDK, so that both can load at once.
+Outside Windows, none of this loads the MCP SDK.
 """
 
 import asyncio
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
-from contextvars import ContextVar
-from typing import Any
 
 import anyio
 import anyio.to_thread
 from anyio.abc import Process
 
 from tooltax.catalog import Command
-from tooltax.connect.failures import ConnectError
+from tooltax.connect.errors import ConnectError
 from tooltax.connect.orphans import detached_from, end_families, end_groups, guarding
 
 _SECONDS_TO_LEAVE = 1.0
 _SECONDS_AFTER_TERM = 1.0
 
-_started_early: ContextVar[list[tuple[Command, Process, AsyncExitStack]]] = ContextVar("early")
-
 if sys.platform == "win32":
-    from mcp.client.stdio import get_default_environment as basic_environment
-    from mcp.os.win32 import utilities as windows
-
     from tooltax._util.programs import windows_start
+
+    def basic_environment() -> dict[str, str]:
+        from mcp.client.stdio import get_default_environment
+
+        return get_default_environment()
 
     async def _start(command: Command, env: dict[str, str]) -> Process:
         if isinstance(asyncio.get_running_loop(), asyncio.SelectorEventLoop):
@@ -37,20 +36,20 @@ if sys.platform == "win32":
                 "it cannot be started on a SelectorEventLoop. Use asyncio's default loop, or "
                 "`Host` in place of `AsyncHost`."
             )
+        from tooltax.connect.sdk.provisional import start_windows_process
+
         start = windows_start(command.program, command.args, env, command.cwd)
-        # On a ProactorEventLoop, this hands `errlog` to anyio and returns its process.
-        create: Any = windows.create_windows_process
-        process: Process = await create(*start, subprocess.PIPE, command.cwd)
-        return process
+        return await start_windows_process(start, command.cwd)
 
     async def _end_tree(process: Process) -> None:
-        await windows.terminate_windows_process_tree(process)
-        windows.close_process_job(process)
+        from tooltax.connect.sdk.provisional import end_windows_process
+
+        await end_windows_process(process)
 
 else:
 
     def basic_environment() -> dict[str, str]:
-        """What the SDK gives every server. A value that starts with `()` is a shell function."""
+        """Return the variables that the SDK gives every server, without shell functions."""
         names = "HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"
         found = {name: os.environ[name] for name in names if name in os.environ}
         return {name: value for name, value in found.items() if not value.startswith("()")}
@@ -65,46 +64,54 @@ else:
         )
 
     async def _end_tree(process: Process) -> None:
-        from mcp.os.posix.utilities import terminate_posix_process_tree
-
-        await terminate_posix_process_tree(process, _SECONDS_AFTER_TERM)
-
-
-@asynccontextmanager
-async def running(command: Command) -> AsyncIterator[Process]:
-    """On leaving, its input is closed; then all its family is ended, even if it left in time."""
-    process, ending = _take_over(command) or await _launch(command)
-    async with ending:
-        yield process
+        """Ask the process group to end, and give it time. `guarding` then kills what is left."""
+        with (
+            anyio.move_on_after(_SECONDS_AFTER_TERM),
+            suppress(ProcessLookupError, PermissionError),
+        ):
+            os.killpg(process.pid, signal.SIGTERM)
+            while True:
+                await anyio.sleep(0.005)
+                os.killpg(process.pid, 0)  # This raises once the group is empty.
 
 
-@asynccontextmanager
-async def head_start(commands: Iterable[Command]) -> AsyncIterator[None]:
-    """Start these now. Within the block, `running` takes each over, once."""
-    early: list[tuple[Command, Process, AsyncExitStack]] = []
-    async with AsyncExitStack() as stack:
-        stack.callback(_started_early.reset, _started_early.set(early))
-        try:
-            for command in commands:
-                with suppress(Exception):  # `running` will fail in the same way, and be explained.
-                    process, ending = await _launch(command)
-                    early.append((command, process, await stack.enter_async_context(ending)))
-            yield
-        finally:
-            # One by one, those that Ctrl-C has left unused would take up to two seconds each.
-            end_families({process.pid for _, process, _ in early})
+class Launcher:
+    """Starts servers' processes, and can start some of them before they are asked for."""
 
+    def __init__(self) -> None:
+        self._early: list[tuple[Command, Process, AsyncExitStack]] = []
 
-def _take_over(command: Command) -> tuple[Process, AsyncExitStack] | None:
-    early = _started_early.get([])
-    for position, (started, _, _) in enumerate(early):
-        if started is command:
-            return early.pop(position)[1:]
-    return None
+    @asynccontextmanager
+    async def running(self, command: Command) -> AsyncIterator[Process]:
+        """Run the command. On leaving, close its input, and end it and all its descendants."""
+        process, ending = self._take_over(command) or await _launch(command)
+        async with ending:
+            yield process
+
+    @asynccontextmanager
+    async def start_early(self, commands: Iterable[Command]) -> AsyncIterator[None]:
+        """Start these now, so that they load while the SDK does. `running` takes each over."""
+        async with AsyncExitStack() as stack:
+            try:
+                for command in commands:
+                    with suppress(Exception):  # `running` will fail alike, and be explained.
+                        process, ending = await _launch(command)
+                        await stack.enter_async_context(ending)
+                        self._early.append((command, process, ending))
+                yield
+            finally:
+                # One by one, those that Ctrl-C has left unused would take two seconds each.
+                end_families({process.pid for _, process, _ in self._early})
+
+    def _take_over(self, command: Command) -> tuple[Process, AsyncExitStack] | None:
+        for position, (started, _, _) in enumerate(self._early):
+            if started is command:
+                return self._early.pop(position)[1:]
+        return None
 
 
 async def _launch(command: Command) -> tuple[Process, AsyncExitStack]:
-    """The process, and the steps that end it. Each runs, even if a Ctrl-C cuts one short."""
+    """Return the process and the steps that end it. All run, even if Ctrl-C cuts one short."""
     env = {**basic_environment(), **command.inherited, **command.env}
     # A cancelled start would end the process, but not what it had started by then.
     with anyio.CancelScope(shield=True):

@@ -19,8 +19,8 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from tooltax._util.redaction import Redactor
 from tooltax._util.shell import quoted
 from tooltax.catalog import Remote
-from tooltax.connect.failures import (
-    SERVERS_FAULT,
+from tooltax.connect.errors import (
+    SERVER_BUG,
     ConnectError,
     ConnectionLost,
     HttpRefusal,
@@ -28,11 +28,11 @@ from tooltax.connect.failures import (
 )
 from tooltax.connect.http_client import HttpClient, Refused, TooLarge
 from tooltax.connect.limits import MAX_MESSAGE_BYTES, TOO_LARGE
-from tooltax.connect.tokens import has_own_credentials, stored_auth
-from tooltax.connect.transport import Transport
+from tooltax.connect.oauth import has_own_credentials, stored_auth
+from tooltax.connect.transport import Hooks, Transport
 
 _CHECK_ADDRESS = "Check that the URL is the server's MCP endpoint (often /mcp or /sse)."
-_CURES = {
+_REMEDIES = {
     403: "Check that its credentials grant access, and that no proxy blocks it.",
     407: "Give the proxy's credentials in HTTPS_PROXY.",
     413: "Send less at a time.",
@@ -40,9 +40,9 @@ _CURES = {
 }
 
 
-class Http(Transport):
-    def __init__(self, remote: Remote, redactor: Redactor, *, sse: bool) -> None:
-        super().__init__(redactor)
+class HttpTransport(Transport):
+    def __init__(self, remote: Remote, redactor: Redactor, hooks: Hooks, *, sse: bool) -> None:
+        super().__init__(redactor, hooks)
         self._sse = sse
         self._remote = remote
 
@@ -55,7 +55,7 @@ class Http(Transport):
             self.redactor.add(tokens.refresh_token or "")
             self.redactor.add((tokens.client and tokens.client.client_secret) or "")
 
-        client = HttpClient(self._remote.headers, auth, self.redactor)
+        client = HttpClient(self._remote.headers, auth, self.redactor, self.hooks.may_read)
         if self._sse:
             # This transport would only log a failed POST, and leave its requests waiting.
             client.on_failed_post = on_broken
@@ -86,7 +86,7 @@ class Http(Transport):
             case Refused():
                 return self._refusal(error)
             case TooLarge():
-                return ConnectionLost(f"sent a reply {TOO_LARGE}. {SERVERS_FAULT}")
+                return ConnectionLost(f"sent a reply {TOO_LARGE}. {SERVER_BUG}")
             case httpx2.SSEError():
                 cause = self.redactor.quote(error).rstrip(".")
                 return ConnectionLost(f"its event stream failed: {cause}. {_CHECK_ADDRESS}")
@@ -123,12 +123,12 @@ class Http(Transport):
         if status == 401:
             return self._login_required("wants a login")
         if refused.response.is_redirect:
-            cure = "Use that address, if you trust it."
+            remedy = "Use that address, if you trust it."
         elif status >= 500:
-            cure = "Try again later, or see the server's log."
+            remedy = "Try again later, or see the server's log."
         else:
-            cure = _CURES.get(status, _CHECK_ADDRESS)
-        return HttpRefusal(f"{cause}. {cure}", status)
+            remedy = _REMEDIES.get(status, _CHECK_ADDRESS)
+        return HttpRefusal(f"{cause}. {remedy}", status)
 
     def _login_failure(self, error: OAuthError) -> ConnectError:
         match error:
@@ -156,10 +156,10 @@ class Http(Transport):
             if isinstance(cause, ssl.SSLError):
                 break
             cause = deeper
-        cure = "Check the URL, the network, and that it is running."
+        remedy = "Check the URL, the network, and that it is running."
         if isinstance(cause, ssl.SSLCertVerificationError):
-            cure = "If you trust its authority, name that certificate in SSL_CERT_FILE."
+            remedy = "If you trust its authority, name that certificate in SSL_CERT_FILE."
         reason = (
             "timed out" if isinstance(error, httpx2.ConnectTimeout) else self.redactor.quote(cause)
         )
-        return f"{self.redactor.quote(self._remote.url)} cannot be reached: {reason}. {cure}"
+        return f"{self.redactor.quote(self._remote.url)} cannot be reached: {reason}. {remedy}"

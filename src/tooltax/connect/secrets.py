@@ -1,4 +1,4 @@
-"""Which values of a server's launch settings are secret."""
+"""Which values of a server's launch settings are secret, and where logins are kept."""
 
 import base64
 import json
@@ -7,9 +7,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 from urllib.parse import unquote
 
-from tooltax._util.redaction import Redactor
+from tooltax._util.folders import data_folder
+from tooltax._util.redaction import MASK, Redactor
 from tooltax._util.text import name_words
 from tooltax.catalog import Command, ServerSpec
 
@@ -38,12 +40,13 @@ _URL = re.compile(r"[\w+.:-]+://(?:(?P<user>[^/\s]*|[^/:\s]*:\S*)@)?[^/?#]*(?P<p
 _SCHEME = re.compile(r"(bearer|basic|token|apikey)\s+(\S+)", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"([\w.-]+)(?:=|:(?!//)\s*)(.+)", re.DOTALL)
 _SEPARATOR = re.compile(r"[;&\s]+")
+_WORD = re.compile(r"[\w+-]+")
 _SHORTEST_SETTING = 6
 _DEEPEST = 6
 
 
 def redactor_for(spec: ServerSpec) -> Redactor:
-    """Masks every configured value in messages, and only credentials in a server's definitions."""
+    """Make a redactor for every configured value in messages, and credentials in definitions."""
     launch = spec.launch
     settings = [*spec.substituted.items()]
     if isinstance(launch, Command):
@@ -64,8 +67,17 @@ def redactor_for(spec: ServerSpec) -> Redactor:
     return redactor
 
 
+def mask_keys(text: str) -> str:
+    """Mask whatever has the look of a generated key in free text."""
+    return _WORD.sub(lambda word: MASK if _looks_issued(word[0]) else word[0], text)
+
+
+def logins_folder() -> Path:
+    return data_folder() / "logins"
+
+
 def _flagged(words: list[str]) -> Iterator[tuple[str, str]]:
-    """Each word of a command line, named by the flag before it."""
+    """Yield each word of a command line, named by the flag before it."""
     for before, word in pairwise(["", *words]):
         is_flag = before.startswith("-") and "=" not in before and not word.startswith("--")
         yield before if is_flag else "", word.strip("\"'")
@@ -86,7 +98,7 @@ def _secrets_in(name: str, value: str, depth: int = 0) -> Iterator[str]:
 
 
 def _parts(value: str) -> Iterator[tuple[str, str]]:
-    """The named values inside a URL, a header, a JSON object, an assignment or a command line."""
+    """Yield the named values inside a URL, header, JSON object, assignment or command line."""
     if url := _URL.fullmatch(value):
         yield from _url_parts(url)
     elif scheme := _SCHEME.fullmatch(value):

@@ -18,11 +18,12 @@ from mcp.shared.message import SessionMessage
 from tooltax._util.redaction import Redactor
 from tooltax._util.text import one_line
 from tooltax.catalog import Command
-from tooltax.connect.failures import ConnectError, ConnectionLost
-from tooltax.connect.limits import TOO_LARGE, Tally
-from tooltax.connect.lines import read_line, to_line
-from tooltax.connect.process import running, wait_for_exit
-from tooltax.connect.transport import Transport
+from tooltax.connect.errors import ConnectError, ConnectionLost
+from tooltax.connect.framing import LineFramer
+from tooltax.connect.limits import TOO_LARGE
+from tooltax.connect.messages import read_line, to_line
+from tooltax.connect.process import Launcher, wait_for_exit
+from tooltax.connect.transport import Hooks, Transport
 
 _KEPT_BYTES = 16_384
 _SHOWN_CHARACTERS = 300
@@ -35,12 +36,15 @@ _PIPE_ERRORS = (OSError, anyio.BrokenResourceError, anyio.ClosedResourceError)
 
 
 class Stdio(Transport):
-    """It is both of the dispatcher's streams, so that no message passes through a queue."""
+    """Acts as both of the dispatcher's streams, so that no message passes a queue."""
 
     _process: Process
 
-    def __init__(self, command: Command, redactor: Redactor) -> None:
-        super().__init__(redactor)
+    def __init__(
+        self, command: Command, launcher: Launcher, redactor: Redactor, hooks: Hooks
+    ) -> None:
+        super().__init__(redactor, hooks)
+        self._launcher = launcher
         self._command = command
         self._started = False
         self._stderr = b""
@@ -50,7 +54,10 @@ class Stdio(Transport):
 
     @asynccontextmanager
     async def open(self, on_broken: Callable[[Exception], None]) -> AsyncIterator[tuple[Any, Any]]:
-        async with running(self._command) as self._process, anyio.create_task_group() as tasks:
+        async with (
+            self._launcher.running(self._command) as self._process,
+            anyio.create_task_group() as tasks,
+        ):
             self._started = True
             tasks.start_soon(self._keep_stderr)
             tasks.start_soon(self._watch_for_crash, on_broken)
@@ -74,8 +81,8 @@ class Stdio(Transport):
         else:
             # Windows reports a crash with a large status, which is documented in hex.
             cause = f"exited with status {status if status < 2**31 else hex(status)}"
-        cure = "Run its command by hand, and check its arguments and environment."
-        return ConnectionLost(f"{cause}. {cure}{self.evidence()}")
+        remedy = "Run its command by hand, and check its arguments and environment."
+        return ConnectionLost(f"{cause}. {remedy}{self.evidence()}")
 
     def notices(self) -> list[str]:
         if not self._junk:
@@ -112,26 +119,27 @@ class Stdio(Transport):
 
     async def __aiter__(self) -> AsyncIterator[SessionMessage]:
         assert self._process.stdout
-        pending, tally = bytearray(), Tally(by_line=True)
+        framer = LineFramer()
         while True:
+            await self.hooks.may_read()
             try:
                 chunk = await self._process.stdout.receive(2**20)
             except (anyio.EndOfStream, *_PIPE_ERRORS):
                 break
-            pending += chunk
-            if not tally.admits(chunk):
+            for line in framer.feed(chunk):
+                if line.too_large:
+                    self._flooded = True
+                    return
+                if self._junk and b"{" not in line.data:
+                    continue
+                if message := self._message_on(line.data):
+                    yield message
+                else:
+                    await anyio.lowlevel.checkpoint()  # A flood must not stall other servers.
+            if framer.overflowing:
                 self._flooded = True
                 return
-            if b"\n" in chunk:
-                *lines, pending = pending.split(b"\n")
-                for line in lines:
-                    if self._junk and b"{" not in line:
-                        continue
-                    if message := self._message_on(bytes(line)):
-                        yield message
-                    else:
-                        await anyio.lowlevel.checkpoint()  # A flood must not stall other servers.
-        if message := self._message_on(bytes(pending)):
+        if message := self._message_on(framer.flush().data):
             yield message
         await self._settle()
 
@@ -149,10 +157,10 @@ class Stdio(Transport):
         self._stderr_ended.set()
 
     async def _watch_for_crash(self, on_broken: Callable[[Exception], None]) -> None:
-        """A grandchild can keep the pipes open. After status 0, it may well be the real server."""
+        """Notice a crash even where a grandchild keeps the pipes open."""
         while self._process.returncode is None:
             await anyio.sleep(_SECONDS_BETWEEN_CHECKS)
-        if self._process.returncode:
+        if self._process.returncode:  # After status 0, the grandchild may be the real server.
             await self._settle()
             on_broken(self.explain(None))
 

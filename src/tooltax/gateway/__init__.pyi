@@ -1,2 +1,2 @@
-from .serving import serve as serve
-from .settings import TOKEN_VARIABLE as TOKEN_VARIABLE, Http as Http
+from .run import serve as serve
+from .settings import TOKEN_VARIABLE as TOKEN_VARIABLE, HttpSettings as HttpSettings

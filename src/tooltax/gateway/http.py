@@ -18,11 +18,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tooltax._util.address import mcp_url
 from tooltax.gateway.server import Gateway
-from tooltax.gateway.settings import Http
+from tooltax.gateway.settings import HttpSettings
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _MAX_REQUEST_BYTES = 32 * 2**20
-_MOST_CONNECTIONS = 20_000
+_MAX_CONNECTIONS = 20_000
 _SECONDS_TO_FINISH = 5
 # Longer than nginx and most load balancers keep an idle connection, so that they close it first.
 _SECONDS_KEPT_ALIVE = 75
@@ -31,17 +31,17 @@ _logger = logging.getLogger(__name__)
 
 
 async def serve_http(
-    gateway: Gateway, settings: Http, listener: socket.socket, stop: asyncio.Event
+    gateway: Gateway, settings: HttpSettings, listener: socket.socket, stop: asyncio.Event
 ) -> None:
-    """Until `stop` is set; calls that are running then get a few seconds more."""
+    """Serve until `stop` is set. Calls that are running then get a few seconds more."""
     app = gateway.streamable_http_app(
         stateless_http=settings.stateless,
         transport_security=_security(settings),
         max_request_body_size=_MAX_REQUEST_BYTES,
     )
-    door = _Door(app, settings.token)
+    guarded = _AuthMiddleware(app, settings.token)
     config = uvicorn.Config(
-        door,
+        guarded,
         log_config=None,
         access_log=False,
         ws="none",
@@ -51,18 +51,18 @@ async def serve_http(
         timeout_graceful_shutdown=2 * _SECONDS_TO_FINISH,
     )
     server = _Uvicorn(config)
-    _tell_once_of_no_files()
+    _log_file_shortage_once()
 
     async def shut_down() -> None:
         await stop.wait()
-        gateway.news.listen.close()
-        door.end_streams()
+        gateway.notifier.listen.close()
+        guarded.end_streams()
         server.should_exit = True
         await asyncio.sleep(_SECONDS_TO_FINISH)
         await gateway.pool.close()  # Each call that is left is answered that it may have run.
 
     _logger.info("Serving at %s%s", mcp_url(listener), "" if settings.token else ", with no token")
-    gateway.upkeep.begin(0)
+    gateway.background.start_after(0)
     async with asyncio.TaskGroup() as tasks:
         shutting_down = tasks.create_task(shut_down())
         await server.serve([listener])
@@ -70,23 +70,23 @@ async def serve_http(
 
 
 def _room_for_connections() -> int:
-    """Each takes a file, and its call may take another. Shells allow 256 or 1,024 at first."""
+    """Raise the limit on open files, and return how many connections fit: each may take two."""
     if sys.platform == "win32":
-        return _MOST_CONNECTIONS
+        return _MAX_CONNECTIONS
     import resource
 
     allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     # macOS refuses more than a limit of its own, also where the hard one is infinite.
-    for wanted in (2 * _MOST_CONNECTIONS, most, 10_240):
-        if allowed < wanted <= 2 * _MOST_CONNECTIONS:
+    for wanted in (2 * _MAX_CONNECTIONS, most, 10_240):
+        if allowed < wanted <= 2 * _MAX_CONNECTIONS:
             with suppress(ValueError, OSError):
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
                 allowed = wanted
-    return min(allowed // 2, _MOST_CONNECTIONS)
+    return min(allowed // 2, _MAX_CONNECTIONS)
 
 
-def _tell_once_of_no_files() -> None:
-    """Connections that send nothing escape the limit. asyncio then logs megabytes a second."""
+def _log_file_shortage_once() -> None:
+    """Replace the megabytes that asyncio logs each second while it has run out of files."""
     told = False
 
     def handle(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
@@ -100,8 +100,8 @@ def _tell_once_of_no_files() -> None:
     asyncio.get_running_loop().set_exception_handler(handle)
 
 
-def _security(settings: Http) -> TransportSecuritySettings:
-    """The SDK checks Host and Origin by itself only when it is told that it is on loopback."""
+def _security(settings: HttpSettings) -> TransportSecuritySettings:
+    """Set the Host and Origin checks, which the SDK makes by itself only on loopback."""
     own = f"[{settings.host}]" if ":" in settings.host else settings.host
     names = [*_LOOPBACK, *([] if own in ("0.0.0.0", "[::]") else [own]), *settings.hosts]
     local = [f"http://{name}{port}" for name in _LOOPBACK for port in ("", ":*")]
@@ -113,11 +113,11 @@ def _security(settings: Http) -> TransportSecuritySettings:
 
 class _Uvicorn(uvicorn.Server):
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
-        """It would raise the signal again, before the servers have been ended."""
+        """Leave signals alone: uvicorn would raise them again before the servers have ended."""
         return nullcontext()
 
 
-class _Door:
+class _AuthMiddleware:
     """Answers the health check, and lets nothing else in without the token."""
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:
@@ -126,7 +126,7 @@ class _Door:
         self._streams: set[anyio.CancelScope] = set()
 
     def end_streams(self) -> None:
-        """A legacy session's GET stream never ends by itself, and would hold up a shutdown."""
+        """End the legacy sessions' GET streams, which would hold up a shutdown for ever."""
         for stream in self._streams:
             stream.cancel()
 

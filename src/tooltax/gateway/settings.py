@@ -10,7 +10,7 @@ _SHORTEST_TOKEN = 16
 
 
 @dataclass(frozen=True)
-class Http:
+class HttpSettings:
     host: str
     port: int
     token: str | None = field(repr=False)

@@ -17,7 +17,9 @@ def listed(servers: Collection[ConfiguredServer], timeout: float) -> Catalog:
         try:
             await pool.start_all()
             # One that has failed would otherwise pass by its cached list.
-            errors = {name: one.error for name, one in pool.upstreams.items() if one.error}
+            errors = {
+                name: error for name in pool.live if (error := pool.catalog.server(name).error)
+            }
             return Catalog(
                 tuple(
                     replace(each, tools=(), status="failed", error=errors[each.name])

@@ -11,6 +11,7 @@ from tooltax.errors import TooltaxError
 from tooltax.install.leaks import must_be_private
 from tooltax.install.place import SCOPES, Client, Place
 from tooltax.install.store import alone, installs_folder
+from tooltax.search import forget_lessons
 
 _WIDEST_FIRST: tuple[Scope, ...] = ("user", "project", "local")
 
@@ -58,6 +59,7 @@ class Removal:
             if self.content != place.config.content:
                 write_atomically(place.config.path, self.content, private=self.private)
             place.store.clear()
+        forget_lessons()
 
 
 def prepare_uninstall(name: str, scope: Scope | None = None) -> Removal | None:

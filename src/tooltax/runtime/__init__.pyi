@@ -1,6 +1,5 @@
 from .backend import Backend as Backend, NoResult as NoResult, text_result as text_result
 from .caller import Caller as Caller
-from .catalog_cache import CatalogCache as CatalogCache
 from .dry_run import DryRunBackend as DryRunBackend, Withholding as Withholding
 from .events import (
     CallEvent as CallEvent,
@@ -10,8 +9,8 @@ from .events import (
     logging_to as logging_to,
 )
 from .functions import Function as Function, Functions as Functions
-from .offers import OFFERS as OFFERS
-from .pool import Pool as Pool
-from .rounds import ROUND_FIELDS as ROUND_FIELDS
+from .pool.backend import Pool as Pool
+from .pool.catalog_cache import CatalogCache as CatalogCache
+from .pool.input_required import ROUND_FIELDS as ROUND_FIELDS
+from .pool.prompts_resources import ITEM_FIELDS as ITEM_FIELDS
 from .toolbox import Toolbox as Toolbox
-from .upstream import Upstream as Upstream

@@ -1,7 +1,9 @@
 """Searches that led to a successful call. Unlike the usage log, these hold text."""
 
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from tooltax._util.folders import data_folder
 from tooltax._util.jsonl import Journal, read_journal
@@ -19,7 +21,7 @@ class Lessons:
     """One owner-only file for each set of servers. Deleting it forgets them."""
 
     def __init__(self, servers: Iterable[str]) -> None:
-        self.path = data_folder() / "lessons" / f"{digest(sorted(servers))[:16]}.jsonl"
+        self.path = _folder() / f"{digest(sorted(servers))[:16]}.jsonl"
 
     def load(self) -> list[tuple[str, str]]:
         """The latest distinct (query, key) pairs, oldest first, as `Index.learn` takes them."""
@@ -41,3 +43,12 @@ class Lessons:
         journal = Journal(self.path)
         journal.append({"query": one_line(query, _QUERY_CHARACTERS), "key": key})
         journal.close()
+
+
+def forget_lessons() -> None:
+    """Delete the stored text of all searches."""
+    shutil.rmtree(_folder(), ignore_errors=True)
+
+
+def _folder() -> Path:
+    return data_folder() / "lessons"

@@ -37,6 +37,9 @@ def command(
       tooltax login --client cursor --server linear
       tooltax login https://mcp.example.com/mcp --client-id my-app
     """
+    from tooltax.connect import require_sdk
+
+    require_sdk()
     import asyncio
     import os
     import threading

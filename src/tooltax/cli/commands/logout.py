@@ -14,6 +14,9 @@ def command(sources: SourceOptions, server: str | None) -> None:
       tooltax logout https://mcp.example.com/mcp
       tooltax logout --client cursor --server linear
     """
+    from tooltax.connect import require_sdk
+
+    require_sdk()
     import asyncio
 
     from tooltax._util.shell import quoted

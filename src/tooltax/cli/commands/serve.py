@@ -56,8 +56,8 @@ def command(
 ) -> None:
     """Serve many MCP servers as one, behind a few hundred tokens.
 
-    The model finds tools with find_tools and calls them by name. A server starts at its first
-    call. Only tools that read can be called, unless --access or the policy says otherwise.
+    The model finds tools with find_tools and calls them by name. Only tools that read can be
+    called, unless --access or the policy says otherwise.
 
     \b
     Examples:
@@ -75,16 +75,21 @@ def command(
     gc.disable()  # Collecting during the SDK's import takes a good part of the start.
     import asyncio
 
+    from tooltax.connect import require_sdk
+
+    require_sdk()
     from tooltax._util.address import parse_address
     from tooltax.cli.output import notice
-    from tooltax.gateway import TOKEN_VARIABLE, Http, serve
+    from tooltax.gateway import TOKEN_VARIABLE, HttpSettings, serve
     from tooltax.policy import Policy
     from tooltax.runtime import Pool
 
     token = os.environ.pop(TOKEN_VARIABLE, "").strip()  # No server is to inherit it.
     http = None
     if address is not None:
-        http = Http(*parse_address(address), None if no_auth else token, hosts, origins, stateless)
+        http = HttpSettings(
+            *parse_address(address), None if no_auth else token, hosts, origins, stateless
+        )
     policy = Policy.load(policy_file).with_flags(access=access, mode=mode)
     inventory = sources.inventory()
     for line in inventory.notices:
@@ -113,6 +118,6 @@ def _log_to_stderr() -> None:
     handler.addFilter(shorten)
     logging.basicConfig(format="%(message)s", level=logging.WARNING, handlers=[handler])
     logging.getLogger("tooltax").setLevel(logging.INFO)
-    # Its tracebacks quote replies and URLs unredacted. Each failure is told in one line anyway.
+    # Its tracebacks quote replies and URLs unredacted. Each failure is logged in one line anyway.
     logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
     logging.getLogger("mcp.shared").setLevel(logging.ERROR)

@@ -110,7 +110,7 @@ class ConditionRunner:
 
     def _reaches_server(self, step: Step) -> bool:
         tool = self._environment.catalog.get(step.tool)
-        if tool is None or tool.server not in self._environment.upstreams:
+        if tool is None or tool.server not in self._environment.live:
             return False
         return self._may_write(tool) or self._reads(tool, step)
 

@@ -10,7 +10,6 @@ from uuid import uuid4
 
 from tooltax._util.text import compact_json, one_line
 from tooltax.catalog import Catalog, Command, Json, Server, ServerSpec, Tool
-from tooltax.connect import ConnectError
 from tooltax.errors import TooltaxError
 from tooltax.examples import NAMES
 from tooltax.examples.world_names import CLOSE_WORLD, OPEN_WORLD, WORLD
@@ -56,15 +55,8 @@ class TaskEnvironment(Pool):
 
     async def listed_again(self) -> Catalog:
         """Asks each server, since one may change its tools without a word."""
-
-        async def now(server: Server) -> Server:
-            with suppress(NoResult, ConnectError):
-                if upstream := self.upstreams.get(server.name):
-                    _, connection = await upstream.ready(self.client)
-                    return await connection.list_tools()
-            return server
-
-        listed = await asyncio.gather(*map(now, self.catalog.servers))
+        names = (server.name for server in self.catalog.servers)
+        listed = await asyncio.gather(*map(self.list_again, names))
         return self.admitted(Catalog(tuple(listed)))
 
     def admitted(self, catalog: Catalog | None = None) -> Catalog:
@@ -78,10 +70,10 @@ class TaskEnvironment(Pool):
     def is_real(self, key: str) -> bool:
         """Whether the tool is on a live server that is no example."""
         tool = self.catalog.get(key)
-        return tool is not None and tool.server in self.upstreams.keys() - self.examples.keys()
+        return tool is not None and tool.server in self.live.keys() - self.examples.keys()
 
     async def send(self, call: NativeCall, caller: Caller) -> Json:
-        if call.tool.server not in self.upstreams:  # A saved list.
+        if call.tool.server not in self.live:  # A saved list.
             raise NoResult("withheld", "Done.")
         if call.tool.server in self.examples:
             return await self._in_world(call.tool.server, call.tool.name, call.arguments)
@@ -132,7 +124,7 @@ class TaskEnvironment(Pool):
 
     async def _in_world(self, server: str, tool: str, arguments: Json) -> Json:
         params = {"name": tool, "arguments": arguments, "_meta": {WORLD: _world.get()}}
-        return await self.upstreams[server].request("tools/call", params, self.client)
+        return await self.request(server, "tools/call", params, self.client)
 
 
 def _with_worlds(member: Server | ServerSpec) -> Server | ServerSpec:

@@ -215,7 +215,7 @@ class ModelWrites:
             for name in plan.conditions:
                 surface = Surface(catalog, condition(name, plan, catalog, TaskSet(())).policy)
                 for tool in surface.natives():
-                    if tool.server not in environment.upstreams:
+                    if tool.server not in environment.live:
                         saved.add(tool.key)
                     elif environment.is_real(tool.key) and not surface.decide(tool, {}).read_only:
                         real.add(tool.key)

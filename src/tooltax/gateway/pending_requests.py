@@ -11,31 +11,30 @@ import mcp_types as types
 from mcp.shared.exceptions import MCPError
 
 from tooltax.catalog import Json, digest
-from tooltax.connect import RpcError
-from tooltax.gateway.callers import ELICIT, ClientCaller, Peer, Work
-from tooltax.gateway.eras import Context
+from tooltax.connect import Context, RpcError
+from tooltax.gateway.session import ELICIT, ClientCaller, ClientSession, Work
 from tooltax.runtime import ROUND_FIELDS
 from tooltax.schema import listed
 
 _PREFIX = "tooltax:"
 _RELAYED = f"{_PREFIX}>"  # Before the state of a server that is itself a gateway.
 _SECONDS_TO_ANSWER = 900
-_MOST_HELD = 1_000
+_MAX_HELD = 1_000
 
 
 class ModernCaller(ClientCaller):
-    """A modern server's own rounds pass straight through, unless the call is held already."""
+    """Reaches a modern client. A modern server's rounds pass through, unless the call is held."""
 
     relays_rounds = True
 
-    def __init__(self, context: Context, peer: Peer) -> None:
-        super().__init__(context, peer)
+    def __init__(self, context: Context, session: ClientSession) -> None:
+        super().__init__(context, session)
         params = context.params or {}
         self.params |= {field: params[field] for field in ROUND_FIELDS if field in params}
         if isinstance(state := params.get("requestState"), str):
             self.params["requestState"] = state.removeprefix(_RELAYED)
         self.questions: dict[str, tuple[Json, asyncio.Future[Json]]] = {}
-        self.news = asyncio.Event()
+        self.activity = asyncio.Event()
         self._asked = 0
 
     async def do(self, work: Work) -> Json:
@@ -50,8 +49,8 @@ class ModernCaller(ClientCaller):
         return result | {"requestState": f"{_RELAYED}{state}"} if looks_own else result
 
     async def hear(self, method: str, params: Json) -> None:
-        """Log messages go only to a request that has asked for them."""
-        if method == "notifications/message" and self._peer.log_level:
+        """Pass log messages on, but only to a request that has asked for them."""
+        if method == "notifications/message" and self._session.log_level:
             await super().hear(method, params)
 
     def resume(self, context: Context) -> None:
@@ -63,10 +62,12 @@ class ModernCaller(ClientCaller):
                 waiting.set_result(answer)
 
     def unanswered(self) -> Json:
-        return {key: one for key, (one, waiting) in self.questions.items() if not waiting.done()}
+        return {
+            key: asked for key, (asked, waiting) in self.questions.items() if not waiting.done()
+        }
 
     def _visits(self, error: RpcError) -> Json:
-        """The URLs that a legacy server wants visited before the request is made again."""
+        """Return the URLs that a legacy server wants visited before the request is repeated."""
         answers = self.params.get("inputResponses")
         declined = isinstance(answers, dict) and any(
             isinstance(answer, dict) and answer.get("action") != "accept"
@@ -79,17 +80,17 @@ class ModernCaller(ClientCaller):
         return {
             f"visit-{number}": {"method": ELICIT, "params": params}
             for number, params in enumerate(wanted)
-            if isinstance(params, dict) and self._peer.can_answer(ELICIT, params)
+            if isinstance(params, dict) and self._session.can_answer(ELICIT, params)
         }
 
-    async def _put(self, method: str, params: Json) -> Json:
+    async def _send_question(self, method: str, params: Json) -> Json:
         if self.context.method not in types.methods.INPUT_REQUIRED_METHODS:
             raise RpcError(types.METHOD_NOT_FOUND, "The client cannot be asked now.")
         self.relays_rounds = False
         self._asked += 1
         key, waiting = f"question-{self._asked}", asyncio.get_running_loop().create_future()
         self.questions[key] = {"method": method, "params": params}, waiting
-        self.news.set()
+        self.activity.set()
         try:
             answer: Json = await waiting
         finally:
@@ -97,11 +98,11 @@ class ModernCaller(ClientCaller):
         return answer
 
 
-class _Exchange:
+class _PendingRequest:
     def __init__(self, caller: ModernCaller, work: Work) -> None:
         self.caller = caller
         self.task = asyncio.create_task(caller.do(work))
-        self.task.add_done_callback(lambda _: caller.news.set())
+        self.task.add_done_callback(lambda _: caller.activity.set())
         self.request = ""
         self.expiry: asyncio.TimerHandle | None = None
 
@@ -110,65 +111,67 @@ class _Exchange:
             if not waiting.done():
                 waiting.set_exception(RpcError(types.INTERNAL_ERROR, "The client did not answer."))
         if not self.task.cancel() and not self.task.cancelled():
-            self.task.exception()  # Nobody is left to hear of it.
+            self.task.exception()  # This marks the error as seen, since nobody waits for it.
 
 
-class Exchanges:
+class PendingRequests:
+    """Runs modern requests, and holds those that wait for the client's answer."""
+
     def __init__(self) -> None:
-        self._held: dict[str, _Exchange] = {}
+        self._held: dict[str, _PendingRequest] = {}
 
-    async def run(self, context: Context, peer: Peer, work: Work) -> Json:
+    async def run(self, context: Context, session: ClientSession, work: Work) -> Json:
         state = (context.params or {}).get("requestState")
         if isinstance(state, str) and state.startswith(_PREFIX) and not state.startswith(_RELAYED):
-            exchange = self._take(state, context)
+            pending = self._take(state, context)
         else:
-            caller = ModernCaller(context, peer)
+            caller = ModernCaller(context, session)
             if not caller.can_be_asked:
                 return await caller.do(work)
-            exchange = _Exchange(caller, work)
+            pending = _PendingRequest(caller, work)
         try:
-            while not (exchange.task.done() or exchange.caller.unanswered()):
-                exchange.caller.news.clear()
-                await exchange.caller.news.wait()
+            while not (pending.task.done() or pending.caller.unanswered()):
+                pending.caller.activity.clear()
+                await pending.caller.activity.wait()
         except asyncio.CancelledError:
-            exchange.abandon()
+            pending.abandon()
             raise
-        return exchange.task.result() if exchange.task.done() else self._hold(exchange, context)
+        return pending.task.result() if pending.task.done() else self._hold(pending, context)
 
     def close(self) -> None:
         for token in list(self._held):
             self._drop(token)
 
-    def _hold(self, exchange: _Exchange, context: Context) -> Json:
-        if len(self._held) >= _MOST_HELD:
+    def _hold(self, pending: _PendingRequest, context: Context) -> Json:
+        if len(self._held) >= _MAX_HELD:
             self._drop(next(iter(self._held)))
         token = _PREFIX + secrets.token_urlsafe(24)
-        self._held[token] = exchange
-        exchange.request = _identity(context)
+        self._held[token] = pending
+        pending.request = _identity(context)
         loop = asyncio.get_running_loop()
-        exchange.expiry = loop.call_later(_SECONDS_TO_ANSWER, self._drop, token)
-        questions = exchange.caller.unanswered()
+        pending.expiry = loop.call_later(_SECONDS_TO_ANSWER, self._drop, token)
+        questions = pending.caller.unanswered()
         return {"resultType": "input_required", "inputRequests": questions, "requestState": token}
 
-    def _take(self, token: str, context: Context) -> _Exchange:
-        exchange = self._held.get(token)
-        if exchange is None or exchange.request != _identity(context):
+    def _take(self, token: str, context: Context) -> _PendingRequest:
+        pending = self._held.get(token)
+        if pending is None or pending.request != _identity(context):
             raise MCPError(
                 types.INVALID_PARAMS,
                 "This requestState is used up, has expired, or belongs to another request or "
                 "another replica of the gateway.",
             )
         self._release(token).caller.resume(context)
-        return exchange
+        return pending
 
     def _drop(self, token: str) -> None:
         self._release(token).abandon()
 
-    def _release(self, token: str) -> _Exchange:
-        exchange = self._held.pop(token)
-        assert exchange.expiry
-        exchange.expiry.cancel()
-        return exchange
+    def _release(self, token: str) -> _PendingRequest:
+        pending = self._held.pop(token)
+        assert pending.expiry
+        pending.expiry.cancel()
+        return pending
 
 
 def _identity(context: Context) -> str:

@@ -1,5 +1,4 @@
 import asyncio
-import json
 from dataclasses import replace
 
 import psutil
@@ -10,7 +9,8 @@ from tests.support import definition, save_list
 from tooltax.catalog import Command, Server, ServerSpec, ToolFilter
 from tooltax.connect import ConnectionLost
 from tooltax.policy import Policy
-from tooltax.runtime import Caller, CatalogCache, Pool, Toolbox, catalog_cache, pool, upstream
+from tooltax.runtime import Caller, CatalogCache, Pool, Toolbox
+from tooltax.runtime.pool import backend, catalog_cache, server_session, upstream
 from tooltax.sources import SourceRequest, resolve
 
 pytestmark = pytest.mark.anyio
@@ -43,30 +43,63 @@ async def until(condition):
             await asyncio.sleep(0.01)
 
 
-async def test_with_a_warm_cache_a_server_starts_at_its_first_call(log):
+async def test_a_server_that_starts_on_first_use_is_searched_from_the_cache(log):
     spec = scripted(log=log)
     await fill_cache(spec)
     log.unlink()
-    async with toolbox_of(spec, policy=Policy(eager=("echo",))) as toolbox:
+    async with toolbox_of(spec, policy=Policy(eager=("echo",), start_on_first_use=True)) as toolbox:
+        await toolbox.warm(wait=True)
         assert "echo" in [tool["name"] for tool in await toolbox.tools()]
         assert "echo" in text(await toolbox.call("find_tools", {"query": "return arguments"}))
-        toolbox.backend.refresh()
-        await asyncio.sleep(0)
-        assert toolbox.backend.upstreams["test"].link is None
+        assert not log.exists()
         results = await asyncio.gather(*(toolbox.call("echo", {"n": n}) for n in range(5)))
-    assert [one["structuredContent"]["arguments"]["n"] for one in results] == list(range(5))
+    assert [result["structuredContent"]["arguments"]["n"] for result in results] == list(range(5))
     assert len(logged(log, "pid")) == 1 and not survivors(log)
 
 
-async def test_a_stale_cache_is_refreshed_in_the_background(tmp_path, monkeypatch):
-    spec = scripted(tools=save_list(tmp_path / "t.json", [definition("old", hints=READS)]))
-    await fill_cache(spec)
-    save_list(tmp_path / "t.json", [definition("new", hints=READS)])
-    monkeypatch.setattr(catalog_cache, "_FRESH_SECONDS", 0)
-    async with toolbox_of(spec) as toolbox:
-        assert toolbox.surface.catalog.get("test__old")
-        toolbox.backend.refresh()
-        await until(lambda: toolbox.surface.catalog.get("test__new"))
+@pytest.mark.parametrize(
+    ("cached", "on_first_use", "fresh_seconds"),
+    [(["old"], False, 600), ([], False, 600), ([], True, 600), (["old"], True, 0)],
+)
+async def test_a_search_finds_a_tool_that_the_cache_lacks(
+    tmp_path, monkeypatch, cached, on_first_use, fresh_seconds
+):
+    monkeypatch.setattr(catalog_cache, "_FRESH_SECONDS", fresh_seconds)
+    monkeypatch.setattr(backend, "BRIEF_WAIT_SECONDS", 60 if cached else 0)
+    tools = save_list(tmp_path / "t.json", [definition(name, hints=READS) for name in cached])
+    await fill_cache(scripted(tools=tools))
+    save_list(tools, [definition("forecast", "Tell the weather.", hints=READS)])
+    policy = Policy(start_on_first_use=on_first_use)
+    async with toolbox_of(scripted(tools=tools), policy=policy) as toolbox:
+        assert "forecast" in text(await toolbox.call("find_tools", {"query": "the weather"}))
+
+
+async def test_the_cache_answers_a_search_while_its_server_is_slow(monkeypatch):
+    monkeypatch.setattr(backend, "BRIEF_WAIT_SECONDS", 0)
+    spec = scripted("hang")
+    server = Server.from_definitions("test", [definition("forecast", "The weather.", hints=READS)])
+    CatalogCache().save(spec, catalog_cache.Listing(server))
+    async with toolbox_of(spec, timeout=600) as toolbox:
+        assert "forecast" in text(await toolbox.call("find_tools", {"query": "the weather"}))
+
+
+async def test_a_static_list_waits_for_a_slow_server(monkeypatch):
+    monkeypatch.setattr(backend, "BRIEF_WAIT_SECONDS", 0)
+    async with toolbox_of(scripted(delay=0.2), policy=Policy(mode="static")) as toolbox:
+        assert [tool["name"] for tool in await toolbox.tools()] == ["echo"]
+
+
+@pytest.mark.parametrize(
+    "guard", [{"deny": ("out__*",)}, {"deny": ("ou*",)}, {"allow": ("kept__echo",)}]
+)
+async def test_a_server_that_the_policy_leaves_no_tool_is_never_started(log, guard):
+    specs = scripted(name="kept"), scripted(name="out", log=log)
+    async with toolbox_of(*specs, policy=Policy(**guard)) as toolbox:
+        await toolbox.warm(wait=True)
+        assert (await toolbox.call("out__echo"))["isError"]
+        assert "out__" not in text(await toolbox.call("find_tools", {"query": "return arguments"}))
+        assert "isError" not in await toolbox.call("kept__echo")
+    assert not log.exists()
 
 
 async def test_the_decision_is_made_on_the_live_definition(tmp_path, log):
@@ -128,21 +161,21 @@ async def test_a_server_that_keeps_dying_is_left_alone_for_a_while(log, monkeypa
     assert "unavailable" in text(found) and CatalogCache().state(spec).failing
 
 
-async def test_faulty_servers_cost_only_themselves(log, monkeypatch):
-    monkeypatch.setattr(pool, "PATIENCE", 0.1)
+async def test_faulty_servers_cost_only_themselves(log):
     missing = ServerSpec("missing", Command("no-such-program"))
     specs = [scripted("hang", name="hung", log=log), missing, scripted("junk", "malformed")]
     async with toolbox_of(*specs, timeout=600) as toolbox:
         assert "isError" not in await toolbox.call("test__echo")
         assert "was not found" in text(await toolbox.call("missing__anything"))
-        found = text(await toolbox.call("find_tools", {"query": "return arguments"}))
-        assert "test__echo" in found and "hung is unavailable" in found
-        assert "test__echo" in text(await toolbox.call("ecko"))
+        found = await toolbox.call("find_tools", {"query": "return arguments", "server": "test"})
+        assert "test__echo" in text(found)
+        assert [tool["name"] for tool in await toolbox.tools()] == ["find_tools", "call_read_tool"]
     assert not survivors(log)
 
 
 async def test_a_call_to_a_hanging_server_ends_with_its_timeout():
     async with toolbox_of(scripted("hang-on-list"), timeout=0.5) as toolbox:
+        assert "unavailable" in text(await toolbox.call("find_tools", {"query": "anything"}))
         assert "--timeout" in text(await toolbox.call("echo"))
 
 
@@ -211,6 +244,7 @@ async def test_the_cache_holds_no_secret(home):
 @pytest.mark.parametrize(
     ("change", "same"),
     [
+        ({"CLAUDE_CODE_NEW_EACH_RUN": "2"}, True),
         ({"PWD": "/b", "TERM_SESSION_ID": "2", "SHLVL": "3", "VSCODE_PID": "9", "TMUX": "x"}, True),
         ({"AWS_SESSION_TOKEN": "2"}, False),
         ({"ORDERS_ACCESS": "read-write"}, False),
@@ -228,41 +262,61 @@ def test_only_volatile_inherited_variables_leave_the_key_alone(change, same):
     assert CatalogCache().state(spec(change)).listed_at == 1
 
 
-@pytest.mark.parametrize(("word", "same"), [("server.py", False), ("a-package", True)])
-def test_the_working_folder_counts_where_the_command_names_a_file(
-    word, same, tmp_path, monkeypatch
-):
-    spec = ServerSpec("s", Command("python", (word,)))
-    for name in ("a", "b"):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "server.py").write_text(json.dumps(name))
-    monkeypatch.chdir(tmp_path / "a")
-    CatalogCache().save(spec, catalog_cache.Listing(Pool([spec]).catalog.servers[0]))
-    monkeypatch.chdir(tmp_path / "b")
-    assert (CatalogCache().listing(spec) is not None) is same
+def test_each_working_folder_has_its_own_cached_list(tmp_path, monkeypatch):
+    spec = ServerSpec("s", Command("a-package"))
+    CatalogCache().save(spec, catalog_cache.Listing(Server("s")))
+    assert CatalogCache().listing(spec)
+    monkeypatch.chdir(tmp_path)
+    assert CatalogCache().listing(spec) is None
 
 
-async def test_a_frozen_server_is_given_up_on_and_restarted(log):
-    async with Toolbox(Pool([scripted(log=log)], timeout=3, call_timeout=3)) as toolbox:
+@pytest.mark.parametrize("ending", ["cancelled", "timed out", "relisted"])
+async def test_a_silent_server_is_never_ended(log, monkeypatch, caplog, ending):
+    caplog.set_level("DEBUG", "tooltax")
+    monkeypatch.setattr(server_session, "_RELIST_SECONDS", 0.05)
+    pool = Pool([scripted(log=log)])
+    async with Toolbox(pool) as toolbox:
         await toolbox.call("echo")
-        psutil.Process(logged(log, "pid")[0]).suspend()
-        assert "more than 3 s" in text(await toolbox.call("echo", {"n": 1}))
+        pool._context.timeout = 0.05
+        (process,) = map(psutil.Process, logged(log, "pid"))
+        process.suspend()
+        if ending == "cancelled":
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(toolbox.call("echo"), 0.05)
+        elif ending == "timed out":
+            pool._context.call_timeout = 0.05
+            assert "may have run" in text(await toolbox.call("echo"))
+            pool._context.call_timeout = 60
+        await until(lambda: "keeps its last list" in caplog.text)
+        process.resume()
+        result = await toolbox.call("echo", {"n": 2})
+    assert "isError" not in result and len(result["content"]) == 1
+    assert logged(log, "pid") == [process.pid]
+
+
+async def test_each_conversation_is_told_once_of_a_restart(log):
+    async def told(conversation):
+        result = await toolbox.call("echo", {}, Caller(conversation))
+        return "restarted before this call and lost its state" in result["content"][-1]["text"]
+
+    async with toolbox_of(scripted(log=log)) as toolbox:
+        assert [await told("ann"), await told("bob")] == [False, False]
+        psutil.Process(logged(log, "pid")[0]).kill()
         await until(lambda: len(logged(log, "pid")) == 2)
-        assert "isError" not in await toolbox.call("echo", {"n": 2})
-    sent = [one["arguments"] for one in logged(log, "params") if "arguments" in one]
-    assert sent == [{}, {"n": 2}] and not survivors(log)
+        order = ["ann", "ann", "new", "bob", "bob"]
+        assert [await told(name) for name in order] == [True, False, False, True, False]
 
 
 async def test_a_call_that_certainly_was_not_sent_goes_to_a_new_connection(log, monkeypatch):
     async with toolbox_of(scripted(log=log)) as toolbox:
         await toolbox.call("echo")
-        link = toolbox.backend.upstreams["test"].link
+        session = toolbox.backend._upstreams["test"]._session
 
         async def expired(*_, **__):
-            link.stop()
+            session.stop()
             raise ConnectionLost("its session has expired.", sent=False)
 
-        monkeypatch.setattr(link.connection, "request", expired)
+        monkeypatch.setattr(session.connection, "request", expired)
         assert "isError" not in await toolbox.call("echo")
     assert logged(log, "method").count("tools/call") == len(logged(log, "pid")) == 2
 
@@ -270,7 +324,7 @@ async def test_a_call_that_certainly_was_not_sent_goes_to_a_new_connection(log, 
 async def test_a_crashed_server_is_restarted_without_a_call(log):
     async with toolbox_of(scripted(log=log)) as toolbox:
         await toolbox.call("echo", {"crash": True})
-        await until(lambda: toolbox.backend.upstreams["test"].running)
+        await until(lambda: len(logged(log, "pid")) == 2)
     assert len(logged(log, "pid")) == 2
 
 
@@ -281,7 +335,8 @@ async def test_a_listed_definition_promises_no_more_than_the_live_one(tmp_path, 
     await fill_cache(spec)
     marked = definition("b", hints=READS) | {"_meta": {"anthropic/requiresUserInteraction": True}}
     save_list(tools, [definition("a"), marked])
-    async with toolbox_of(spec, policy=Policy("read-write", mode, eager=("*",))) as toolbox:
+    policy = Policy("read-write", mode, eager=("*",), start_on_first_use=True)
+    async with toolbox_of(spec, policy=policy) as toolbox:
         await toolbox.tools()
         assert "no longer read-only" in text(await toolbox.call("a"))
         assert "cannot ask" in text(await toolbox.call("b"))
@@ -295,8 +350,8 @@ async def test_a_server_listed_before_the_client_spoke_is_told_what_it_can_do(lo
         await toolbox.backend.discover(wait=True)
         toolbox.backend.client = Caller(capabilities={"sampling": {}})
         assert "isError" not in await toolbox.call("echo")
-        assert toolbox.backend.upstreams["test"].link.client == {"sampling": {}}
-    assert len(logged(log, "pid")) == 2
+    greetings = [params for params in logged(log, "params") if "clientInfo" in params]
+    assert [params["capabilities"] for params in greetings] == [{}, {"sampling": {}}]
 
 
 def test_lists_differ_only_in_what_they_mean():
@@ -304,7 +359,7 @@ def test_lists_differ_only_in_what_they_mean():
     respelt = dict(reversed(a.items()))
 
     def differ(old, new):
-        return upstream._differ(*(Server.from_definitions("s", each) for each in (old, new)))
+        return upstream.differ(*(Server.from_definitions("s", each) for each in (old, new)))
 
     assert not differ([a, b], [b, respelt])
     assert not differ([a, a], [a, respelt])

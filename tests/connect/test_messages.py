@@ -1,6 +1,6 @@
 import pytest
 
-from tooltax.connect.lines import read_line
+from tooltax.connect.messages import read_line
 
 
 @pytest.mark.parametrize(

@@ -1,34 +1,130 @@
-"""Signing in to a remote server with OAuth, and out again."""
+"""Logging in to a remote server with OAuth, keeping the tokens, and logging out."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from mcp.client.oauth import (
     AuthorizationFailedError,
     Challenge,
+    Discovery,
+    FileOAuthStore,
+    OAuthApp,
     OAuthError,
+    OAuthSteps,
     OAuthUnavailableError,
     PreRegistrationRequiredError,
+    RegisteredClient,
+    ServerSettings,
+    StepContext,
+    UserAuth,
     authorize_in_browser,
+    issuer_hash,
 )
 
 from tooltax.catalog import Remote, ServerSpec
-from tooltax.connect.connection import connect
-from tooltax.connect.failures import ConnectError, LoginRequired
+from tooltax.connect.client import connect
+from tooltax.connect.errors import ConnectError, LoginRequired
 from tooltax.connect.limits import DEFAULT_TIMEOUT
-from tooltax.connect.registration import Registration, usual_redirect_uri
-from tooltax.connect.secrets import redactor_for
-from tooltax.connect.tokens import auth_for, has_own_credentials, logins_folder, stored_auth
+from tooltax.connect.secrets import logins_folder, redactor_for
 from tooltax.errors import TooltaxError, did_you_mean
 
 SECRET_VARIABLE = "TOOLTAX_CLIENT_SECRET"
 
 _GIVE_A_CLIENT = f"run this again with --client-id ID, and any secret in {SECRET_VARIABLE}."
 _USE_A_KEY = "Give it a key instead, in its config or with --header 'Authorization: Bearer KEY'."
+# With a path for each issuer, one cannot have another's code sent to it (RFC 9700, 4.4.2.2).
+_REDIRECT_URI = "http://127.0.0.1:8417/{issuer_hash}/callback"
+_LOOPBACK = re.compile(r"http://(?:127\.0\.0\.1|localhost|\[::1\]):(\d{1,5})(?:/[\w./~-]*)?")
+
+
+@dataclass(frozen=True)
+class Registration:
+    """An OAuth app that the user has registered. The SDK keeps it with the tokens."""
+
+    client_id: str
+    secret: str | None = field(default=None, repr=False)
+    redirect_uri: str | None = None
+    """None stands for `usual_redirect_uri`."""
+
+    def __post_init__(self) -> None:
+        address = _LOOPBACK.fullmatch(self.redirect_uri or "")
+        if self.redirect_uri is not None and not (address and int(address[1]) < 2**16):
+            raise TooltaxError(
+                "--redirect-uri must be on this machine and have a port, as in "
+                "http://localhost:3000/callback."
+            )
+
+    @classmethod
+    def of(cls, client: RegisteredClient | None) -> "Registration | None":
+        """Return that of an earlier login, unless tooltax had registered itself."""
+        if client is None or client.kind != "pre_registered":
+            return None
+        return cls(client.client_id, client.client_secret, client.extra.get("redirect_uri"))
+
+    @property
+    def settings(self) -> ServerSettings:
+        return ServerSettings(
+            redirect_uri=self.redirect_uri or _REDIRECT_URI,
+            allow_fixed_redirect_uri=bool(self.redirect_uri),
+        )
+
+
+class _RegisteredSteps(OAuthSteps):
+    """Logs in as a registered app. `ServerSettings.client` would lose its secret for renewals."""
+
+    def __init__(self, registration: Registration) -> None:
+        self._registration = registration
+
+    async def get_client(
+        self, ctx: StepContext, discovery: Discovery, scopes: Sequence[str], /
+    ) -> RegisteredClient:
+        own, earlier = self._registration, ctx.tokens.client if ctx.tokens else None
+        # A client stays bound to its first issuer, so the SDK refuses it to any other.
+        bound = earlier if earlier and earlier.client_id == own.client_id else None
+        return RegisteredClient(
+            issuer=(bound or discovery.authorization_server).issuer,
+            client_id=own.client_id,
+            client_secret=own.secret,
+            extra={"redirect_uri": own.redirect_uri},
+        )
+
+
+def usual_redirect_uri(issuer: str) -> str:
+    return _REDIRECT_URI.format(issuer_hash=issuer_hash(issuer))
+
+
+def has_own_credentials(remote: Remote) -> bool:
+    """Tell whether an Authorization header is configured, which wins over a login."""
+    return any(name.lower() == "authorization" for name in remote.headers)
+
+
+def auth_for(url: str, registration: Registration | None = None) -> UserAuth:
+    """Make the auth that sends and renews the stored tokens. It never opens a browser."""
+    store = FileOAuthStore(logins_folder(), encryption_key=None)
+    app = OAuthApp(
+        "tooltax",
+        store=store,
+        server_settings={url: registration.settings} if registration else None,
+        steps=_RegisteredSteps(registration) if registration else None,
+    )
+    return app.auth(url, user_id="local")
+
+
+async def stored_auth(url: str) -> UserAuth | None:
+    """Return the auth of the user's login to this address, if there is one."""
+    if not logins_folder().is_dir():
+        return None
+    auth = auth_for(url)
+    try:
+        return auth if await auth.get_tokens() else None
+    except OAuthUnavailableError:
+        return None  # A damaged store must not fail the servers that need no login.
 
 
 def choose_remote(specs: Iterable[ServerSpec], name: str | None = None) -> ServerSpec:
-    """The remote server of that name, or the only one."""
+    """Return the remote server of that name, or the only one."""
     by_name = {spec.name: spec for spec in specs}
     remote = {key: spec for key, spec in by_name.items() if isinstance(spec.launch, Remote)}
     if name in remote:
@@ -103,7 +199,7 @@ def _remote_of(spec: ServerSpec) -> Remote:
 
 
 async def _is_open(spec: ServerSpec, timeout: float) -> bool:
-    """Whether it lets tooltax in as things stand. A wrong address fails here, in plain words."""
+    """Tell whether the server lets tooltax in already. A wrong address fails here."""
     try:
         with suppress(LoginRequired):
             async with connect(spec, timeout=timeout) as connection:
@@ -124,22 +220,22 @@ def _failure(
     match error:
         case PreRegistrationRequiredError(issuer=issuer):
             cause = "it admits only clients that were registered beforehand"
-            cure = (
+            remedy = (
                 f"Register an app at {quote(issuer)} with the redirect URI "
                 f"{usual_redirect_uri(issuer)} and {_GIVE_A_CLIENT} "
                 "Or give it a key, with --header or in its config."
             )
         case OAuthError(reason="client_issuer_mismatch"):
             cause = "it now names another authorization server than the one that knows the client"
-            cure = "If you trust that change, run `tooltax logout`, and register an app there."
+            remedy = "If you trust that change, run `tooltax logout`, and register an app there."
         case OAuthError(reason="client_rejected" | "token_request_refused") if registration:
-            cure = f"Check the app's credentials, and {_GIVE_A_CLIENT}"
+            remedy = f"Check the app's credentials, and {_GIVE_A_CLIENT}"
         case OAuthError(reason="port_unavailable"):
-            cure = "Free that port, or register another address and give it as --redirect-uri."
+            remedy = "Free that port, or register another address and give it as --redirect-uri."
         case OAuthError(reason="store_failed"):
-            cure = f"Make {logins_folder()} writable, or delete it if it is damaged."
+            remedy = f"Make {logins_folder()} writable, or delete it if it is damaged."
         case AuthorizationFailedError() | OAuthUnavailableError():
-            cure = "Try again."
+            remedy = "Try again."
         case _:
-            cure = _USE_A_KEY
-    return TooltaxError(f"{spec.name}: the {action} failed: {cause}. {cure}")
+            remedy = _USE_A_KEY
+    return TooltaxError(f"{spec.name}: the {action} failed: {cause}. {remedy}")

@@ -1,4 +1,4 @@
-"""Putting a legacy server's own requests through to the caller whom they concern."""
+"""Routing a legacy server's own requests to the caller whom they concern."""
 
 import asyncio
 from collections.abc import Callable
@@ -14,8 +14,8 @@ _SECONDS_FOR_ROOTS = 10.0
 _SECONDS_TO_APPLY_ROOTS = 0.15
 
 
-class Switchboard:
-    """Such a request does not say which call it is for, so it goes by who is waiting."""
+class ServerRequestRouter:
+    """Picks the caller by who is waiting, since such a request does not name its call."""
 
     def __init__(self, client: Callable[[], Caller]) -> None:
         self.waiting: list[Caller] = []
@@ -25,7 +25,7 @@ class Switchboard:
         self._roots_given: asyncio.Event | None = None
 
     def addressee(self) -> Caller | None:
-        """None if several conversations wait: one must not get what is meant for another."""
+        """Return the caller to ask; None if several conversations wait and it could be any."""
         if not self.waiting:
             return self._client()
         latest = self.waiting[-1]
@@ -55,8 +55,8 @@ class Switchboard:
         finally:
             given.set()
 
-    async def settle(self) -> None:
-        """A server that asks for roots as it starts does not say when it has taken them in."""
+    async def wait_for_roots(self) -> None:
+        """Give a starting server time to apply its roots, since it does not say when it has."""
         if self._roots_given:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._roots_given.wait(), _SECONDS_FOR_ROOTS)

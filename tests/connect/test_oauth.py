@@ -19,7 +19,7 @@ from tooltax.connect import (
     list_servers,
     login,
     logout,
-    registration,
+    oauth,
 )
 from tooltax.errors import TooltaxError
 
@@ -130,8 +130,8 @@ async def test_a_failed_login_names_the_cure(spec, authority, change, message):
 async def test_the_refusal_says_what_to_register(
     spec, site, authority, monkeypatch, free_tcp_port, client_id, secret
 ):
-    usual = registration._REDIRECT_URI.replace("8417", str(free_tcp_port))
-    monkeypatch.setattr(registration, "_REDIRECT_URI", usual)
+    usual = oauth._REDIRECT_URI.replace("8417", str(free_tcp_port))
+    monkeypatch.setattr(oauth, "_REDIRECT_URI", usual)
     authority(registers=False)
     with pytest.raises(TooltaxError, match=f"at {site}/auth with .* --client-id") as refusal:
         await login(spec, browser)

@@ -1,4 +1,4 @@
-"""A request to a server of either era, taken to its final result."""
+"""Taking a request to its final result, through any rounds of `input_required`."""
 
 import asyncio
 from typing import TYPE_CHECKING
@@ -21,7 +21,7 @@ _SECONDS_BETWEEN_POLLS = 0.25
 async def request_in_rounds(
     connection: "Connection", method: str, params: Json, caller: Caller
 ) -> Json:
-    """A modern server asks its questions by ending a round, and is then sent the answers."""
+    """Send a request, and repeat it with the caller's answers while the server has questions."""
     params = caller.params | params
     if not connection.modern:
         return await connection.request(

@@ -1,11 +1,13 @@
-"""What differs on the wire between the protocol's two eras, and between legacy revisions."""
+"""Translating between protocol versions.
+
+A *legacy* version (up to 2025-11-25) opens with `initialize`; a *modern* one has no handshake.
+"""
 
 import json
 import secrets
 from contextlib import suppress
 from typing import Any
 
-from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types import INTERNAL_ERROR, INVALID_PARAMS, SERVER_INFO_META_KEY, URL_ELICITATION_REQUIRED
 from mcp_types.methods import CACHEABLE_METHODS
@@ -13,17 +15,15 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from tooltax._util.text import compact_json
 from tooltax.catalog import Json
-from tooltax.connect import RpcError
+from tooltax.connect import Context, RpcError
 from tooltax.schema import listed
 
-Context = ServerRequestContext[Any, Any]
-
 RESOURCE_NOT_FOUND = -32002
-"""The legacy era's code. The modern one has INVALID_PARAMS for it."""
+"""The legacy code. Modern versions use INVALID_PARAMS instead."""
 
 _RETIRED_CODES = {RESOURCE_NOT_FOUND: INVALID_PARAMS, URL_ELICITATION_REQUIRED: INTERNAL_ERROR}
-# A client refuses a whole result for one part of a type that its revision lacks.
-_FIRST_REVISION_WITH = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
+# A client refuses a whole result for one part of a type that its version lacks.
+_FIRST_VERSION_WITH = {"audio": "2025-03-26", "resource_link": "2025-06-18"}
 _MODERN_FIELDS = ("resultType", "ttlMs", "cacheScope")
 _NOT_CACHEABLE = {"ttlMs": 0, "cacheScope": "private"}
 
@@ -33,7 +33,7 @@ def is_modern(context: Context) -> bool:
 
 
 def for_client(result: Json, context: Context, server_info: Json) -> Json:
-    """A result from either era in the client's own. All but the envelope stays as it was."""
+    """Put a server's result in the client's protocol version. Its content stays as it is."""
     meta = result.get("_meta")
     meta = meta if isinstance(meta, dict) else {}
     if is_modern(context):
@@ -43,7 +43,7 @@ def for_client(result: Json, context: Context, server_info: Json) -> Json:
         return result | {"_meta": meta | {SERVER_INFO_META_KEY: server_info}}
     if "resultType" in result:
         result = _from_modern(result, meta)
-    if context.protocol_version < max(_FIRST_REVISION_WITH.values()):
+    if context.protocol_version < max(_FIRST_VERSION_WITH.values()):
         result = _with_known_parts(result, context.protocol_version)
     return result
 
@@ -54,7 +54,7 @@ def error_for_client(error: RpcError, context: Context) -> MCPError:
 
 
 def question_for_legacy(params: Json) -> Json:
-    """The legacy era requires an id on a URL to visit, and the modern era has none."""
+    """Give a request to visit a URL the id that only legacy versions require."""
     if params.get("mode") != "url":
         return params
     return {"elicitationId": secrets.token_urlsafe(12)} | params
@@ -77,10 +77,10 @@ def _repeats(part: Any, value: Any) -> bool:
     return value is None
 
 
-def _with_known_parts(result: Json, revision: str) -> Json:
+def _with_known_parts(result: Json, version: str) -> Json:
     def known(part: Any) -> Any:
         match part:
-            case {"type": str(kind)} if revision < _FIRST_REVISION_WITH.get(kind, ""):
+            case {"type": str(kind)} if version < _FIRST_VERSION_WITH.get(kind, ""):
                 return _text_part(compact_json({key: part[key] for key in part if key != "data"}))
             case {"role": _, "content": content}:  # A prompt's message.
                 return part | {"content": known(content)}

@@ -1,10 +1,10 @@
-"""What a connection raises. Each message is one line without secrets: the cause, then the cure."""
+"""The errors of a connection. Each message is one line without secrets: cause, then remedy."""
 
 from typing import Any
 
 from tooltax.errors import TooltaxError
 
-SERVERS_FAULT = "That is a fault of the server: update it, or tell its authors."
+SERVER_BUG = "That is a bug in the server: update it, or tell its authors."
 
 
 class ConnectError(TooltaxError):
@@ -22,7 +22,7 @@ class RpcError(ConnectError):
 
 
 class UnreadableReply(RpcError):
-    """Not the server's error: it stands for a reply that is malformed or too large."""
+    """A reply was malformed or too large. The server did not send this error."""
 
 
 class ConnectionLost(ConnectError):
@@ -38,10 +38,10 @@ class LoginRequired(ConnectError):
 
 
 class BadList(ConnectError):
-    """A list that never ends, or is none."""
+    """A server's list never ends, or is not a list."""
 
     def __init__(self, cause: str) -> None:
-        super().__init__(f"{cause}. {SERVERS_FAULT}")
+        super().__init__(f"{cause}. {SERVER_BUG}")
 
 
 class HttpRefusal(ConnectError):

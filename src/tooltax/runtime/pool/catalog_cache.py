@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from tooltax._util.cache import Cache
 from tooltax._util.programs import find_program
 from tooltax.catalog import Command, Json, Server, ServerSpec, Tool, digest
+from tooltax.connect import logins_folder
 
 _FRESH_SECONDS = 86_400
 
@@ -28,17 +29,17 @@ _VOLATILE = re.compile(
     r"|(?:TERM|ITERM|TMUX|ZELLIJ|KITTY|WEZTERM|ALACRITTY|GHOSTTY|KONSOLE|GNOME_TERMINAL|WARP|WT"
     r"|XPC|XDG_SESSION|XDG_ACTIVATION|DBUS|VSCODE|CURSOR_TRACE|DIRENV|STARSHIP|ATUIN|FNM"
     r"|PYTEST)(?:_\w+)?|SSH_(?:AUTH_SOCK|CLIENT|CONNECTION|TTY)"
-    r"|CLAUDE_(?:CODE_SESSION_ID|CODE_SSE_PORT|PROJECT_DIR)|CODEX_THREAD_ID",
+    r"|CLAUDE\w*|CODEX_\w+",
     re.IGNORECASE,
 )
 
 
 @dataclass(frozen=True)
 class Listing:
-    """All that a server offers."""
+    """Everything that a server has listed."""
 
     server: Server
-    offers: dict[str, list[Json]] = field(default_factory=dict)
+    item_lists: dict[str, list[Json]] = field(default_factory=dict)
     """Its prompts, resources and resource templates, by the method that lists them."""
     complete: bool = True
     """Whether those have been listed, and not only declared."""
@@ -47,13 +48,14 @@ class Listing:
     time: float = 0
 
     def is_fresh(self, spec: ServerSpec, client: Json) -> bool:
+        """Tell whether it may stand in for a server that starts only on first use."""
         recent = 0 <= time.time() - self.time < _FRESH_SECONDS and self.client == client
         same_account = isinstance(spec.launch, Command) or _last_login() < self.time
         return self.complete and recent and same_account
 
 
 class ServerState(NamedTuple):
-    """What some process last saw of a server."""
+    """The last listing and the last error of a server, as any tooltax process saw them."""
 
     listed_at: float | None = None
     tools: int | None = None
@@ -72,7 +74,7 @@ class CatalogCache:
         self._salt = self._cache.get("salt") or os.urandom(32)
 
     def listing(self, spec: ServerSpec) -> Listing | None:
-        """None unless it was listed with these very settings and credentials."""
+        """Return what was listed with these very settings, credentials and working folder."""
         if not (stored := self._get(self._listing_key(spec))):
             return None
         # They were checked when they were listed.
@@ -82,7 +84,7 @@ class CatalogCache:
         return Listing(server, **stored)
 
     def state(self, spec: ServerSpec) -> ServerState:
-        """Found from any terminal or folder: inherited variables do not matter here."""
+        """Return the server's last state, whatever the terminal or folder it was started from."""
         return ServerState(**self._get(self._state_key(spec)) or {})
 
     def save(self, spec: ServerSpec, listing: Listing) -> None:
@@ -94,7 +96,7 @@ class CatalogCache:
                 "notices": server.notices,
                 "dropped": server.dropped,
             },
-            "offers": listing.offers,
+            "item_lists": listing.item_lists,
             "complete": listing.complete,
             "client": listing.client,
             "time": listing.time,
@@ -116,7 +118,7 @@ class CatalogCache:
     def _listing_key(self, spec: ServerSpec) -> str:
         launch = spec.launch
         around = _surroundings(launch) if isinstance(launch, Command) else None
-        return self._key("listing-1", _own_settings(spec), repr(spec.tool_filter), around)
+        return self._key("listing-2", _own_settings(spec), repr(spec.tool_filter), around)
 
     def _state_key(self, spec: ServerSpec) -> str:
         return self._key("state-1", spec.name, _own_settings(spec))
@@ -126,9 +128,7 @@ class CatalogCache:
 
 
 def _last_login() -> float:
-    """Tokens are no part of the key, since they are renewed; but another account may list more."""
-    from tooltax.connect import logins_folder
-
+    """Return the time of the last login. Tokens are renewed, so they are no part of the key."""
     with suppress(OSError):
         return max((path.stat().st_mtime for path in logins_folder().iterdir()), default=0)
     return 0
@@ -142,19 +142,12 @@ def _own_settings(spec: ServerSpec) -> list[Any]:
 
 
 def _surroundings(command: Command) -> list[Any]:
-    """What else decides which program runs, and with which credentials."""
+    """Return what else decides which program runs, where, and with which credentials."""
     inherited = {
         name: value for name, value in command.inherited.items() if not _VOLATILE.fullmatch(name)
     }
     path = command.env.get("PATH") or command.inherited.get("PATH")
     program = Path(find_program(command.program, path) or command.program)
-    folder = os.path.realpath(command.cwd or ".")
-    # The working folder matters where a word, such as `server.py` or `.`, names something in it.
-    words = (word.rpartition("=")[2] for word in (command.program, *command.args))
-    local = any(
-        word and not Path(word).is_absolute() and os.path.lexists(Path(folder, word))
-        for word in words
-    )
     # Version managers link a new folder into PATH for each shell.
     home = os.path.realpath(program.parent) if program.is_absolute() else None
-    return [inherited, home, folder if local else None]
+    return [inherited, home, os.path.realpath(command.cwd or ".")]

@@ -14,8 +14,8 @@ from pydantic import RootModel, ValidationError
 
 from tooltax._util.text import compact_json, one_line, printable
 from tooltax.catalog import Json, Tool
-from tooltax.connect import LOG_LEVELS, RpcError
-from tooltax.gateway.eras import Context, question_for_legacy
+from tooltax.connect import LOG_LEVELS, Context, RpcError
+from tooltax.gateway.protocol_versions import question_for_legacy
 from tooltax.runtime import Caller
 
 SESSIONLESS = "sessionless"
@@ -37,7 +37,7 @@ _OWN_META = {
 }
 _TASKS = "io.modelcontextprotocol/tasks"
 _LONGEST_VALUE = 1_000
-_MOST_UNSENT_BYTES = 32 * 2**20
+_MAX_UNSENT_BYTES = 32 * 2**20
 _BYTES_FOR_A_TASK = 4_096
 # Codex, for one, can accept a form without fields on its own.
 _CONFIRM_FORM = {
@@ -54,8 +54,8 @@ _Answer = RootModel[Json]
 
 
 @dataclass
-class Peer:
-    """What is known of one client."""
+class ClientSession:
+    """What is known of one client: for a legacy session, or for a single modern request."""
 
     conversation: Hashable
     capabilities: Json
@@ -63,11 +63,12 @@ class Peer:
     subscriptions: set[str] = field(default_factory=set)
 
     def watches(self, uri: str) -> bool:
-        """An update may name a resource inside the one that was subscribed to."""
-        return any(f"{uri}/".startswith(f"{one.removesuffix('/')}/") for one in self.subscriptions)
+        """Tell whether the client has subscribed to this resource, or to one that holds it."""
+        folders = (f"{watched.removesuffix('/')}/" for watched in self.subscriptions)
+        return f"{uri}/".startswith(tuple(folders))
 
     def can_answer(self, method: str, params: Json) -> bool:
-        """Over HTTP, a legacy server has not been told what this one client can do."""
+        """Tell whether the client has declared what a server's request needs."""
         declared = self.capabilities.get(_CAPABILITY_FOR.get(method, ""))
         if not isinstance(declared, dict):
             return False
@@ -79,7 +80,7 @@ class Peer:
 
 
 def relayed_capabilities(declared: Json) -> Json:
-    """All but tasks, which the gateway does not run."""
+    """Return the capabilities to pass on: all but tasks, which the gateway does not run."""
     relayed = {name: value for name, value in declared.items() if name != "tasks"}
     if isinstance(extensions := relayed.get("extensions"), dict) and _TASKS in extensions:
         relayed["extensions"] = {name: extensions[name] for name in extensions if name != _TASKS}
@@ -92,15 +93,27 @@ async def notify(
     await session.send_notification(_Notification(method=method, params=params), request)  # type: ignore[arg-type]
 
 
+class ConnectingCaller(Caller):
+    """Stands for a legacy client during its handshake, and holds questions until that is over."""
+
+    def __init__(self, capabilities: Json) -> None:
+        super().__init__(capabilities=capabilities)
+        self.connected: asyncio.Future[Caller] = asyncio.get_running_loop().create_future()
+
+    async def ask(self, method: str, params: Json) -> Json:
+        client = await asyncio.shield(self.connected)
+        return await client.ask(method, params)
+
+
 class ClientCaller(Caller):
-    """For the length of one request, or between requests if `context` is a notification's."""
+    """Reaches the client during one request, or at any time if `context` is a notification's."""
 
     relays_errors = True
 
-    def __init__(self, context: Context, peer: Peer) -> None:
-        super().__init__(peer.conversation, peer.capabilities)
-        self.anonymous = peer.conversation == SESSIONLESS
-        self._peer = peer
+    def __init__(self, context: Context, session: ClientSession) -> None:
+        super().__init__(session.conversation, session.capabilities)
+        self.anonymous = session.conversation == SESSIONLESS
+        self._session = session
         self._notifying = asyncio.Lock()
         self._unsent_bytes = 0
         self.context = context
@@ -109,8 +122,8 @@ class ClientCaller(Caller):
         if "progressToken" in meta:
             self.on_progress = self._progress
         relayed = {key: meta[key] for key in meta if key not in _OWN_META}
-        if peer.log_level:
-            relayed.setdefault(types.LOG_LEVEL_META_KEY, peer.log_level)
+        if session.log_level:
+            relayed.setdefault(types.LOG_LEVEL_META_KEY, session.log_level)
         if relayed:
             self.params["_meta"] = relayed
 
@@ -119,7 +132,7 @@ class ClientCaller(Caller):
         return any(name in self.capabilities for name in _CAPABILITY_FOR.values())
 
     async def do(self, work: Work) -> Json:
-        """Its result must not overtake the notifications that the server sent before it."""
+        """Run the work, and hold its result until the notifications before it have been sent."""
         result = await work(self)
         async with self._notifying:
             return result
@@ -135,19 +148,19 @@ class ClientCaller(Caller):
         return answer.get("action") == "accept" and not unticked
 
     async def ask(self, method: str, params: Json) -> Json:
-        if not self._peer.can_answer(method, params):
+        if not self._session.can_answer(method, params):
             return await super().ask(method, params)
-        return await self._put(method, params)
+        return await self._send_question(method, params)
 
     async def hear(self, method: str, params: Json) -> None:
-        least, level = self._peer.log_level, params.get("level")
+        least, level = self._session.log_level, params.get("level")
         if least and level in LOG_LEVELS and LOG_LEVELS.index(level) < LOG_LEVELS.index(least):
             return
         send = partial(notify, self.context.session, method, params, self.context.request_id)
         await self._in_turn(send, len(compact_json(params)))
 
-    async def _put(self, method: str, params: Json) -> Json:
-        """A legacy client is sent a request of its own."""
+    async def _send_question(self, method: str, params: Json) -> Json:
+        """Ask a legacy client, by sending it a request."""
         related = ServerMessageMetadata(related_request_id=self.context.request_id)
         request = _Request(method=method, params=question_for_legacy(params))
         try:
@@ -163,8 +176,9 @@ class ClientCaller(Caller):
         await self._in_turn(send, len(message or ""))
 
     async def _in_turn(self, send: Callable[[], Awaitable[None]], size: int) -> None:
-        """A client that is far behind misses some. Waiting would stall the server for everyone."""
-        if self._unsent_bytes > _MOST_UNSENT_BYTES:
+        """Send notifications in order, and drop them for an HTTP client that is far behind."""
+        # Waiting for that client would stall a server that all clients share.
+        if self._unsent_bytes > _MAX_UNSENT_BYTES:
             return
         self._unsent_bytes += size + _BYTES_FOR_A_TASK
         try:
@@ -175,7 +189,7 @@ class ClientCaller(Caller):
 
 
 def _confirmation(tool: Tool, arguments: Json) -> str:
-    """Each argument has its line, so that a long one cannot push another out of sight."""
+    """Word the question, with a line for each argument so that a long one hides no other."""
     lines = [f"Allow this call to {one_line(tool.name, 200)} on {one_line(tool.server, 200)}?"]
     for name, value in arguments.items():
         text = compact_json(value)

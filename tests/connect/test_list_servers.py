@@ -13,8 +13,8 @@ from mcp.client.stdio import get_default_environment
 from tests.servers import logged, scripted, scripted_command, survivors
 from tests.support import definition, save_list
 from tooltax.catalog import Command, ServerSpec, ToolFilter
-from tooltax.connect import handshake, limits, list_servers, listing, paging, stdio
-from tooltax.connect.process import basic_environment, head_start
+from tooltax.connect import client, limits, list_servers, negotiate, paging, stdio
+from tooltax.connect.process import Launcher, basic_environment
 
 pytestmark = pytest.mark.anyio
 TOOLS = [definition(f"tool_{number}", "Does a thing.", path="string") for number in range(7)]
@@ -38,7 +38,7 @@ def saved(tmp_path):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(handshake, "_SECONDS_BEFORE_INITIALIZE", 0.2)
+    monkeypatch.setattr(negotiate, "_SECONDS_BEFORE_INITIALIZE", 0.2)
 
 
 @pytest.mark.parametrize("era", ["both", "legacy", "modern"])
@@ -134,8 +134,8 @@ async def test_a_flood_of_junk_is_named():
 
 
 async def test_a_failure_costs_only_its_server(log, monkeypatch):
-    monkeypatch.setattr(listing, "_cores", lambda: 1)
-    monkeypatch.setattr(listing, "_SECONDS_IN_A_SLOT", 0.05)
+    monkeypatch.setattr(client, "_cores", lambda: 1)
+    monkeypatch.setattr(client, "_SECONDS_IN_A_SLOT", 0.05)
     faults = ["hang", "hang", "hang-on-list", "exit", "stubborn"]
     specs = [scripted(fault, "grandchild", name=fault, log=log) for fault in faults]
     done = []
@@ -151,8 +151,8 @@ async def test_a_failure_costs_only_its_server(log, monkeypatch):
 
 
 async def test_only_a_few_start_at_once(log, monkeypatch):
-    monkeypatch.setattr(listing, "_cores", lambda: 1)
-    monkeypatch.setattr(listing, "_SECONDS_IN_A_SLOT", 100)
+    monkeypatch.setattr(client, "_cores", lambda: 1)
+    monkeypatch.setattr(client, "_SECONDS_IN_A_SLOT", 100)
     started = []
     specs = [scripted(log=log)] * 6
     await list_servers(specs, 60, lambda _: started.append(len(logged(log, "pid"))))
@@ -242,10 +242,12 @@ from tooltax.__main__ import main; main()"""
     assert not survivors(log)
 
 
-async def test_head_starts_that_are_not_taken_over_are_ended_at_once(log, monkeypatch):
+async def test_early_starts_that_are_not_taken_over_are_ended_at_once(log, monkeypatch):
     if sys.platform != "win32":  # Waiting for each to leave would now take as long as it hangs.
         monkeypatch.setattr("tooltax.connect.process._SECONDS_TO_LEAVE", 600)
-    async with head_start([scripted("hang", "stubborn", log=log).launch for _ in range(2)]):
+    async with Launcher().start_early(
+        [scripted("hang", "stubborn", log=log).launch for _ in range(2)]
+    ):
         while len(logged(log, "pid")) < 2:
             await anyio.sleep(0.01)
     assert not survivors(log)

@@ -1,4 +1,4 @@
-"""Telling clients of both eras that a list or a resource has changed."""
+"""Telling modern and legacy clients that a list or a resource has changed."""
 
 import asyncio
 from collections.abc import Callable
@@ -6,12 +6,12 @@ from collections.abc import Callable
 from mcp.server.subscriptions import ListenHandler
 from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, event_to_notification
 
-from tooltax.gateway.callers import Peer, notify
-from tooltax.gateway.eras import Context
+from tooltax.connect import Context
+from tooltax.gateway.session import ClientSession, notify
 
 
-class News:
-    """The SDK's `SubscriptionBus`, for modern clients; legacy sessions listen to it as well."""
+class ChangeNotifier:
+    """Serves modern clients as the SDK's `SubscriptionBus`, and pushes to legacy sessions."""
 
     def __init__(self) -> None:
         self._listeners: list[Callable[[ServerEvent], None]] = []
@@ -22,19 +22,19 @@ class News:
         return lambda: self._listeners.remove(listener)
 
     async def publish(self, event: ServerEvent) -> None:
-        self.tell(event)
+        self.emit(event)
 
-    def tell(self, event: ServerEvent) -> None:
+    def emit(self, event: ServerEvent) -> None:
         for listener in list(self._listeners):
             listener(event)
 
-    async def push_to(self, context: Context, peer: Peer) -> None:
-        """Until the legacy session ends, which cancels this."""
+    async def push_to(self, context: Context, session: ClientSession) -> None:
+        """Send changes to a legacy session until it ends, which cancels this."""
         pending: dict[ServerEvent, None] = {}
         arrived = asyncio.Event()
 
         def take(event: ServerEvent) -> None:
-            if not isinstance(event, ResourceUpdated) or peer.watches(event.uri):
+            if not isinstance(event, ResourceUpdated) or session.watches(event.uri):
                 pending[event] = None
                 arrived.set()
 

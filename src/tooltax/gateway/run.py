@@ -1,4 +1,4 @@
-"""A gateway's life, from its start to the end of its servers."""
+"""Running a gateway, from its start to the end of its servers."""
 
 import asyncio
 import logging
@@ -10,9 +10,9 @@ from typing import Any
 from tooltax._util.address import listen
 from tooltax.clients import ClientSetup, name_limit
 from tooltax.errors import TooltaxError
-from tooltax.gateway.records import learn_from_use, logging_usage
+from tooltax.gateway.listeners import learn_from_searches, logging_usage
 from tooltax.gateway.server import Gateway
-from tooltax.gateway.settings import Http
+from tooltax.gateway.settings import HttpSettings
 from tooltax.gateway.stdio import serve_stdio
 from tooltax.policy import Policy
 from tooltax.runtime import Pool, Toolbox
@@ -24,16 +24,16 @@ _logger = logging.getLogger(__name__)
 
 
 async def serve(
-    pool: Pool, policy: Policy, http: Http | None = None, setups: Sequence[ClientSetup] = ()
+    pool: Pool, policy: Policy, http: HttpSettings | None = None, setups: Sequence[ClientSetup] = ()
 ) -> None:
     """Serve on stdio or over HTTP, until the input ends or a signal says to stop.
 
     It takes over the process's signals and, on stdio, its standard streams. When it returns, the
     servers have been ended, but a thread may still be encoding tools or waiting for input.
     """
-    _say_what_is_missing(pool)
+    _log_problems(pool)
     # A client's config may rightly leave no server in one project.
-    if not (setups or pool.upstreams or len(pool.catalog)):
+    if not (setups or pool.live or len(pool.catalog)):
         raise TooltaxError("There is nothing to serve: the sources hold no usable server or tool.")
     stop = _stop_on_signals()
     async with Toolbox(pool, policy, _target(setups)) as toolbox:
@@ -43,26 +43,27 @@ async def serve(
                 from tooltax.gateway.http import serve_http
 
                 served = serve_http(gateway, http, listen(http.host, http.port), stop)
-                await _until_first(served, gateway.upkeep.run())
+                await _until_first(served, gateway.background.run())
             else:
-                learn_from_use(toolbox)
-                await _until_first(serve_stdio(gateway), gateway.upkeep.run(), stop.wait())
+                if policy.learn_from_searches:
+                    learn_from_searches(toolbox, pool)
+                await _until_first(serve_stdio(gateway), gateway.background.run(), stop.wait())
                 await _until_first(
-                    gateway.upkeep.count_hidden_tools(_SECONDS_TO_COUNT), stop.wait()
+                    gateway.background.wait_for_hidden_tools(_SECONDS_TO_COUNT), stop.wait()
                 )
-            gateway.exchanges.close()
-            gateway.upkeep.say_notices()
+            gateway.pending_requests.close()
+            gateway.background.log_notices()
 
 
-def _say_what_is_missing(pool: Pool) -> None:
-    saved = [server for server in pool.catalog.servers if server.name not in pool.upstreams]
+def _log_problems(pool: Pool) -> None:
+    saved = [server for server in pool.catalog.servers if server.name not in pool.live]
     for server in saved:
         for line in filter(None, (server.error, *server.notices)):
             _logger.warning("%s: %s", server.name, line)
 
 
 def _target(setups: Sequence[ClientSetup]) -> Target:
-    """An installed gateway knows its client, and so what that puts in front of each name."""
+    """Leave room in tool names for the prefix that an installed gateway's client adds."""
     for setup in setups:
         if any(entry.record for entry in setup.entries):
             return Target(name_limit=name_limit(setup.profile, Target.name_limit))
@@ -82,7 +83,7 @@ def _stop_on_signals() -> asyncio.Event:
 
 
 async def _until_first(*jobs: Coroutine[Any, Any, Any]) -> None:
-    """The others are cancelled, and not waited for: a read from a terminal cannot be."""
+    """Run jobs until one ends. The rest are not awaited: a read from a terminal cannot be."""
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
