@@ -28,6 +28,7 @@ from tooltax.results.verbatim import is_file_text
 _STRUCTURED = "structuredContent"
 # Inside JSON, quotes, tabs and line breaks are escaped, and cost more.
 _SHARE_WHEN_ESCAPED = 0.8
+_FEW_SAMPLES = 4
 
 
 class Display(NamedTuple):
@@ -71,12 +72,15 @@ def shape_result(
     `tool` is the definition as its server lists it, or at least `{"name": …}`. Only the same
     `caller` can read a clipped result back. A result that gains nothing is returned itself.
     """
+    if setting == "raw" or display.shows == "script":
+        tokens = _rough_tokens(result, display)
+        return Shaped(result, tokens, tokens)
     estimate = cache(estimate_tokens)
     view = _view(result, display)
     # A client that is not known shows one part or the other, so the larger one counts.
     before = max(sum(map(estimate, view.shown)), estimate(view.structured))
     unchanged = Shaped(result, before, before)
-    if setting == "raw" or display.shows == "script" or _goes_to_file(view.shown, before, display):
+    if _goes_to_file(view.shown, before, display):
         return unchanged
 
     limit = None if isinstance(setting, str) else setting
@@ -99,6 +103,14 @@ def shape_result(
             shaped = shaped | {_STRUCTURED: structured}
         after = max(after, estimate(compact_json(structured) if structured else view.structured))
     return Shaped(shaped, before, after) if after <= before else unchanged
+
+
+def _rough_tokens(result: Json, display: Display) -> int:
+    """Estimate a result that passes through, at next to no cost to the call."""
+    if display.shows != "structured" and result.get("content"):
+        display = Display("content")
+    view = _view(result, display)
+    return sum(estimate_tokens(text, _FEW_SAMPLES) for text in view.shown or [view.structured])
 
 
 class _View(NamedTuple):
