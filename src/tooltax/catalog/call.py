@@ -44,6 +44,10 @@ class ToolCall:
     query: str | None = None
     """The search that had just returned this tool. It is empty if its text was not kept."""
     conversation: Hashable = None
+    result_tokens: int = 0
+    """An estimate of the tokens in the result's text, as the model got it."""
+    raw_tokens: int = 0
+    """The same for the result as its server sent it."""
 
     @property
     def searched(self) -> bool:

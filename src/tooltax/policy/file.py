@@ -12,6 +12,7 @@ from tooltax._util.text import one_line, unix_newlines
 from tooltax.errors import TooltaxError, did_you_mean
 from tooltax.policy.model import Policy, Tightening
 from tooltax.policy.patterns import GROUPS, Entry
+from tooltax.results import parse_setting
 from tooltax.schema import ArgumentCheck
 
 FORMAT = 1
@@ -39,6 +40,8 @@ def parse_policy(text: str, origin: str) -> Policy:
         # By way of JSON, dates become text.
         as_json = json.dumps(table, default=lambda moment: moment.isoformat(), allow_nan=False)
         policy: Policy = _convert(json.loads(as_json), Policy, ())
+        for setting in policy.results_settings:
+            parse_setting(setting)
     except TooltaxError as error:
         raise TooltaxError(f"{origin}: {error}") from error
     except ValueError as error:

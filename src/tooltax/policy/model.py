@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from tooltax._util.reading import read_text
 from tooltax.policy.patterns import name_matches
+from tooltax.results import ResultsSetting
 
 Access = Literal["read-only", "read-write"]
 Mode = Literal["progressive", "static"]
@@ -36,6 +37,7 @@ class Override:
     examples: tuple[str, ...] = ()
     fixed: Mapping[str, Any] = field(default_factory=dict)
     tighten: Mapping[str, Tightening] = field(default_factory=dict)
+    results: ResultsSetting | None = None
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,8 @@ class Policy:
     """A server whose tools are cached is not started until one of them is called."""
     learn_from_searches: bool = False
     """Searches that led to a successful call are stored, and improve later rankings."""
+    results: ResultsSetting = "raw"
+    """Whether results are compacted, and to how many tokens they are clipped."""
     allow: tuple[str, ...] | None = None
     deny: tuple[str, ...] = ()
     confirm: tuple[str, ...] = ()
@@ -118,10 +122,31 @@ class Policy:
 
         return parse_policy(text, origin)
 
+    @property
+    def results_settings(self) -> list[ResultsSetting]:
+        """The setting at the top, and those of single tools."""
+        own = (override.results for override in self.tools.values())
+        return [self.results, *(setting for setting in own if setting is not None)]
+
+    @property
+    def clips_results(self) -> bool:
+        return any(isinstance(setting, int) for setting in self.results_settings)
+
     def without_tiers(self) -> Self:
         """Return the policy without the settings that only say how much of a tool is shown."""
         return replace(self, mode="progressive", eager=(), listed=(), always_load=False)
 
-    def with_flags(self, *, access: Access | None = None, mode: Mode | None = None) -> Self:
-        """Return the policy under `--access` and `--mode`. No flag lifts a `deny`."""
-        return replace(self, access=access or self.access, mode=mode or self.mode)
+    def with_flags(
+        self,
+        *,
+        access: Access | None = None,
+        mode: Mode | None = None,
+        results: ResultsSetting | None = None,
+    ) -> Self:
+        """Return the policy under `--access`, `--mode` and `--results`. No flag lifts a `deny`."""
+        return replace(
+            self,
+            access=access or self.access,
+            mode=mode or self.mode,
+            results=results or self.results,
+        )

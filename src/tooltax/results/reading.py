@@ -13,22 +13,6 @@ from tooltax.results.compaction import compact, find_data
 from tooltax.results.estimate import estimate_tokens, fitting_length
 from tooltax.results.setting import ResultsSetting
 
-READ_RESULT: dict[str, Any] = {
-    "name": "read_result",
-    "description": "Read more of a clipped tool result.",
-    "inputSchema": {
-        "type": "object",
-        "properties": {
-            "id": {"type": "string"},
-            "offset": {"type": "integer", "description": "Character to start at"},
-            "find": {"type": "string", "description": "Text to look for"},
-            "select": {"type": "string", "description": "JMESPath, for JSON"},
-        },
-        "required": ["id"],
-    },
-    "annotations": {"readOnlyHint": True, "openWorldHint": False},
-}
-
 # A reply is as large as the setting, within these bounds.
 _FEWEST_TOKENS, _MOST_TOKENS = 200, 5000
 _NOTE_TOKENS = 50

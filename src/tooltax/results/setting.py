@@ -1,10 +1,45 @@
-"""The `results` setting, which is the same in a policy, on a command line and in the library."""
+"""What a tool list needs to know of shaping: the setting, the client, and `read_result`."""
 
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from tooltax.errors import TooltaxError
 
 ResultsSetting = Literal["raw", "compact"] | int
+
+READ_RESULT: dict[str, Any] = {
+    "name": "read_result",
+    "description": "Read more of a clipped tool result.",
+    "inputSchema": {
+        "type": "object",
+        "properties": {
+            "id": {"type": "string"},
+            "offset": {"type": "integer", "description": "Character to start at"},
+            "find": {"type": "string", "description": "Text to look for"},
+            "select": {"type": "string", "description": "JMESPath, for JSON"},
+        },
+        "required": ["id"],
+    },
+    "annotations": {"readOnlyHint": True, "openWorldHint": False},
+}
+
+
+class Display(NamedTuple):
+    """What a client does with a result."""
+
+    shows: Literal["content", "structured", "both", "script"] = "both"
+    """What the model sees of a result that has `structuredContent` too; "both" if that is not
+    known. With "script", a program parses results, so they are left alone."""
+    file_characters: int | None = None
+    """Past this size, the client saves the result and shows only a notice."""
+    file_tokens: int | None = None
+
+    @property
+    def keeps_output_schemas(self) -> bool:
+        """Whether a shaped result's `structuredContent` stays as the server sent it."""
+        return self.shows in ("content", "script")
+
+
+UNKNOWN_CLIENT = Display()
 
 
 def parse_setting(value: object) -> ResultsSetting:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from itertools import filterfalse
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from tooltax._util.text import compact_json
 from tooltax.errors import TooltaxError
@@ -22,32 +22,13 @@ from tooltax.results.clipping import clip
 from tooltax.results.compaction import find_data, rewrite
 from tooltax.results.estimate import estimate_tokens
 from tooltax.results.parsing import Span
-from tooltax.results.setting import ResultsSetting
+from tooltax.results.setting import UNKNOWN_CLIENT, Display, ResultsSetting
 from tooltax.results.verbatim import is_file_text
 
 _STRUCTURED = "structuredContent"
 # Inside JSON, quotes, tabs and line breaks are escaped, and cost more.
 _SHARE_WHEN_ESCAPED = 0.8
 _FEW_SAMPLES = 4
-
-
-class Display(NamedTuple):
-    """What a client does with a result."""
-
-    shows: Literal["content", "structured", "both", "script"] = "both"
-    """What the model sees of a result that has `structuredContent` too; "both" if that is not
-    known. With "script", a program parses results, so they are left alone."""
-    file_characters: int | None = None
-    """Past this size, the client saves the result and shows only a notice."""
-    file_tokens: int | None = None
-
-    @property
-    def keeps_output_schemas(self) -> bool:
-        """Whether a shaped result's `structuredContent` stays as the server sent it."""
-        return self.shows in ("content", "script")
-
-
-UNKNOWN_CLIENT = Display()
 
 
 class Shaped(NamedTuple):

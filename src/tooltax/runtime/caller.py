@@ -5,6 +5,7 @@ from typing import Any
 
 from tooltax.catalog import Json, Tool, text_result
 from tooltax.connect import OnProgress, RpcError
+from tooltax.results import Display
 from tooltax.runtime.events import Event
 from tooltax.surface import NativeCall, Search, Surface
 
@@ -23,6 +24,8 @@ class Caller:
     """Whether a server's `input_required` result is returned, and not answered through `ask`."""
     anonymous = False
     """Whether `conversation` stands for many clients, which cannot be told apart."""
+    display: Display | None = None
+    """What this caller shows of a result. Without it, that of the surface's target counts."""
     on_progress: OnProgress | None = None
 
     def __init__(self, conversation: Hashable = None, capabilities: Json | None = None) -> None:
@@ -31,6 +34,11 @@ class Caller:
         """What `ask` can answer, as an MCP client declares it."""
         self.params: Json = {}
         """More parameters for the server's request, such as `_meta`."""
+
+    @property
+    def identity(self) -> str:
+        """Whose clipped results this caller can read."""
+        return "" if self.conversation is None else str(self.conversation)
 
     def translate(self, name: str, arguments: Any) -> tuple[str, Any]:
         """Return the call as the surface knows it, or raise `Refusal`."""

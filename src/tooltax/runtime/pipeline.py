@@ -6,14 +6,26 @@ This module adds only the waiting. What a call means and whether it may be sent 
 
 import asyncio
 import time
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tooltax.catalog import Json, Outcome, Tool, text_result
 from tooltax.connect import RpcError
+from tooltax.results import read_result, shape_result
 from tooltax.runtime.backend import NoResult, NotSent
 from tooltax.runtime.caller import Caller
 from tooltax.runtime.events import CallEvent, emit
-from tooltax.surface import Invocation, NativeCall, Refusal, Reply, Search, Surface, parse_arguments
+from tooltax.surface import (
+    Invocation,
+    NativeCall,
+    Refusal,
+    Reply,
+    Request,
+    ResultRead,
+    Search,
+    Surface,
+    parse_arguments,
+)
 
 if TYPE_CHECKING:
     from tooltax.runtime.toolbox import Toolbox
@@ -29,9 +41,10 @@ class Pipeline:
         self._name = name
         self._arguments = parse_arguments(arguments)
         self._started = time.perf_counter()
-        self._request: Invocation | Search | Reply | None = None
+        self._request: Request | None = None
         self._tool: Tool | None = None
         self._call: NativeCall | None = None
+        self._raw_tokens = self._result_tokens = 0
 
     async def run(self) -> Json:
         try:
@@ -41,10 +54,12 @@ class Pipeline:
                 return self._caller.search_result(self._toolbox.surface, request, ranked)
             if isinstance(request, Reply):
                 result = request.result
+            elif isinstance(request, ResultRead):
+                result = await self._read_result(request)
             else:
                 call = self._authorize(request)
                 await self._confirm(call)
-                result = await self._send(call)
+                result = await self._shape(call, await self._send(call))
             outcome: Outcome = "error" if result.get("isError") else "ok"
         except (Refusal, NoResult, RpcError) as error:
             if isinstance(error, RpcError) and self._caller.relays_errors:
@@ -58,7 +73,7 @@ class Pipeline:
             self._record(outcome, result)
         return result
 
-    async def _resolve(self) -> Invocation | Search | Reply:
+    async def _resolve(self) -> Request:
         """Find the tool in its server's current list, and not in a cached one."""
         surface = self._toolbox.surface
         try:
@@ -106,6 +121,32 @@ class Pipeline:
             await self._require_unchanged(call)
             return await self._backend.send(call, self._caller)
 
+    async def _shape(self, call: NativeCall, result: Json) -> Json:
+        surface = self._toolbox.surface
+        setting = surface.mode.results_setting(call.tool)
+        if self._caller.anonymous and isinstance(setting, int):
+            setting = "compact"  # Other callers could read what is stored for this one.
+        shape = partial(
+            shape_result,
+            result,
+            setting,
+            tool=call.tool.definition,
+            arguments=call.arguments,
+            caller=self._caller.identity,
+            display=self._caller.display or surface.target.display,
+        )
+        # A large result takes a while, and other calls must go on.
+        shaped = shape() if setting == "raw" else await asyncio.to_thread(shape)
+        self._raw_tokens, self._result_tokens = shaped.tokens_before, shaped.tokens_after
+        return shaped.result
+
+    async def _read_result(self, request: ResultRead) -> Json:
+        setting, caller = self._toolbox.surface.policy.results, self._caller.identity
+        result = await asyncio.to_thread(read_result, request.arguments, setting, caller=caller)
+        # It has no raw tokens: without clipping, it would not have been sent.
+        self._result_tokens = shape_result(result, "raw").tokens_after
+        return result
+
     def _shape_error(self, error: Refusal | NoResult | RpcError) -> tuple[Outcome, Json]:
         """Turn an error into a result on which the model can act."""
         if isinstance(error, RpcError):
@@ -135,6 +176,8 @@ class Pipeline:
             offered_as=call.offered_as if call else None,
             outcome=outcome,
             result=result,
+            result_tokens=self._result_tokens,
+            raw_tokens=self._raw_tokens,
             time=time.time() - seconds,
             seconds=seconds,
             query=query,
@@ -142,7 +185,7 @@ class Pipeline:
         )
         emit(record, [self._caller.record, *self._toolbox.listeners])
 
-    def _route(self, surface: Surface) -> Invocation | Search | Reply:
+    def _route(self, surface: Surface) -> Request:
         self._request = surface.route(*self._caller.translate(self._name, self._arguments))
         return self._request
 

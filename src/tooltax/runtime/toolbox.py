@@ -65,11 +65,13 @@ class Toolbox:
             self._catalog = catalog
         return self._surface
 
-    def set_policy(self, policy: Policy) -> None:
+    def set_policy(self, policy: Policy, target: Target | None = None) -> None:
         """Change the policy once a client has introduced itself, before any list or search."""
         self.backend.configure(policy)
         old = self.surface
-        self._surface = Surface(old.catalog, policy, old.target, filters=self.backend.filters)
+        self._surface = Surface(
+            old.catalog, policy, target or old.target, filters=self.backend.filters
+        )
 
     async def tools(self) -> list[Json]:
         """Return the definitions to show. If the model can search, the first answer is final."""

@@ -1,6 +1,7 @@
 """The gateway's usage log: which tool was called, when and how it went. It holds no text.
 
 A line is `{"format":1,"time":1798884000.5,"key":"git__log","outcome":"ok","searched":false}`.
+It may also have `result_tokens` and `raw_tokens`.
 """
 
 import os
@@ -26,6 +27,10 @@ class LoggedCall(NamedTuple):
     """One of `tooltax.runtime.Outcome`."""
     searched: bool
     """Whether a search had just returned this tool."""
+    result_tokens: int = 0
+    """An estimate for the result as the model got it; 0 if the log does not say."""
+    raw_tokens: int = 0
+    """The same for the result as its server sent it."""
 
 
 def log_folder() -> Path:
@@ -40,9 +45,12 @@ class UsageLog:
         # Containers that share a folder can share a process id too.
         self._journal = Journal(log_folder() / f"{started}-{os.urandom(4).hex()}.jsonl")
 
-    def write(self, key: str, outcome: str, searched: bool) -> None:
+    def write(
+        self, key: str, outcome: str, searched: bool, result_tokens: int = 0, raw_tokens: int = 0
+    ) -> None:
         now = round(time.time(), 3)
-        self._journal.append({"time": now, "key": key, "outcome": outcome, "searched": searched})
+        call = LoggedCall(now, key, outcome, searched, result_tokens, raw_tokens)
+        self._journal.append(call._asdict())
 
     def close(self) -> None:
         self._journal.close()
@@ -73,7 +81,9 @@ def logged_call(record: dict[str, Any]) -> LoggedCall | None:
         return None
     if not 0 <= when < _LAST_TIME:
         return None
-    return LoggedCall(when, key, outcome, record.get("searched") is True)
+    counts = (record.get(name) for name in ("result_tokens", "raw_tokens"))
+    shown, raw = (count if type(count) is int and count > 0 else 0 for count in counts)
+    return LoggedCall(when, key, outcome, record.get("searched") is True, shown, raw)
 
 
 def prune_logs() -> None:

@@ -4,6 +4,8 @@ from .calls import (
     NativeCall as NativeCall,
     Refusal as Refusal,
     Reply as Reply,
+    Request as Request,
+    ResultRead as ResultRead,
     Search as Search,
     parse_arguments as parse_arguments,
 )

@@ -31,6 +31,13 @@ class Reply:
     result: Json
 
 
+@dataclass(frozen=True)
+class ResultRead:
+    """A request for more of a clipped result."""
+
+    arguments: Json
+
+
 class Invocation(NamedTuple):
     """A call whose tool has been found, but which is not authorized yet."""
 
@@ -38,6 +45,10 @@ class Invocation(NamedTuple):
     arguments: Json
     call_tool: str | None = None
     """The call tool that carried it; None if the tool was called under its own name."""
+
+
+Request = Invocation | Search | Reply | ResultRead
+"""What a call asks for, once its name has been looked up."""
 
 
 @dataclass(slots=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 from tooltax.catalog import Json
 from tooltax.providers import Api, Repaired, repair
+from tooltax.results import UNKNOWN_CLIENT, Display
 from tooltax.schema import ArgumentCheck, required, walk
 from tooltax.surface.slimming import slim
 
@@ -38,6 +39,8 @@ class Target:
     """The APIs that must accept the definitions. The default is `api`, or else all of them."""
     write_option: str = "--access read-write"
     """How the user allows writing, as notices spell it."""
+    display: Display = UNKNOWN_CLIENT
+    """What the client shows of a result."""
 
 
 def present(definition: Json, target: Target) -> Repaired:

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import ClassVar
 
 from tooltax._util.text import one_line
-from tooltax.catalog import Json
+from tooltax.catalog import Json, Tool
 from tooltax.policy import Mode, Policy
 from tooltax.providers import Repaired, fit_names
+from tooltax.results import ResultsSetting
 from tooltax.surface.calls import Refusal
 from tooltax.surface.definitions import Target, always_loaded, present
 from tooltax.surface.exposed_tool import ExposedTool
@@ -75,7 +76,7 @@ class ModeStrategy(ABC):
         clashes = [
             new
             for old, new in fitted.items()
-            if new != old and (new in META_TOOLS or lookup.find(new))
+            if new != old and (new in lookup.reserved or lookup.find(new))
         ]
         if clashes:
             fitted = fit_names([*by_name, *clashes], self.target.name_limit)
@@ -95,6 +96,8 @@ class ModeStrategy(ABC):
         notes = self._notes()
         for name, exposed in self.native.items():
             tool = self.presented(name).definition | {"name": name}
+            if "outputSchema" in tool and self._may_change_structure(exposed):
+                del tool["outputSchema"]
             if name in notes:
                 tool["description"] = f"{tool.get('description', '')}\n\n{notes[name]}".lstrip()
             marked = self.policy.always_load and exposed.tool.key in self.eager
@@ -106,6 +109,13 @@ class ModeStrategy(ABC):
         if name not in self._presented:
             self._presented[name] = present(self.native[name].tool.definition, self.target)
         return self._presented[name]
+
+    def results_setting(self, native: Tool) -> ResultsSetting:
+        """Return how a native tool's results are shaped. A page parses them, so they stay raw."""
+        exposed = self.lookup.views[native.server].natives.get(native.name)
+        if exposed is None or _has_page(exposed):
+            return "raw"
+        return exposed.routes[0].target.override.results or self.policy.results
 
     def shows_definition(self, exposed: ExposedTool) -> bool:
         """Return whether the model has the tool's definition. A host loads any that it finds."""
@@ -134,6 +144,11 @@ class ModeStrategy(ABC):
         if self.searches:
             message += f" {FIND_TOOLS} searches them all."
         raise Refusal("unknown", one_line(message), name=name)
+
+    def _may_change_structure(self, exposed: ExposedTool) -> bool:
+        return not self.target.display.keeps_output_schemas and any(
+            self.results_setting(route.target.native) != "raw" for route in exposed.routes
+        )
 
     def _notes(self) -> dict[str, str]:
         """Put each server's instructions on one of its tools, so that they are sent only once.

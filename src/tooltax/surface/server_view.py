@@ -234,6 +234,7 @@ def _combined(wide: Override, narrow: Override) -> Override:
         wide.examples + narrow.examples,
         {**wide.fixed, **narrow.fixed},
         {**wide.tighten, **narrow.tighten},
+        narrow.results or wide.results,
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 from tooltax.catalog import Catalog, Json, Server, Tool, ToolFilter
 from tooltax.policy import Decision, Policy, ServerNames
 from tooltax.surface.authorization import authorize
-from tooltax.surface.calls import Invocation, NativeCall, Reply, Search, as_object
+from tooltax.surface.calls import Invocation, NativeCall, Request, Search, as_object
 from tooltax.surface.definitions import Target
 from tooltax.surface.exposed_tool import ExposedTool
 from tooltax.surface.meta.call_tools import call_tool_of
@@ -42,7 +42,8 @@ class Surface:
         self._filters = filters or {}
         self._names = ServerNames(server.name for server in catalog.servers)
         self._views = {name: self._view(catalog.server(name)) for name in self._names.all}
-        self.lookup = NameLookup(self._names, self._views, reserved=META_TOOLS)
+        reserved = {name for name, meta in META_TOOLS.items() if meta.is_reserved(self.policy)}
+        self.lookup = NameLookup(self._names, self._views, reserved=reserved)
         self.mode = MODES[self.policy.mode](self.lookup, self.policy, self.target)
         self.replies = SearchReplies(self.mode)
         refuse_bare_grants(self.policy, self._names)
@@ -107,10 +108,10 @@ class Surface:
     def notes(self, search: Search, ranked: Iterable[Tool]) -> list[str]:
         return self.replies.notes(search, ranked)
 
-    def route(self, name: str, arguments: Any = None) -> Invocation | Search | Reply:
+    def route(self, name: str, arguments: Any = None) -> Request:
         """Look up a meta-tool, a listed name, a key or a unique bare name, or raise `Refusal`."""
         arguments = as_object(arguments)
-        if name in META_TOOLS:
+        if name in self.lookup.reserved:
             return META_TOOLS[name].resolve(arguments, self.mode)
         if exposed := self.mode.native.get(name):
             return Invocation(exposed, self.mode.presented(name).native_arguments(arguments))

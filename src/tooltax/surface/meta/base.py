@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from tooltax._util.text import one_line
 from tooltax.catalog import Json
+from tooltax.policy import Policy
 
 if TYPE_CHECKING:
-    from tooltax.surface.calls import Invocation, Reply, Search
+    from tooltax.surface.calls import Request
     from tooltax.surface.modes import ModeStrategy
 
 FIND_TOOLS = "find_tools"
@@ -24,12 +25,16 @@ class MetaTool(ABC):
 
     name: str
 
+    def is_reserved(self, policy: Policy) -> bool:
+        """Return whether the name is this tool's, so that a server's tool must go by its key."""
+        return True
+
     @abstractmethod
     def definition(self, mode: "ModeStrategy") -> Json | None:
         """Return the definition to list, or None if this mode and policy do not need the tool."""
 
     @abstractmethod
-    def resolve(self, arguments: Json, mode: "ModeStrategy") -> "Invocation | Search | Reply":
+    def resolve(self, arguments: Json, mode: "ModeStrategy") -> "Request":
         """Return what a call asks for, or raise `Refusal`."""
 
 
