@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from tooltax._util.jsonl import parse_record, read_lines
+from tooltax.catalog import ToolCall
 from tooltax.clients import CLIENTS, Machine
 from tooltax.errors import TooltaxError
 from tooltax.sessions.log import LogReader, log_folder, logged_call
-from tooltax.sessions.transcripts import TRANSCRIPTS, Call, Transcript
+from tooltax.sessions.transcripts import TRANSCRIPTS, Transcript
 
 GATEWAY = "gateway"
 
@@ -169,7 +170,8 @@ class _TranscriptReader:
                 return True
         return False
 
-    def _count(self, call: Call) -> None:
+    def _count(self, call: ToolCall) -> None:
+        # Resumed and forked sessions repeat records, under the same ids.
         if call.id and self._is_repeat(hash(call.id)):
             return
         if not (relay := _GATEWAY_CALL.fullmatch(call.name)):

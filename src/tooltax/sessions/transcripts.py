@@ -2,20 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-from tooltax.catalog import Json
+from tooltax.catalog import Json, ToolCall
 
 _PREFIX = "mcp__"
-
-
-class Call(NamedTuple):
-    id: str
-    """The same in each record of one call: resumed and forked sessions repeat records."""
-    name: str
-    """As the client names the tool: `mcp__SERVER__TOOL`."""
-    arguments: Any
-    """An object, or its JSON text. Only the tool named to a gateway is ever taken from it."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +19,7 @@ class Transcript:
     recognises: Callable[[Json], bool]
     marks: tuple[bytes, ...]
     """A line without any of these holds no call, and is never parsed."""
-    calls: Callable[[Json], Iterator[Call]]
+    calls: Callable[[Json], Iterator[ToolCall]]
     """Raises `LookupError`, `TypeError` or `AttributeError` on a record of an unknown shape."""
 
 
@@ -37,18 +27,18 @@ def _is_claude_code(record: Json) -> bool:
     return "type" in record and ("sessionId" in record or isinstance(record.get("message"), dict))
 
 
-def _claude_code_calls(record: Json) -> Iterator[Call]:
+def _claude_code_calls(record: Json) -> Iterator[ToolCall]:
     if record["type"] == "assistant":
         for block in record["message"]["content"]:
             if block["type"] == "tool_use" and block["name"].startswith(_PREFIX):
-                yield Call(block.get("id"), block["name"], block.get("input"))
+                yield ToolCall(block["name"], block.get("input"), block.get("id"))
 
 
 def _is_codex(record: Json) -> bool:
     return "type" in record and isinstance(record.get("payload"), dict)
 
 
-def _codex_calls(record: Json) -> Iterator[Call]:
+def _codex_calls(record: Json) -> Iterator[ToolCall]:
     """Which of the three records a call leaves depends on the version, and on code mode."""
     payload = record["payload"]
     match payload:
@@ -58,15 +48,15 @@ def _codex_calls(record: Json) -> Iterator[Call]:
             elif "__" in name:  # Early versions had no prefix.
                 name = _PREFIX + name.removeprefix(_PREFIX)
             if name.startswith(_PREFIX):
-                yield Call(payload.get("call_id"), name, payload.get("arguments"))
+                yield ToolCall(name, payload.get("arguments"), payload.get("call_id"))
         case {"type": "mcp_tool_call_end", "invocation": invocation}:
             yield _invoked(payload.get("call_id"), invocation)
         case {"type": "item_completed", "item": {"type": "McpToolCall"} as item}:
             yield _invoked(item.get("id"), item)
 
 
-def _invoked(call_id: str, call: Json) -> Call:
-    return Call(call_id, f"{_PREFIX}{call['server']}__{call['tool']}", call.get("arguments"))
+def _invoked(call_id: str, call: Json) -> ToolCall:
+    return ToolCall(f"{_PREFIX}{call['server']}__{call['tool']}", call.get("arguments"), call_id)
 
 
 TRANSCRIPTS = (
