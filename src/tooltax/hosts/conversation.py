@@ -113,7 +113,9 @@ class _Conversation:
     @property
     def tax(self) -> Tax:
         """What tools have cost so far. The first use loads a tokenizer."""
-        return tax_of(self._tools, self._initial, list(zip(self._shown, self.usage, strict=True)))
+        requests = list(zip(self._shown, self.usage, strict=True))
+        calls = [event for event in self.events if isinstance(event, ToolCall)]
+        return tax_of(self._tools, self._initial, requests, calls)
 
     async def _ask(self, content: str | list[Json]) -> list[Json]:
         tools, surface, started = self._tools, self._tools.toolbox.surface, time.perf_counter()

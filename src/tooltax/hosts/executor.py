@@ -59,6 +59,11 @@ class _ModelCaller(Caller):
         self._name = FIND_TOOLS if call.id in executor.reply.native_searches else call.name
         self._loads: list[Json] = []
 
+    @property
+    def identity(self) -> str:
+        """One for all conversations, so that a stored one can still read its clipped results."""
+        return ""
+
     def only_reads(self) -> bool:
         return self._tools.toolbox.only_reads(self._name, self._call.arguments, self)
 

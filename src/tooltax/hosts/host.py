@@ -22,6 +22,7 @@ from tooltax.hosts.provider_tools import ProviderTools
 from tooltax.hosts.ways import CacheTtl, Way, choose_settings, require_one_of
 from tooltax.policy import Access, Policy
 from tooltax.providers import Api
+from tooltax.results import ResultsSetting, parse_setting
 from tooltax.runtime import Toolbox, logging_to
 from tooltax.sessions import UsageLog
 from tooltax.sources import Reading
@@ -54,6 +55,7 @@ class _Host:
         cache_ttl: CacheTtl = "5m",
         saved: str | os.PathLike[str] | None = None,
         log_usage: bool = False,
+        results: ResultsSetting | None = None,
     ) -> None:
         """Set up a host. It starts its servers when it is entered.
 
@@ -64,6 +66,7 @@ class _Host:
         `api` and `way` follow from the model. `saved` is a file from `save`, and fixes those, the
         model, `prefetch` and `cache_ttl`.
         `confirm(tool, arguments)` is asked where the policy says so; without it the answer is no.
+        `results` is "raw", "compact", or the tokens to which a result is clipped.
         """
         backend = backend_of(tools)
         self._may_list_all = way is None and policy is None and saved is None
@@ -79,6 +82,8 @@ class _Host:
         else:
             self._settings = choose_settings(policy, model, api, way, prefetch, cache_ttl)
         policy = policy.with_flags(access=access, mode=self._settings.strategy.mode)
+        if results is not None:
+            policy = policy.with_flags(results=parse_setting(results))
         more = (eager,) if isinstance(eager, str) else eager
         policy = replace(policy, eager=(*policy.eager, *more))
         self.toolbox = Toolbox(backend, policy, self._settings.target)

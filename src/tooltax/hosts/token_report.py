@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tooltax._util.text import plural
+from tooltax.catalog import ToolCall
 from tooltax.cost import PromptCounter, TokenCounter, prices_of
 from tooltax.hosts.initial_tools import InitialTools
 from tooltax.hosts.loaded_tools import ShownInRequest
@@ -22,13 +23,20 @@ class Tax:
     """What that would have been with every allowed tool in every request."""
     dollars: float | None
     """The price of `tool_tokens`, at the reported share of cache reads; None if it is unknown."""
+    result_tokens: int = 0
+    """An estimate for the tools' results as the model got them, each counted once."""
+    raw_result_tokens: int = 0
+    """The same for the results as the tools returned them."""
 
     def __str__(self) -> str:
         money = "" if self.dollars is None else f" (${self.dollars:.4f})"
+        shown, raw = self.result_tokens, self.raw_result_tokens
+        instead = "" if shown == raw else f", in place of {raw:,}"
+        results = f" Results came to about {shown:,} tokens{instead}." if shown else ""
         return (
             f"Tools took about {self.tool_tokens:,} of {self.usage.input:,} input tokens{money} "
             f"in {plural(self.requests, 'request')}. Listing them all would have taken "
-            f"{self.static_tokens:,}."
+            f"{self.static_tokens:,}.{results}"
         )
 
 
@@ -36,6 +44,7 @@ def tax_of(
     tools: ProviderTools,
     initial: InitialTools,
     requests: Sequence[tuple[ShownInRequest, Usage | None]],
+    calls: Sequence[ToolCall],
 ) -> Tax:
     settings = initial.settings
     counter = TokenCounter(settings.profile.id, settings.api)
@@ -53,7 +62,15 @@ def tax_of(
             dollars += tier.charge(_share(usage, own))
     static = counter.total(map(tools.definition, tools.by_name.values()))
     total = sum((usage for _, usage in requests if usage), Usage())
-    return Tax(len(requests), total, tokens, static * len(requests), dollars if prices else None)
+    return Tax(
+        len(requests),
+        total,
+        tokens,
+        static * len(requests),
+        dollars if prices else None,
+        sum(call.result_tokens for call in calls),
+        sum(call.raw_tokens for call in calls),
+    )
 
 
 def _loaded_tokens(shown: ShownInRequest, counter: TokenCounter) -> int:

@@ -88,10 +88,25 @@ def shape_result(
 
 def _rough_tokens(result: Json, display: Display) -> int:
     """Estimate a result that passes through, at next to no cost to the call."""
-    if display.shows != "structured" and result.get("content"):
-        display = Display("content")
-    view = _view(result, display)
-    return sum(estimate_tokens(text, _FEW_SAMPLES) for text in view.shown or [view.structured])
+    texts = texts_of(_blocks(result))
+    if display.shows == "structured" or not texts:
+        texts = list(filter(None, [_shown_structured(result, display)])) or texts
+    return sum(estimate_tokens(text, _FEW_SAMPLES) for text in texts)
+
+
+def _blocks(result: Json) -> list[Any]:
+    return result["content"] if isinstance(result.get("content"), list) else []
+
+
+def _shown_structured(result: Json, display: Display) -> str:
+    """Write `structuredContent` as the model would see it, or nothing if it would not."""
+    is_hidden = display.shows == "content" or (
+        display.shows == "structured" and result.get("isError")
+    )
+    if result.get(_STRUCTURED) is not None and not is_hidden:
+        with suppress(RecursionError, ValueError):
+            return compact_json(result[_STRUCTURED])
+    return ""
 
 
 class _View(NamedTuple):
@@ -107,15 +122,9 @@ class _View(NamedTuple):
 
 
 def _view(result: Json, display: Display) -> _View:
-    blocks = result["content"] if isinstance(result.get("content"), list) else []
-    texts = texts_of(blocks)
-    only_structured = display.shows == "structured"
-    is_hidden = display.shows == "content" or (only_structured and result.get("isError"))
-    if is_hidden or result.get(_STRUCTURED) is None:
-        return _View(texts, blocks)
-    try:
-        structured = compact_json(result[_STRUCTURED])
-    except (RecursionError, ValueError):
+    blocks, structured = _blocks(result), _shown_structured(result, display)
+    texts, only_structured = texts_of(blocks), display.shows == "structured"
+    if not structured:
         return _View(texts, blocks)
     if repeats(blocks, result[_STRUCTURED]):
         return _View([structured] if only_structured else texts, blocks, replaces_structured=True)

@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 @options.access
 @options.mode
 @click.option(
+    "--results",
+    metavar="raw|compact|TOKENS",
+    help="Compact tools' results, and with a number also clip them.",
+)
+@click.option(
     "--call-timeout",
     type=options.Number(min=0.1),
     default=3600,
@@ -47,6 +52,7 @@ def command(
     policy_file: Path | None,
     access: "Access | None",
     mode: "Mode | None",
+    results: str | None,
     call_timeout: float,
     address: str | None,
     no_auth: bool,
@@ -82,6 +88,7 @@ def command(
     from tooltax.cli.output import notice
     from tooltax.gateway import TOKEN_VARIABLE, HttpSettings, serve
     from tooltax.policy import Policy
+    from tooltax.results import parse_setting
     from tooltax.runtime import Pool
 
     token = os.environ.pop(TOKEN_VARIABLE, "").strip()  # No server is to inherit it.
@@ -90,7 +97,8 @@ def command(
         http = HttpSettings(
             *parse_address(address), None if no_auth else token, hosts, origins, stateless
         )
-    policy = Policy.load(policy_file).with_flags(access=access, mode=mode)
+    setting = None if results is None else parse_setting(results)
+    policy = Policy.load(policy_file).with_flags(access=access, mode=mode, results=setting)
     inventory = sources.inventory()
     for line in inventory.notices:
         notice(line)
