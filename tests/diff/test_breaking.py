@@ -215,7 +215,7 @@ def test_a_change_called_safe_keeps_old_arguments_valid(nodes):
     schemas = [object_of(x=node) for node in nodes]
     checks = [ArgumentCheck(schema) for schema in schemas]
     valid = [
-        {at for at, x in enumerate(_SAMPLES) if not check.faults({"x": x})} for check in checks
+        {at for at, x in enumerate(_SAMPLES) if not check.errors({"x": x})} for check in checks
     ]
     for old, old_valid in zip(schemas, valid, strict=True):
         for new, new_valid in zip(schemas, valid, strict=True):

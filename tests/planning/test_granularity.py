@@ -48,7 +48,7 @@ def check(definitions, granularity, random):
     assert {one.constraint.about for one in violations(surface.tools)} <= {"list"}
     for tool in catalog:
         arguments = with_defaults(tool, sample(tool.input_schema, tool.input_schema, random))
-        if ArgumentCheck(tool.input_schema).faults(arguments) or tool.name == "ui_get":
+        if ArgumentCheck(tool.input_schema).errors(arguments) or tool.name == "ui_get":
             continue
         name, given_ = surface.call_for(tool.key, arguments)
         if is_allowed(tool, arguments, policy, denied):

@@ -92,4 +92,4 @@ def test_real_schemas_shrink_and_still_compile(data):
     tools = real_servers(data)["notion"]
     slimmed = [slim(tool) for tool in tools]
     assert len(compact_json(slimmed)) < len(compact_json(tools)) / 2
-    assert all(ArgumentCheck(tool["inputSchema"]).faults(1) for tool in slimmed)
+    assert all(ArgumentCheck(tool["inputSchema"]).errors(1) for tool in slimmed)

@@ -16,5 +16,5 @@ from .tool import (
     KEY_SEPARATOR as KEY_SEPARATOR,
     Json as Json,
     Tool as Tool,
-    tool_fault as tool_fault,
+    definition_error as definition_error,
 )

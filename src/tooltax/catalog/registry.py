@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from tooltax._util.text import first_few
 from tooltax.catalog.canonical import digest
-from tooltax.catalog.tool import KEY_SEPARATOR, Tool, finite, tool_fault
+from tooltax.catalog.tool import KEY_SEPARATOR, Tool, definition_error, finite
 from tooltax.errors import TooltaxError, did_you_mean, nearest
 
 Status = Literal["ok", "failed", "skipped"]
@@ -54,7 +54,7 @@ class Server:
             )
         tools, errors, non_finite = [], [], []
         for position, definition in enumerate(definitions, start=1):
-            if error := tool_fault(tool := Tool(name, definition)):
+            if error := definition_error(tool := Tool(name, definition)):
                 label = definition.get("name") if isinstance(definition, dict) else None
                 which = repr(label[:80]) if label and isinstance(label, str) else position
                 errors.append(f"tool {which} was left out: {error}")

@@ -9,7 +9,7 @@ from typing import Any
 from tooltax.catalog.canonical import canonical_definition, digest
 from tooltax.schema import Json
 
-__all__ = ["KEY_SEPARATOR", "MAX_NESTING", "Json", "Tool", "finite", "tool_fault"]
+__all__ = ["KEY_SEPARATOR", "MAX_NESTING", "Json", "Tool", "definition_error", "finite"]
 
 KEY_SEPARATOR = "__"
 MAX_NESTING = 100
@@ -95,7 +95,7 @@ class Tool:
         return value if isinstance(value, dict) else {}
 
 
-def tool_fault(tool: Tool) -> str | None:
+def definition_error(tool: Tool) -> str | None:
     """Say why this is no tool at all. An invalid schema is left for the audit to find."""
     definition: Any = tool.definition
     if not isinstance(definition, dict):

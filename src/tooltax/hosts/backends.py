@@ -62,7 +62,7 @@ def most_used(count: int) -> list[str]:
 
     The answer moves with the log. Where the prefix must hold still, save the surface.
     """
-    calls = Counter(call.key for call in LogReader() if call.outcome == "ok")
+    calls = Counter(call.name for call in LogReader() if call.outcome == "ok")
     return sorted(calls, key=lambda key: (-calls[key], key))[:count]
 
 

@@ -158,9 +158,9 @@ def _tightening_error(tightening: Tightening) -> str | None:
         return "has an empty `enum`, which no value fits"
     # A schema that does not compile accepts everything, so this one would not be enforced.
     probe = ArgumentCheck({"type": "string", "pattern": tightening.pattern or ""})
-    if not probe.faults(None):
+    if not probe.errors(None):
         return "has a `pattern` that is not a regular expression"
     probe = ArgumentCheck({"format": tightening.format or "date"}, formats=True)
-    if not probe.faults(_NO_FORMAT):
+    if not probe.errors(_NO_FORMAT):
         return "has an unknown `format`. Use one of JSON Schema's, such as date, email or uuid"
     return None

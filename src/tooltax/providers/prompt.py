@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tooltax._util.text import one_line
-from tooltax.catalog import Json, Tool, ToolCall, tool_fault
+from tooltax.catalog import Json, Tool, ToolCall, definition_error
 from tooltax.errors import TooltaxError
 from tooltax.providers.api import Api
 from tooltax.providers.wire import from_wire
@@ -139,7 +139,7 @@ def definitions(tool: Json) -> list[Json]:
     """Read the functions in one entry of `tools`."""
     found = from_wire(tool)
     for definition in found:
-        if error := tool_fault(Tool("", definition)):
+        if error := definition_error(Tool("", definition)):
             raise UnreadableRequest(f"a tool cannot be read: {error}")
     return found
 

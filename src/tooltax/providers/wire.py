@@ -29,7 +29,7 @@ def from_wire(tools: Any) -> list[Any]:
     """Read the functions of a request body, its `tools` or one entry, in MCP's form.
 
     The form is recognised entry by entry. Tools that the provider hosts are left out. An entry in
-    MCP's form, or in no known form, is passed on as it is, for `tool_fault` to judge.
+    MCP's form, or in no known form, is passed on as it is, for `definition_error` to judge.
     """
     return list(_functions(tools))
 

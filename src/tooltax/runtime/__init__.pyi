@@ -1,10 +1,8 @@
-from .backend import Backend as Backend, NoResult as NoResult, text_result as text_result
+from .backend import Backend as Backend, NoResult as NoResult
 from .caller import Caller as Caller
-from .dry_run import DryRunBackend as DryRunBackend, Withholding as Withholding
+from .dry_run import DryRunBackend as DryRunBackend
 from .events import (
-    CallEvent as CallEvent,
     Event as Event,
-    Outcome as Outcome,
     SearchEvent as SearchEvent,
     logging_to as logging_to,
 )

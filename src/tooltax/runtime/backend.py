@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 
-from tooltax.catalog import Catalog, Json, Outcome, ToolFilter, text_result as text_result
+from tooltax.catalog import Catalog, Json, Outcome, ToolFilter
 from tooltax.errors import TooltaxError
 from tooltax.policy import Policy
 from tooltax.runtime.caller import Caller

@@ -47,6 +47,3 @@ class DryRunBackend(Backend):
 
     async def close(self) -> None:
         await self._inner.close()
-
-
-Withholding = DryRunBackend

@@ -4,9 +4,9 @@ import logging
 import time
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from tooltax.catalog import Outcome as Outcome, ToolCall
+from tooltax.catalog import ToolCall
 
 if TYPE_CHECKING:
     from tooltax.sessions import UsageLog
@@ -26,15 +26,7 @@ class SearchEvent:
     conversation: Hashable
 
 
-class CallEvent(ToolCall):
-    outcome: Outcome
-
-    def __init__(self, *values: Any, **named: Any) -> None:
-        order = "name key offered_as arguments outcome seconds query result conversation".split()  # noqa: SIM905
-        super().__init__(**dict(zip(order, values, strict=False)), **named)
-
-
-Event = CallEvent | SearchEvent
+Event = ToolCall | SearchEvent
 Listener = Callable[[Event], None]
 
 

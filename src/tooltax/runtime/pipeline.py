@@ -9,12 +9,12 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from tooltax.catalog import Json, Outcome, Tool, text_result
+from tooltax.catalog import Json, Outcome, Tool, ToolCall, text_result
 from tooltax.connect import RpcError
 from tooltax.results import read_result, shape_result
 from tooltax.runtime.backend import NoResult, NotSent
 from tooltax.runtime.caller import Caller
-from tooltax.runtime.events import CallEvent, emit
+from tooltax.runtime.events import emit
 from tooltax.surface import (
     Invocation,
     NativeCall,
@@ -169,7 +169,7 @@ class Pipeline:
             succeeded = outcome in ("ok", "withheld")
             query = self._toolbox.searches.query_for(conversation, tool.key, succeeded=succeeded)
         seconds = time.perf_counter() - self._started
-        record = CallEvent(
+        record = ToolCall(
             name=self._name,
             arguments=arguments,
             key=tool.key if tool else None,

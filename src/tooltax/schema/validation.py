@@ -33,7 +33,7 @@ class ArgumentCheck:
         """Return whether plain JSON fits, without the cost of saying why it does not."""
         return self._validator is None or self._validator.is_valid(value)
 
-    def faults(self, arguments: Any) -> list[str]:
+    def errors(self, arguments: Any) -> list[str]:
         """Return a line for each of the first few errors, or [] if the arguments fit."""
         try:
             if self._validator is None or self.accepts(arguments):

@@ -122,7 +122,7 @@ def _origin_of(path: Path, must_open: bool) -> str | None:
 def _read_logs(paths: Sequence[Path], history: History) -> None:
     reader = LogReader(paths, foreign=history.named)
     for call in reader:
-        history.calls[call.key] += 1
+        history.calls[call.name] += 1
         history.cover(call.time)
     history.skipped = reader.skipped
 

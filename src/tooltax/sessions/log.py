@@ -9,28 +9,15 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 from tooltax._util.folders import data_folder
 from tooltax._util.jsonl import Journal, read_journal
+from tooltax.catalog import Outcome, ToolCall
 
 KEEP_DAYS = 90
 
 _LAST_TIME = 2**35  # In the year 3058: anything later is damage, and no date can be made of it.
-
-
-class LoggedCall(NamedTuple):
-    time: float
-    """Seconds since the epoch."""
-    key: str
-    outcome: str
-    """One of `tooltax.runtime.Outcome`."""
-    searched: bool
-    """Whether a search had just returned this tool."""
-    result_tokens: int = 0
-    """An estimate for the result as the model got it; 0 if the log does not say."""
-    raw_tokens: int = 0
-    """The same for the result as its server sent it."""
 
 
 def log_folder() -> Path:
@@ -49,8 +36,8 @@ class UsageLog:
         self, key: str, outcome: str, searched: bool, result_tokens: int = 0, raw_tokens: int = 0
     ) -> None:
         now = round(time.time(), 3)
-        call = LoggedCall(now, key, outcome, searched, result_tokens, raw_tokens)
-        self._journal.append(call._asdict())
+        call = {"time": now, "key": key, "outcome": outcome, "searched": searched}
+        self._journal.append(call | {"result_tokens": result_tokens, "raw_tokens": raw_tokens})
 
     def close(self) -> None:
         self._journal.close()
@@ -65,7 +52,7 @@ class LogReader:
         self.skipped = 0
         """How many lines read so far were not calls, such as a last line that was cut off."""
 
-    def __iter__(self) -> Iterator[LoggedCall]:
+    def __iter__(self) -> Iterator[ToolCall]:
         for path in self.paths:
             for record in read_journal(path, foreign=self._foreign):
                 if record and (call := logged_call(record)):
@@ -74,8 +61,8 @@ class LogReader:
                     self.skipped += 1
 
 
-def logged_call(record: dict[str, Any]) -> LoggedCall | None:
-    """The call that a line of the log stands for; None if the record is something else."""
+def logged_call(record: dict[str, Any]) -> ToolCall | None:
+    """Return the call that a line of the log stands for, or None for any other record."""
     when, key, outcome = record.get("time"), record.get("key"), record.get("outcome")
     if not (isinstance(key, str) and isinstance(outcome, str) and isinstance(when, (int, float))):
         return None
@@ -83,7 +70,15 @@ def logged_call(record: dict[str, Any]) -> LoggedCall | None:
         return None
     counts = (record.get(name) for name in ("result_tokens", "raw_tokens"))
     shown, raw = (count if type(count) is int and count > 0 else 0 for count in counts)
-    return LoggedCall(when, key, outcome, record.get("searched") is True, shown, raw)
+    return ToolCall(
+        key,
+        key=key,
+        outcome=cast(Outcome, outcome),
+        time=when,
+        query="" if record.get("searched") is True else None,
+        result_tokens=shown,
+        raw_tokens=raw,
+    )
 
 
 def prune_logs() -> None:

@@ -8,7 +8,15 @@ from typing import Any, Self
 from tooltax.catalog import Catalog, Json, Server, Tool, ToolFilter
 from tooltax.policy import Decision, Policy, ServerNames
 from tooltax.surface.authorization import authorize
-from tooltax.surface.calls import Invocation, NativeCall, Request, Search, as_object
+from tooltax.surface.calls import (
+    Invocation,
+    NativeCall,
+    Reply,
+    Request,
+    ResultRead,
+    Search,
+    as_object,
+)
 from tooltax.surface.definitions import Target
 from tooltax.surface.exposed_tool import ExposedTool
 from tooltax.surface.meta.call_tools import call_tool_of
@@ -102,12 +110,6 @@ class Surface:
         """What the user should know, such as entries of the policy that match nothing."""
         return notices(self.mode)
 
-    def reply(self, search: Search, ranked: Iterable[Tool]) -> str:
-        return self.replies.text(search, ranked)
-
-    def notes(self, search: Search, ranked: Iterable[Tool]) -> list[str]:
-        return self.replies.notes(search, ranked)
-
     def route(self, name: str, arguments: Any = None) -> Request:
         """Look up a meta-tool, a listed name, a key or a unique bare name, or raise `Refusal`."""
         arguments = as_object(arguments)
@@ -125,7 +127,7 @@ class Surface:
         """
         return authorize(invocation, self.mode, server_validates=server_validates)
 
-    def resolve(self, name: str, arguments: Any = None) -> NativeCall | Search | Any:
+    def resolve(self, name: str, arguments: Any = None) -> NativeCall | Search | Reply | ResultRead:
         """Route a call and authorize it, or raise `Refusal`."""
         request = self.route(name, arguments)
         return self.authorize(request) if isinstance(request, Invocation) else request

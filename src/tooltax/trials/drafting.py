@@ -150,7 +150,7 @@ def _task(answer: str, tool: Tool) -> Json | None:
         draft = json.loads(answer[answer.index("{") : answer.rindex("}") + 1])
     match draft:
         case {"prompt": str(prompt), "arguments": dict(arguments)} if prompt.strip():
-            if ArgumentCheck(tool.input_schema).faults(arguments):
+            if ArgumentCheck(tool.input_schema).errors(arguments):
                 return None
             # Only what the request spells out can be asked of the model.
             stated = {

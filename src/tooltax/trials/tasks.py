@@ -206,7 +206,7 @@ def _step(entry: Any, key: str, catalog: Catalog) -> Step:
                 raise TooltaxError(f"{tool.name} has no parameter {name[:60]!r}.{hint}")
         if key != "calls" and not is_literal(arguments):
             raise TooltaxError(f"its arguments are sent as they are: {OPERATORS} cannot be used.")
-        if key != "calls" and (faults := ArgumentCheck(tool.input_schema).faults(arguments)):
+        if key != "calls" and (faults := ArgumentCheck(tool.input_schema).errors(arguments)):
             raise TooltaxError(f"the arguments do not fit {tool.name}: {faults[0]}.")
     return Step(tool.key, arguments)
 

@@ -89,7 +89,7 @@ def check(definitions, random):
     made = 0
     for tool in catalog.tools * 3:
         arguments = with_defaults(tool, sample(tool.input_schema, tool.input_schema, random))
-        if ArgumentCheck(tool.input_schema).faults(arguments) or tool.name == "ui_get":
+        if ArgumentCheck(tool.input_schema).errors(arguments) or tool.name == "ui_get":
             continue
         name, given_ = surface.call_for(tool.key, arguments)
         if not is_allowed(tool, arguments, policy, denied):
@@ -101,7 +101,7 @@ def check(definitions, random):
         assert (call.tool, call.arguments) == (tool, arguments)
         # It is made through a tool that the model knows, and fits the schema that it is shown.
         inner = given_ if policy.mode == "static" else given_["arguments"]
-        assert not ArgumentCheck(surface.reachable.get(call.offered_as).input_schema).faults(inner)
+        assert not ArgumentCheck(surface.reachable.get(call.offered_as).input_schema).errors(inner)
         made += 1
     for offered in surface.reachable.tools * 3:
         try:

@@ -70,7 +70,7 @@ class OverriddenTool:
 
     def _validated(self, given: Json) -> tuple[Json, list[str]]:
         arguments = {**given, **self.override.fixed} if self.override.fixed else given
-        return arguments, self._override_errors(given) or self._native_check.faults(arguments)
+        return arguments, self._override_errors(given) or self._native_check.errors(arguments)
 
     def _override_errors(self, arguments: Json) -> list[str]:
         """Say how a call gets round a fixed or tightened parameter."""
@@ -85,7 +85,7 @@ class OverriddenTool:
             and name not in tighten
             and not (name in fixed and value == fixed[name])
         ]
-        return errors + self._tight_check.faults(arguments)
+        return errors + self._tight_check.errors(arguments)
 
     @cached_property
     def _parameters(self) -> dict[str, Json]:
@@ -110,7 +110,7 @@ class OverriddenTool:
             name
             for name, limit in self._limits.items()
             if (default := self._parameters[name].get("default")) is not None
-            and ArgumentCheck(limit, formats=True).faults(default)
+            and ArgumentCheck(limit, formats=True).errors(default)
         ]
 
     @cached_property

@@ -8,7 +8,7 @@ from tooltax.catalog import Catalog, Json, Tool
 from tooltax.cost import count_request
 from tooltax.errors import TooltaxError
 from tooltax.policy import Policy
-from tooltax.runtime import Withholding
+from tooltax.runtime import DryRunBackend
 from tooltax.trials.agent import FEWEST_TOKENS, RunLimits
 from tooltax.trials.compare.conditions import Condition
 from tooltax.trials.compare.environment import TaskEnvironment
@@ -34,7 +34,7 @@ class ConditionRunner:
         self._condition = condition
         self._allowed = allowed
         self._registry: tuple[Catalog, Registry] | None = None
-        backend = Withholding(environment, self._may_write)
+        backend = DryRunBackend(environment, self._may_write)
         try:
             self._host = experiment.host(
                 backend, condition.policy, condition.way, prefetch=condition.prefetch
