@@ -63,7 +63,7 @@ async def listed(spec):
 @pytest.mark.parametrize("path", ["/private", "/private-sse"])
 async def test_a_login_is_used_until_the_logout(site, authority, path):
     spec = ServerSpec("vault", Remote(site + path))
-    assert (await listed(spec)).error == f"wants a login. Run: tooltax login {site}{path}"
+    assert (await listed(spec)).error == f"wants a login. Run `tooltax login {site}{path}`."
     assert authority()["events"] == []
     assert await login(spec, browser)
     assert (await listed(spec)).tools
@@ -100,7 +100,7 @@ async def test_an_open_connection_renews_its_token_and_keeps_it_secret(spec, aut
 async def test_a_revoked_login_asks_for_a_new_one_and_opens_no_browser(spec, authority):
     await login(spec, browser)
     authority(access={}, refresh={})
-    assert "its login has expired. Run: tooltax login" in (await listed(spec)).error
+    assert "its login has expired. Run `tooltax login" in (await listed(spec)).error
     assert authority()["events"].count("authorize") == 1
     await login(spec, browser)
     assert (await listed(spec)).tools

@@ -121,7 +121,7 @@ async def test_sends_headers(site):
 @pytest.mark.parametrize(
     ("path", "cause", "cure"),
     [
-        ("/private", "wants a login", "Run: tooltax login 'http://127.0.0.1:"),
+        ("/private", "wants a login", "Run `tooltax login 'http://127.0.0.1:"),
         ("/nowhere", "HTTP 404", "MCP endpoint"),
         ("/page", "a web page", "MCP endpoint"),
         ("/status/200", "not a valid MCP message", "Check its settings"),

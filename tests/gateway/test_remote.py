@@ -88,3 +88,13 @@ def test_a_call_to_a_remote_server_that_dies_may_have_run(tmp_path):
         ).start()
         wait = {"name": "wait", "arguments": {"label": "x"}, "_meta": {"progressToken": 1}}
         assert "may have run" in text(client.request("tools/call", **wait))
+
+
+@pytest.mark.parametrize("form", ["json", "text"])
+def test_a_session_that_is_refused_with_400_is_reopened_and_no_other(site, tmp_path, form):
+    with remote_gateway(tmp_path, far={"url": f"{site}/forgetful/{form}"}) as client:
+        assert "is full" in json.dumps(client.call("repeat", text="picky", times=1))
+        assert len(client.call("repeat", text="a", times=2)["content"]) == 1
+        httpx2.post(f"{site}/forget", trust_env=False)
+        result, note = client.call("repeat", text="a", times=2)["content"]
+    assert result["text"] == "aa" and "lost its state" in note["text"]

@@ -11,10 +11,11 @@ from pathlib import Path
 import pytest
 
 from tests.clients.support import members
-from tests.install.support import config, entry, install, prepared, uninstall
+from tests.install.support import config, entry, install, prepared, uninstall, user_file
 from tooltax.clients import Machine
 from tooltax.errors import TooltaxError
 from tooltax.install import prepare_uninstall
+from tooltax.search import Lessons
 
 pytestmark = pytest.mark.usefixtures("unrehearsed")
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and processes")
@@ -253,3 +254,12 @@ def test_a_temporary_environment_is_refused(path, home, prefix, monkeypatch):
     monkeypatch.setattr(sys, "prefix", str(Path(home, prefix)))
     with pytest.raises(TooltaxError, match="temporary environment"):
         prepared("cursor")
+
+
+def test_stored_searches_do_not_outlive_an_uninstall():
+    config(user_file("cursor"), {"mcpServers": {"a": entry()}})
+    install("cursor")
+    lessons = Lessons(["a"])
+    lessons.add("my private words", "a__look")
+    uninstall("cursor")
+    assert not lessons.path.exists()

@@ -5,6 +5,8 @@
 /private, /private-sse  need OAuth   /status/N  answers with that HTTP status
 /page  a web page                    /silent  never answers
 /zipped  has no tools, and pads each answer to a megabyte, which it compresses
+/forgetful/FORM  /legacy, until /forget: then its sessions get a 400 in that FORM, json or text.
+    It also answers a call to `picky` with a 400
 /sse-ok  /sse, with each POST answered by a 200 in HTML, as Flask and Express do with any text
 """
 
@@ -93,11 +95,37 @@ class Numbering(EventStore):
 streamable = server.streamable_http_app(event_store=Numbering(), retry_interval=50)
 sse = server.sse_app()
 authority = Authority()
+sessions, forgotten = set(), set()
+
+
+def bad_request(message, path):
+    error = {"jsonrpc": "2.0", "id": None, "error": {"code": -32000, "message": message}}
+    return JSONResponse(error, 400) if path.endswith("json") else PlainTextResponse(message, 400)
+
+
+def replaying(body, receive):
+    """Gives the body that `refusal` has read once more."""
+    events = [{"type": "http.request", "body": body}]
+
+    async def replay():
+        return events.pop() if events else await receive()
+
+    return replay
 
 
 async def refusal(request):
     path = request.url.path
-    if path == "/legacy" and request.headers.get("mcp-protocol-version", "") >= "2026":
+    if path == "/forget":
+        forgotten.update(sessions)
+        return PlainTextResponse("Done")
+    if path.startswith("/forgetful") and (session := request.headers.get("mcp-session-id")):
+        sessions.add(session)
+        if session in forgotten:
+            return bad_request("No valid ID provided", path)
+        if b"picky" in await request.body():
+            return bad_request("That session of the conference is full", path)
+    legacy = path.startswith(("/legacy", "/forgetful"))
+    if legacy and request.headers.get("mcp-protocol-version", "") >= "2026":
         return PlainTextResponse("Missing session", 400)
     if path == "/keyed" and request.headers.get("authorization") != "Bearer open-sesame-1":
         return PlainTextResponse("No", 401)
@@ -124,10 +152,12 @@ def as_html(send):
 async def app(scope, receive, send):
     if scope["type"] == "lifespan":
         await streamable(scope, receive, send)
-    elif response := await refusal(Request(scope, receive)):
+    elif response := await refusal(request := Request(scope, receive)):
         await response(scope, receive, send)
     elif scope["path"] in ("/mcp", "/legacy", "/keyed", "/private"):
         await streamable(scope | {"path": "/mcp"}, receive, send)
+    elif scope["path"].startswith("/forgetful"):
+        await streamable(scope | {"path": "/mcp"}, replaying(await request.body(), receive), send)
     elif scope["path"].startswith("/sse-ok"):
         path = "/sse-ok/sse" if scope["method"] == "GET" else scope["path"]
         await sse(scope | {"root_path": "/sse-ok", "path": path}, receive, as_html(send))

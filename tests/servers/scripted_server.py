@@ -13,6 +13,7 @@ arguments make it do more, in this order:
     size=N        add a text of N characters         result=OBJECT  answer with exactly this
     error=OBJECT  answer with exactly this error     send=MESSAGE   send it first, `times` times
     depth=N       answer with N nested arrays
+    block=S       work for that long without reading anything, and log that it `finished`
 """
 
 import argparse
@@ -182,18 +183,14 @@ class Server:
 
     def on_tools_call(self, number, params):
         arguments = params.get("arguments") or {}
-        token = params.get("_meta", {}).get("progressToken")
-        for step in range(arguments.get("progress", 0) if token is not None else 0):
-            progress = {
-                "progressToken": token,
-                "progress": step + 1,
-                "total": arguments["progress"],
-            }
-            self.send(method="notifications/progress", params=progress)
+        self.report_progress(params.get("_meta", {}).get("progressToken"), arguments)
         if "sleep" in arguments:
             cancelled = self.cancelled.get(number)
             if cancelled is None or cancelled.wait(arguments["sleep"]):
                 return None
+        if "block" in arguments:
+            time.sleep(arguments["block"])
+            self.log({"finished": params["name"]})
         if arguments.get("crash") or "crash-on-call" in self.faults:
             print("out of cheese", file=sys.stderr, flush=True)
             os._exit(3)
@@ -215,6 +212,15 @@ class Server:
         texts = [json.dumps(echo), *(["x" * arguments["size"]] if "size" in arguments else [])]
         content = [{"type": "text", "text": text} for text in texts]
         return arguments.get("result") or {"content": content, "structuredContent": echo}
+
+    def report_progress(self, token, arguments):
+        for step in range(arguments.get("progress", 0) if token is not None else 0):
+            progress = {
+                "progressToken": token,
+                "progress": step + 1,
+                "total": arguments["progress"],
+            }
+            self.send(method="notifications/progress", params=progress)
 
     def ask(self, request):
         import queue

@@ -118,7 +118,7 @@ class HttpTransport(Transport):
         if status == 401 and has_own_credentials(self._remote):
             return LoginRequired(
                 f"{cause}. Renew the key in its Authorization header, or remove the header and "
-                f"run: {self._login_command}"
+                f"run `{self._login_command}`."
             )
         if status == 401:
             return self._login_required("wants a login")
@@ -138,13 +138,13 @@ class HttpTransport(Transport):
             case AuthorizationRequiredError(challenge=Challenge(insufficient_scope=True) as asked):
                 scopes = quoted(self.redactor.quote(" ".join(asked.scopes), 500))
                 command = f"{self._login_command} --scope {scopes}"
-                return LoginRequired(f"its login lacks a permission. Run: {command}")
+                return LoginRequired(f"its login lacks a permission. Run `{command}`.")
             case AuthorizationRequiredError():
                 return self._login_required("its login has expired")
         return self._login_required(f"its login failed: {self.redactor.quote(error)}")
 
     def _login_required(self, cause: str) -> LoginRequired:
-        return LoginRequired(f"{cause}. Run: {self._login_command}")
+        return LoginRequired(f"{cause}. Run `{self._login_command}`.")
 
     @property
     def _login_command(self) -> str:

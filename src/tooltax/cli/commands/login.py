@@ -46,7 +46,7 @@ def command(
     import webbrowser
 
     from tooltax._util.text import one_line
-    from tooltax.cli.output import notice, say
+    from tooltax.cli.output import notice, say, suggest
     from tooltax.connect import SECRET_VARIABLE, Registration, choose_remote, login
     from tooltax.errors import TooltaxError
 
@@ -71,4 +71,4 @@ def command(
         say(f"Signed in to {name}.")
     else:
         say(f"{name} needs no login.")
-    say(f"Next: tooltax audit {sources.as_arguments}")
+    suggest("Next:", f"tooltax audit {sources.as_arguments}")

@@ -21,11 +21,11 @@ def command(sources: SourceOptions, server: str | None) -> None:
 
     from tooltax._util.shell import quoted
     from tooltax._util.text import one_line
-    from tooltax.cli.output import say
+    from tooltax.cli.output import say, suggest
     from tooltax.connect import choose_remote, logout
 
     spec = choose_remote(sources.inventory().live, server)
     outcome = "Signed out of" if asyncio.run(logout(spec)) else "There was no login for"
     say(f"{outcome} {one_line(spec.name)}.")
     which = f"--server {quoted(one_line(spec.name))} " if server else ""
-    say(f"To sign in, run: tooltax login {which}{sources.as_arguments}")
+    suggest("To sign in, run:", f"tooltax login {which}{sources.as_arguments}")
