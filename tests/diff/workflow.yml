@@ -7,7 +7,7 @@ jobs:
   tools:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
       - id: tooltax
@@ -17,6 +17,6 @@ jobs:
           snapshot: tools.json
           max-growth: 10%
       - if: ${{ !cancelled() && steps.tooltax.outputs.sarif }}
-        uses: github/codeql-action/upload-sarif@v3
+        uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: ${{ steps.tooltax.outputs.sarif }}

@@ -13,7 +13,7 @@ _SCHEMAS = ("inputSchema", *SCHEMA_FIELDS, *_FRAMEWORK_SCHEMAS)
 _GROUPS = ("tools", *FUNCTION_GROUPS)
 _SDK_FIELDS = ("annotations", "meta", "output_schema", "title", "icons", "execution")
 _WITHOUT_SCHEMA = {"name", "title", "description", "annotations"}
-_REMOTE_SERVERS = ("mcp", "mcp_toolset")
+_REMOTE_SERVERS = ("mcp", "mcp_toolset", "mcp_server")
 # These reach the model, but MCP's form has no place for them.
 _UNCOUNTED_FIELDS = ("input_examples", "format")
 
