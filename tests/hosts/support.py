@@ -95,6 +95,12 @@ def wanting(tool, arguments, query):
     return model
 
 
+def response(read, written=0):
+    cache = {"cache_read_input_tokens": read, "cache_creation_input_tokens": written}
+    usage = {"input_tokens": 10, "output_tokens": 1, **cache}
+    return {"content": [{"type": "text", "text": "Hi"}], "usage": usage}
+
+
 class Clients:
     def __init__(self, provider):
         options = {"api_key": "dummy", "max_retries": 0}

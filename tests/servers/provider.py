@@ -83,6 +83,7 @@ class Provider:
         self.refusals = []
         """The message of each refusal for a broken rule."""
         self._prefixes = set()
+        self._stored = {}
         self._ids = itertools.count(1)
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.provider = self
@@ -98,6 +99,13 @@ class Provider:
 
     def answer(self, request):
         """A `Fail`, or the body of the response."""
+        body = request.body
+        if previous := body.get("previous_response_id"):
+            if previous not in self._stored:
+                return Fail(400, f"Previous response with id '{previous}' not found.")
+            request.history = self._stored[previous] + request.history
+        elif conversation := body.get("conversation"):
+            request.history = self._stored.get(conversation, []) + request.history
         if failure := self._refusal(request):
             return failure
         tokens = sum(size for _, size in request.segments)
@@ -114,7 +122,12 @@ class Provider:
         tokens = min(tokens, self.window or tokens)
         request.billed, request.cached = tokens, min(self._cached(request), tokens)
         moves = [move for step in steps for move in self._moves(step, request)]
-        return shapes.BODIES[request.api](request, moves, any(s == Stop() for s in steps))
+        response = shapes.BODIES[request.api](request, moves, any(s == Stop() for s in steps))
+        if request.api == "openai-responses":
+            response["id"] = f"resp_{next(self._ids)}"
+            whole = request.history + response["output"]
+            self._stored[response["id"]] = self._stored[body.get("conversation")] = whole
+        return response
 
     def _refusal(self, request):
         keys = (request.headers.get("x-api-key"), request.headers.get("authorization", "")[7:])

@@ -126,6 +126,8 @@ class Request:
         for message in self.history:
             loaded = self._loaded_by(message) if self.api == "anthropic" else []
             parts.append([message, *loaded])
+        if re.match(r"gpt-6\.[2-9]", self.model):  # These read `instructions` after the input.
+            parts.append(parts.pop(1))
         return [(text := json.dumps(part), len(text) // 4) for part in parts]
 
     def binding(self, length):

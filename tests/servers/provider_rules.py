@@ -1,13 +1,17 @@
-"""What Anthropic and OpenAI refuse, from their documentation and their error messages.
+"""What Anthropic and OpenAI refuse, from their documentation, their errors and pydantic-ai's runs.
 
 Written apart from `tooltax.providers` on purpose: it is what that package is checked against.
 """
 
+import base64
+import io
 import json
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 import jsonschema_rs
+from PIL import Image
 
 from tests.servers.provider_request import blocks, functions, references
 
@@ -18,6 +22,8 @@ _CLAUDE_WITHOUT_SAMPLING = r"claude-(opus-4-[78]|\w+-5)"
 _CLAUDE_WITHOUT_FORCING = r"claude-((opus|sonnet)-5-[56]|fable-5-[12])"
 CLAUDE_ALWAYS_THINKING = r"claude-(opus-5-[56]|sonnet-5-6|fable-5-[12])"
 _GPT_WITH_SEARCH = r"gpt-(5\.[4-9]|[6-9])"
+_GPT_5_6_OR_LATER = r"gpt-(5\.[6-9]|[6-9])"
+_GPT_ALWAYS_REASONING = r"gpt-6(-astra|\.1-sol|\.[23]-)"
 _COMBINATORS = {"anyOf", "oneOf", "allOf"}
 _MAPS = ("properties", "patternProperties", "$defs", "definitions")
 _CHILDREN = ("items", "additionalProperties", "prefixItems", "anyOf", "oneOf", "allOf", "not")
@@ -43,6 +49,11 @@ def _messages(request):
     need("max_tokens" in body, "max_tokens: Field required")
     if re.match(_CLAUDE_WITHOUT_SAMPLING, model):
         need(body.get("temperature", 1) == 1, "`temperature` is deprecated for this model.")
+    if request.headers.get("anthropic-version", "") >= "2026-10-21":
+        need(not body.keys() & {"temperature", "top_p", "top_k"}, "temperature: Extra inputs")
+    if chosen := body.get("tool_choice", {}).get("name"):
+        # No source says that a deferred tool can be forced before it is loaded.
+        need(chosen in request.callable, f"Tool '{chosen}' not found in provided tools")
     if re.match(_CLAUDE_WITHOUT_FORCING, model):
         forced = body.get("tool_choice", {}).get("type") in ("tool", "any")
         need(not forced, 'tool_choice: type "tool" and "any" are not supported for this model.')
@@ -57,6 +68,7 @@ def _messages(request):
         need(not marked, "Tools with defer_loading cannot use cache_control")
     system = blocks({"content": body.get("system")})
     inner = [block for message in request.history for block in blocks(message)]
+    _claude_files([*inner, *(part for block in inner for part in _result_parts(block))])
     marks = [
         one["cache_control"] for one in (*tools, *system, *inner, body) if "cache_control" in one
     ]
@@ -71,6 +83,26 @@ def _messages(request):
         _claude_message(request, place, message)
         for block in blocks(message):
             _claude_block(block, declared)
+
+
+def _result_parts(block):
+    return blocks(block) if block["type"] == "tool_result" else []
+
+
+def _claude_files(all_blocks):
+    files = [block for block in all_blocks if "data" in block.get("source", {})]
+    size = sum(len(block["source"]["data"]) for block in files)
+    need(size <= 32_000_000, "Request exceeds the maximum size")
+    images = [block["source"] for block in files if block["type"] == "image"]
+    limit = 2000 if len(images) > 20 else 8000
+    for source in images:
+        need(len(source["data"]) <= 5 * 1024 * 1024, "image exceeds 5 MB maximum")
+        try:
+            image = Image.open(io.BytesIO(base64.b64decode(source["data"])))
+        except OSError:
+            raise Refused("Could not process image") from None
+        need(image.get_format_mimetype() == source["media_type"], "Image does not match media type")
+        need(max(image.size) <= limit, f"Image dimensions exceed max allowed size: {limit} pixels")
 
 
 def _claude_message(request, place, message):
@@ -96,6 +128,9 @@ def _claude_message(request, place, message):
         need(supported, "tool_addition/tool_removal is not supported on this model")
     if message["role"] == "assistant":
         need(kinds[-1] != "thinking", "The final block in an assistant message cannot be thinking")
+        # This endpoint never writes two in a row, so something between them has been dropped.
+        joined = any(first == second == "thinking" for first, second in pairwise(kinds))
+        need(not joined, "`thinking` blocks in the latest assistant message cannot be modified")
     if message["role"] == "assistant" and thinks(request):
         need("tool_use" not in kinds or kinds[0] == "thinking", "Expected `thinking`, got tool_use")
         if kinds[0] == "thinking" and re.match(_CLAUDE_WITH_BOUND_THINKING, request.model):
@@ -148,6 +183,12 @@ def _responses(request):
     need(request.search != "hosted" or request.hidden, "tool_search requires a deferred tool")
     need(not request.hidden or request.search in ("hosted", "client"), "Deferred tools need search")
     _sampling(request)
+    ids = [item["id"] for item in items if "id" in item]
+    need(len(set(ids)) == len(ids), "Duplicate item found. Remove duplicate items from your input")
+    additions = (item for item in items if item.get("type") == "additional_tools")
+    added = [tool for item in additions for tool in functions(item["tools"])]
+    twice = {tool["name"] for tool in added} & {tool["name"] for tool in declared}
+    need(not twice, f"{twice} is declared both in 'tools' and in an additional_tools item")
     waiting = set()
     for item, following in zip(items, [*items[1:], {"role": "user"}], strict=False):
         kind = item.get("type", "message")
@@ -161,6 +202,8 @@ def _responses(request):
         elif kind == "function_call":
             space = request.callable.get(item["name"], {}).get("namespace")
             need(item.get("namespace") or not space, "Missing namespace for function_call")
+            known = item["name"] in request.callable
+            need(space or not (known and item.get("namespace")), "Unknown namespace for function")
         if kind.endswith("_call") and item.get("call_id"):
             waiting.add((kind.removesuffix("_call"), item["call_id"]))
         elif kind.endswith("_output") and item.get("call_id"):
@@ -168,7 +211,8 @@ def _responses(request):
             need(call in waiting, f"No tool call found for output {item['call_id']}")
             waiting.remove(call)
     need(not waiting, f"No tool output found for {waiting}")
-    _choice(request, declared)
+    shown = [tool for tool in declared if not tool.get("defer_loading")]
+    _choice(request, shown + added if re.match(_GPT_5_6_OR_LATER, request.model) else shown)
 
 
 def _chat(request):
@@ -179,8 +223,11 @@ def _chat(request):
     if re.match(r"gpt-|o\d", request.model):
         need(len(declared) <= 128, "Invalid 'tools': array too long")
     if declared and re.match(_GPT_WITH_SEARCH, request.model):
-        effort = request.body.get("reasoning_effort", "none")
+        usual = "medium" if re.match(_GPT_5_6_OR_LATER, request.model) else "none"
+        effort = request.body.get("reasoning_effort", usual)
         need(effort == "none", "Function tools with reasoning_effort are not supported")
+    if re.match(_GPT_ALWAYS_REASONING, request.model):
+        need(request.body.get("reasoning_effort") != "none", "Unsupported value: 'none'")
     _openai_functions(declared)
     _sampling(request)
     waiting = set()

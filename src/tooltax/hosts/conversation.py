@@ -170,6 +170,7 @@ class _Conversation:
         answers, events = await CallExecutor(
             self._tools, dialect, reply, self.id, self._confirm, loadable, loaded, self._only
         ).run()
+        answers = dialect.within_limits(answers, self.messages)
         results = dialect.answer(answers, reply) if answers else []
         # Nothing has changed until here, so a cancelled turn leaves a valid history.
         usage = read_usage(body, dialect.api)

@@ -130,6 +130,10 @@ class Dialect(ABC):
         """Append the model's turn to the history."""
         history += reply.messages
 
+    def within_limits(self, answers: list[Answer], history: list[Json]) -> list[Answer]:
+        """Replace with a note each file for which later requests would have no room."""
+        return answers
+
     @abstractmethod
     def answer(self, answers: list[Answer], reply: Reply) -> list[Json]:
         """Write the messages that answer the calls of a reply."""

@@ -10,6 +10,7 @@ from tooltax.providers.dialect import (
     THOUGHTS,
     Answer,
     Dialect,
+    Media,
     Part,
     Reply,
     without,
@@ -22,6 +23,8 @@ _TOOL_ADDITION_BETA = "mid-conversation-tool-changes-2026-07-01"
 _BETA_HEADER = "anthropic-beta"
 _HOSTED_SEARCH = {"type": "tool_search_tool_bm25_20251119", "name": "tool_search_tool_bm25"}
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded", "refusal")
+# A request may have 32 MB. The rest is left for its text.
+_MAX_FILE_CHARACTERS = 28_000_000
 # The SDK has no such arguments, and API version 2026-10-21 refuses them on every model.
 _SAMPLING = ("temperature", "top_p", "top_k")
 
@@ -109,6 +112,21 @@ class MessagesDialect(Dialect):
         reply.results_only = bool(hosted - {block.get("tool_use_id") for block in kept})
         return reply
 
+    def within_limits(self, answers: list[Answer], history: list[Json]) -> list[Answer]:
+        if not any(isinstance(part, Media) for answer in answers for part in answer.parts):
+            return answers
+        room = _MAX_FILE_CHARACTERS - _file_characters(history)
+
+        def fitted(part: Part) -> Part:
+            nonlocal room
+            if isinstance(part, Media):
+                if len(part.data) > room:
+                    return f"(This conversation has no room left for a file of {part.mime_type}.)"
+                room -= len(part.data)
+            return part
+
+        return [answer._replace(parts=list(map(fitted, answer.parts))) for answer in answers]
+
     def answer(self, answers: list[Answer], reply: Reply) -> list[Json]:
         results, remarks = [], []
         for answer in answers:
@@ -151,6 +169,17 @@ def _without_blank_text(content: list[Json]) -> Iterator[Json]:
         elif not (thinks and after_thinking and after_blank):
             after_thinking, after_blank = thinks, False
             yield without(block, "parsed_output")
+
+
+def _file_characters(content: object) -> int:
+    match content:
+        case list():
+            return sum(map(_file_characters, content))
+        case {"source": {"data": str(data)}}:
+            return len(data)
+        case {"content": inner}:
+            return _file_characters(inner)
+    return 0
 
 
 def _block(part: Part) -> Json:

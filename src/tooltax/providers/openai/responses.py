@@ -88,6 +88,7 @@ class ResponsesDialect(Dialect):
             self._stored_system = None
         if system and self._stored_system is None:
             request["instructions"] = system
+        request["input"] = _with_namespaces(request["input"], [*request.get("tools", ()), *items])
         return request
 
     def read(self, response: Json) -> Reply:
@@ -164,6 +165,31 @@ def _without_tool(entries: list[Json], group_type: str, name: str) -> list[Json]
         elif others := [tool for tool in entry["tools"] if tool.get("name") != name]:
             kept.append(entry | {"tools": others})
     return kept
+
+
+def _with_namespaces(items: list[Json], declarations: list[Json]) -> list[Json]:
+    """Give each call the namespace that its function has in this request, as OpenAI demands.
+
+    The two differ where `declare` has moved a function for one request.
+    """
+    spaces: dict[str, str | None] = {}
+    for entry in declarations:
+        if entry.get("type") == "function":
+            spaces[entry["name"]] = entry["name"] if entry.get("defer_loading") else None
+        loads = entry.get("type") in ("additional_tools", "tool_search_output")
+        groups = entry["tools"] if loads else [entry] if entry.get("type") == "namespace" else []
+        for tool in groups:
+            # A loaded function outside any namespace is in one of its own name.
+            for member in tool.get("tools", [tool]):
+                spaces[member.get("name")] = tool.get("name")
+
+    def placed(call: Json) -> Json:
+        space = spaces.get(call["name"], call.get("namespace"))
+        if bool(space) == bool(call.get("namespace")):
+            return call
+        return without(call | {"namespace": space})
+
+    return [placed(item) if item.get("type") == "function_call" else item for item in items]
 
 
 def _as_input(item: Json) -> Json:

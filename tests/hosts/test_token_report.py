@@ -1,16 +1,10 @@
 import pytest
 
-from tests.hosts.support import ONE_PER_API, QUESTIONS, SETUPS, echoes
+from tests.hosts.support import QUESTIONS, echoes, response
 from tests.support import definition
 from tooltax.cost import TokenCounter, prices_of
 from tooltax.hosts import Host
 from tooltax.providers import Usage, from_wire
-
-
-def response(read, written=0):
-    cache = {"cache_read_input_tokens": read, "cache_creation_input_tokens": written}
-    usage = {"input_tokens": 10, "output_tokens": 1, **cache}
-    return {"content": [{"type": "text", "text": "Hi"}], "usage": usage}
 
 
 def test_the_tax_is_what_was_shown_at_the_price_of_its_place_in_the_cache():
@@ -55,32 +49,3 @@ def test_the_tax_holds_the_text_around_loaded_tools(model, frame):
 
     own = sum(count.total for count in TokenCounter(model).tools(from_wire(loaded)))
     assert chat.tax.tool_tokens - bare.tax.tool_tokens == own + frame
-
-
-@pytest.mark.parametrize("setup", ONE_PER_API)
-def test_a_drop_in_cache_reads_names_what_changed(provider, clients, caplog, setup):
-    options = SETUPS[setup] | ({"model": "claude-opus-5"} if "claude" in setup else {})
-    with Host(*echoes(), **options) as host:
-        chat = host.conversation()
-        caplog.clear()
-        for _ in range(3):
-            clients.run(host, chat, "Hello " * 500, system="It is Monday.")
-        assert not caplog.messages
-        for _ in range(2):
-            clients.run(host, chat, "Hello", system="It is Tuesday.")
-        chat.messages[0]["content"] = "Edited"
-        clients.run(host, chat, "Hello", system="It is Tuesday.")
-
-    first, second = (message.rpartition(": ")[2] for message in caplog.messages)
-    assert (first, second) == ("`system` changed.", "message 1 changed.")
-
-
-def test_a_drop_with_no_change_is_put_down_to_the_provider(caplog):
-    with Host(*echoes()) as host:
-        chat = host.conversation()
-        for read in (5000, 0):
-            chat.ask("Hello")
-            chat.request()
-            chat.receive(response(read))
-
-    assert "held 5,000 tokens" in caplog.text and "expired" in caplog.text

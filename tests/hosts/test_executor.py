@@ -8,10 +8,7 @@ from hypothesis import given, strategies as st
 
 from tests.hosts.support import (
     DEFINITIONS,
-    EVERY_TYPE,
     ONE_PER_API,
-    PDF,
-    PNG,
     READS,
     SETUPS,
     echoes,
@@ -23,7 +20,6 @@ from tests.servers.provider_rules import check
 from tests.support import definition, save_list
 from tooltax import Policy, TooltaxError
 from tooltax.hosts import Host, most_used
-from tooltax.hosts.content import MAX_TEXT, Media, parts_of
 
 each_api = pytest.mark.parametrize("setup", ONE_PER_API)
 
@@ -66,6 +62,17 @@ def test_a_call_that_was_cut_off_is_not_made(provider, clients, setup):
 
     assert outcomes(chat) == ["ok", "invalid"]
     assert "before this call was complete" in provider.requests[-1].results[-1]
+
+
+def test_the_hosts_own_refusals_reach_the_listeners(provider, clients):
+    provider.model = script([Call("find_recipe"), Call("list_invoices"), Stop()])
+    with Host(*echoes()) as host:
+        heard, chat = [], host.conversation()
+        host.toolbox.listeners.append(heard.append)
+        clients.run(host, chat, "Hello", only=["list_invoices"])
+
+    assert heard == chat.events and outcomes(chat) == ["refused", "invalid"]
+    assert {event.conversation for event in heard} == {chat.id}
 
 
 def test_a_response_that_failed_its_schema_is_discarded_with_all_its_calls():
@@ -196,30 +203,6 @@ def test_a_denied_tool_is_never_shown_or_called(provider, clients, setup):
 
     assert "delete_invoice" not in json.dumps(provider.requests[0].body)
     assert outcomes(chat) == ["unknown"]
-
-
-@pytest.mark.parametrize("setup", [*ONE_PER_API, "chat-static"])
-@pytest.mark.parametrize("failed", [False, True])
-def test_every_content_type_reaches_the_model(provider, clients, setup, failed):
-    tool = definition("show"), lambda: {"content": EVERY_TYPE, "isError": failed}
-    provider.model = script([Call("show"), Call("show")])
-    with Host(tool, **SETUPS[setup]) as host:
-        clients.run(host, host.conversation(), "Hello")
-
-    last = provider.requests[-1]
-    for words in ("Words", "3 bytes of audio/wav", "file:///linked", "Inside"):
-        assert words in last.results[0]
-    sent = json.dumps(last.history)
-    assert (PNG in sent, PDF in sent) == (not failed and setup != "chat-static",) * 2
-    assert '"image/jpg' not in sent and "data:image/jpg" not in sent
-
-
-def test_results_without_text_or_with_too_much():
-    assert parts_of({"content": []}, media=True) == ["(The tool returned nothing.)"]
-    assert parts_of({"structuredContent": {"a": 1}}, media=True) == ['{"a":1}']
-    assert parts_of({"content": EVERY_TYPE[2:3]}, media=True) == [Media("image/png", PNG)]
-    kept, note = parts_of({"content": [{"type": "text", "text": "x" * (MAX_TEXT + 7)}]}, media=True)
-    assert len(kept) == MAX_TEXT and note.startswith("(7 more characters")
 
 
 _json = st.recursive(

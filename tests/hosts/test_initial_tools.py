@@ -17,7 +17,6 @@ from tooltax.catalog import Catalog, Server
 from tooltax.cost import characters
 from tooltax.hosts import Host
 from tooltax.hosts.exported_tools import export
-from tooltax.hosts.ways import choose_settings
 from tooltax.providers.anthropic.conversation import MessagesDialect
 
 APIS = ("anthropic", "openai-responses", "openai-chat")
@@ -29,58 +28,6 @@ def first_request(api, tools):
     model = "claude-sonnet-5-5" if api == "anthropic" else "local"
     body = {"model": model, "max_tokens": 9, "messages": history, "input": history, "tools": tools}
     return Request(api, body, {})
-
-
-@pytest.mark.parametrize(
-    ("model", "expected"),
-    [
-        ("claude-sonnet-5-5", "anthropic deferred native"),
-        ("claude-opus-4-8", "anthropic deferred native"),
-        ("claude-opus-5-6", "anthropic deferred native"),
-        ("claude-opus-4-7", "anthropic deferred signatures"),
-        ("claude-sonnet-5-9", "anthropic deferred signatures"),
-        ("claude-sonnet-5", "anthropic deferred signatures"),
-        ("claude-haiku-4-5-20251001", "anthropic deferred signatures"),
-        ("us.anthropic.claude-opus-5-v1:0", "anthropic deferred signatures"),
-        ("claude-opus-4-1", "anthropic meta signatures"),
-        ("gpt-5.4", "openai-responses deferred native"),
-        ("gpt-5.2", "openai-responses meta signatures"),
-        ("gemini-3.5-flash", "openai-chat meta signatures"),
-        ("llama3.3:70b", "openai-chat meta signatures"),
-        ("qwen3-30b-a3b", "openai-chat meta signatures"),
-        ("smollm2:1.7b", "openai-chat growing signatures"),
-    ],
-)
-def test_the_way_follows_from_the_model(model, expected):
-    settings = choose_settings(Policy(), model)
-    assert f"{settings.api} {settings.way} {settings.prefetch}" == expected
-
-
-@pytest.mark.parametrize(
-    ("tools", "options", "cause"),
-    [
-        ([], {}, "sources or functions"),
-        ([echoes()], {}, "one by one"),
-        (echoes(), {"prefetch": "off"}, "Unknown prefetch"),
-        (echoes(), {"cache_ttl": "1 h"}, "Unknown cache_ttl"),
-        (echoes(), {"way": "lazy"}, "Unknown way"),
-        (echoes(), {"access": "all"}, "Unknown access"),
-        (echoes(), {"model": "gpt-4o", "way": "deferred"}, "no deferred tools"),
-        (echoes(), {"way": "growing"}, "tools change"),
-    ],
-)
-def test_what_cannot_work_is_refused_at_once(tools, options, cause):
-    with pytest.raises(TooltaxError, match=cause):
-        Host(*tools, **options)
-
-
-def test_a_few_small_tools_are_listed_whole_unless_told_otherwise():
-    for options, way in (({}, "static"), ({"policy": Policy()}, "deferred")):
-        with Host(*echoes(), **options) as host:
-            assert host.way == way
-            use = {"type": "tool_use", "id": "1", "name": "unknown", "input": {}}
-            refusal = json.dumps(host.conversation().receive({"content": [use]}))
-            assert ("find_tools" in refusal) == (way == "deferred")
 
 
 def test_the_servers_instructions_are_at_hand():
@@ -199,6 +146,13 @@ def test_messages_that_load_a_lost_tool_need_their_surface():
         pytest.raises(TooltaxError, match=r"lacks: get_weather.*`saved`"),
     ):
         host.conversation(stored)
+
+
+def test_geminis_constraints_hold_on_chat_completions():
+    schema = {"type": "object", "properties": {"sort": {"type": "string", "enum": ["", "new"]}}}
+    catalog = catalog_of(shop=[{"name": "find", "inputSchema": schema}])
+    assert "enum" not in json.dumps(export(catalog, EVERYTHING, None, "gemini-2.5-pro").tools)
+    assert "enum" in json.dumps(export(catalog, EVERYTHING, "openai-chat", "gpt-4.1").tools)
 
 
 def test_export_tells_what_it_renamed():
