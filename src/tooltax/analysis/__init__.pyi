@@ -1,5 +1,7 @@
 from .mergeable import Family as Family, families as families
 from .shape import (
+    FEW_TOKENS as FEW_TOKENS,
+    FEW_TOOLS as FEW_TOOLS,
     HANDFUL as HANDFUL,
     ServerShape as ServerShape,
     ToolShape as ToolShape,
@@ -7,6 +9,7 @@ from .shape import (
     server_shape as server_shape,
     tool_shape as tool_shape,
 )
+from .similar_tools import find_similar as find_similar, fingerprint as fingerprint
 from .verbs import (
     Effect as Effect,
     effect_of as effect_of,

@@ -10,6 +10,9 @@ from tooltax.schema import choices, effective, listed, parameters
 Kind = Literal["primitive", "composite", "dispatch"]
 
 HANDFUL = 8
+# Anthropic's advice: below both of these, deferring is not worth a search.
+FEW_TOOLS = 10
+FEW_TOKENS = 10_000
 
 _TIGHTENING = ("enum", "pattern", "format", "const")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tooltax.analysis import ServerShape, ToolShape, server_shape, tool_shape
+from tooltax.analysis import FEW_TOKENS, FEW_TOOLS, ServerShape, ToolShape, server_shape, tool_shape
 from tooltax.catalog import Catalog, Server, Tool
 from tooltax.cost import Deferral, Meter, TaskCost, ToolTokens, characters
 from tooltax.sources import Reading
@@ -14,10 +14,6 @@ from tooltax.sources import Reading
 if TYPE_CHECKING:
     from tooltax.exposure import ClientLoad, Served
     from tooltax.policy import Policy
-
-# Anthropic's advice: below both, deferring is not worth a search.
-FEW_TOOLS = 10
-FEW_TOKENS = 10_000
 
 
 @dataclass(frozen=True)

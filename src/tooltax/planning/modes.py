@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from tooltax._util.text import plural
-from tooltax.audit import FEW_TOKENS, FEW_TOOLS
+from tooltax.analysis import FEW_TOKENS, FEW_TOOLS
 from tooltax.errors import TooltaxError
 from tooltax.planning import tiers
 from tooltax.planning.estimate import PlanEstimator

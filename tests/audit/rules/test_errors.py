@@ -5,7 +5,7 @@ import pytest
 
 from tests.audit.rules.helpers import audit, found, obj, prices, schema, severities, tool
 from tooltax import TooltaxError
-from tooltax.audit.rules.targets import parse_targets
+from tooltax.audit.targets import parse_targets
 from tooltax.cost import TokenCounter
 from tooltax.schema import follow, pointer
 from tooltax.sources import SourceRequest, resolve
@@ -144,7 +144,7 @@ def test_with_no_client_a_long_prefixed_name_is_a_warning():
 def test_a_cap_is_an_error_only_where_it_binds(target, model, expected):
     tools = [tool(f"t{n}") for n in range(513)]
 
-    assert severities("tool-count", tools, target, counter=TokenCounter(model)) == expected
+    assert severities("tool-count", tools, target, model=model) == expected
 
 
 def test_deferred_tools_do_not_overflow():

@@ -4,25 +4,25 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tooltax._util.text import plural
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import short
+from tooltax.audit.wording import short_name
 from tooltax.catalog import Server, Tool
 from tooltax.schema import properties
 
 _MOST = 0.5
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for setup in scope.setups:
-        for server, original, tools in copies(setup.servers):
-            yield scope.finding(
+def check(context: RuleContext) -> Iterator[Finding]:
+    for group in context.groups:
+        for server, original, tools in copies(group.servers):
+            yield context.finding(
                 "warning",
                 server.name,
-                f"Repeats {plural(len(tools), 'tool')} of {short(original)}{setup.where}.",
+                f"Repeats {plural(len(tools), 'tool')} of {short_name(original)}{group.in_client}.",
                 "Disconnect one of the two, unless they reach different accounts.",
                 [Place(tool.name) for tool in tools],
-                scope.saving(tools, []),
+                context.saving(tools, []),
             )
 
 

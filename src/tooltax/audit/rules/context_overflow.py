@@ -2,39 +2,30 @@
 
 from collections.abc import Iterator
 
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import short
+from tooltax.audit.wording import short_name
 
 # An estimate can be this far out, and an error must be certain.
 _ESTIMATE_MARGIN = 1.25
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    context = scope.context
-    for setup in scope.setups:
-        own = (
-            context.meter.for_default(setup.source.model)
-            if context.meter and setup.source
-            else None
-        )
-        counter, prices = (own or context).counter, (own or context).prices
-        model = short(counter.profile.id)
-        if not (prices and prices.context_window):
-            note = f"Overflow was not checked: {model}'s context window is unknown."
-            if note not in scope.survey.notes:
-                scope.survey.notes.append(note)
+def check(context: RuleContext) -> Iterator[Finding]:
+    for group in context.groups:
+        meter = context.meter.for_default(group.source.model) if group.source else context.meter
+        model, window = short_name(meter.model.id), meter.context_window
+        if not window:
+            context.note(f"Overflow was not checked: {model}'s context window is unknown.")
             continue
-        limit = counter.profile.input_limit(prices.context_window)
-        tokens = counter.overhead + (own.total if own else scope.tokens)(setup.loaded)
+        limit = meter.model.input_limit(window)
+        tokens = meter.request(group.loaded)
         if tokens > limit:
-            exact = bool(context.live_tokens) or not counter.is_estimate
-            certain = exact or tokens > limit * _ESTIMATE_MARGIN
-            room = "window holds" if limit == prices.context_window else "input limit is"
-            yield scope.finding(
+            certain = not meter.is_estimate or tokens > limit * _ESTIMATE_MARGIN
+            room = "window holds" if limit == window else "input limit is"
+            yield context.finding(
                 "error" if certain else "warning",
-                setup.name,
-                f"{model} {'refuses' if certain else 'may refuse'} every request{setup.where}: "
+                group.name,
+                f"{model} {'refuses' if certain else 'may refuse'} every request{group.in_client}: "
                 f"the tools are {tokens:,} tokens, and its {room} {limit:,}.",
                 "Defer tools behind a search, or drop servers.",
             )

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from tooltax.analysis import guess_effect, may_write, surely_deletes, surely_writes
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import some
+from tooltax.audit.wording import few_names
 from tooltax.catalog import Tool, selectors
 from tooltax.schema import properties
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for server in scope.servers:
+def check(context: RuleContext) -> Iterator[Finding]:
+    for server in context.servers:
         read_only = [tool for tool in server.tools if tool.read_only_hint]
         writes = [t.name for t in read_only if surely_writes(t.name, properties(t.input_schema))]
         doubtful = [tool.name for tool in read_only if may_write(tool.name)]
@@ -25,10 +25,10 @@ def check(scope: Scope) -> Iterator[Finding]:
             (reads, "Marked destructive, but named like a read"),
         ]
         if names := [name for tools, _ in claims for name in tools]:
-            yield scope.finding(
+            yield context.finding(
                 "warning" if writes or dispatches or harmless else "note",
                 server.name,
-                " ".join(f"{claim}: {some(tools)}." for tools, claim in claims if tools),
+                " ".join(f"{claim}: {few_names(tools)}." for tools, claim in claims if tools),
                 "Correct the hint or the name: clients approve calls by the hints.",
                 [Place(name, ("annotations",)) for name in names],
             )

@@ -2,25 +2,23 @@
 
 from collections.abc import Iterator
 
+from tooltax.audit.context import RuleContext, ServerGroup
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.setups import Setup
-from tooltax.audit.rules.wording import some
+from tooltax.audit.wording import few_names
 from tooltax.catalog import Server
-from tooltax.clients import CLIENTS, ClientSetup
+from tooltax.clients import ClientSetup
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    everyone = [] if scope.context.targets else [ClientSetup(one) for one in CLIENTS.values()]
-    for setup in scope.setups:
-        for client in setup.clients or everyone:
+def check(context: RuleContext) -> Iterator[Finding]:
+    for group in context.groups:
+        for client in context.possible_clients(group):
             if limit := client.description_limit():
-                for server in setup.servers:
-                    yield from _check(scope, setup, client, server, limit)
+                for server in group.servers:
+                    yield from _check(context, group, client, server, limit)
 
 
 def _check(
-    scope: Scope, setup: Setup, client: ClientSetup, server: Server, limit: int
+    context: RuleContext, group: ServerGroup, client: ClientSetup, server: Server, limit: int
 ) -> Iterator[Finding]:
     long = [tool for tool in server.tools if len(tool.description) > limit]
     texts = [tool.name for tool in long]
@@ -29,14 +27,14 @@ def _check(
     if not texts:
         return
     searched = client.description_limit(searched=True) or limit
-    cut_now = any(t.key not in setup.deferred or len(t.description) > searched for t in long)
+    cut_now = any(t.key not in group.deferred or len(t.description) > searched for t in long)
     when = " when loading up front" if long and searched > limit else ""
-    yield scope.finding(
+    yield context.finding(
         "warning" if cut_now or long_instructions else "note",
         server.name,
-        f"{client.profile.title} cuts text at {limit:,} characters{when}: {some(texts)}.",
+        f"{client.profile.title} cuts text at {limit:,} characters{when}: {few_names(texts)}.",
         "Put what matters first, and move reference text to a resource or a reply.",
         [Place(tool.name, ("description",)) for tool in long],
         # A client that cuts the text does not pay for it; the others do.
-        0 if setup.clients else scope.saving(long, [t.with_description_cut(limit) for t in long]),
+        0 if group.clients else context.saving(long, [t.with_description_cut(limit) for t in long]),
     )

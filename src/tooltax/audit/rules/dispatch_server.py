@@ -3,32 +3,32 @@
 from collections.abc import Iterator
 
 from tooltax.analysis import HANDFUL, guess_effect, server_shape, tool_shape
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import some
+from tooltax.audit.wording import few_names
 from tooltax.catalog import Tool, selectors
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for server in scope.servers:
+def check(context: RuleContext) -> Iterator[Finding]:
+    for server in context.servers:
         # Switching the rule off for one tool must not make its server look smaller.
-        listed = scope.context.catalog.server(server.name).tools
+        listed = context.catalog.server(server.name).tools
         if len(listed) > HANDFUL:
             continue
-        shapes = {tool.name: tool_shape(tool, scope.survey.settings.selectors) for tool in listed}
+        shapes = {tool.name: tool_shape(tool, context.settings.selectors) for tool in listed}
         shape = server_shape(list(shapes.values()))
         names = [tool.name for tool in server.tools if shapes[tool.name].operations > 1]
         if shape.kind == "dispatch" and names:
-            yield scope.finding(
-                "warning" if any(_names_deeds(scope, tool) for tool in server.tools) else "note",
+            yield context.finding(
+                "warning" if any(_names_deeds(context, tool) for tool in server.tools) else "note",
                 server.name,
-                f"{shape.operations:,} operations hide behind {some(names)}.",
+                f"{shape.operations:,} operations hide behind {few_names(names)}.",
                 "Split by task, so that each schema can require what its task needs.",
                 map(Place, names),
             )
 
 
-def _names_deeds(scope: Scope, tool: Tool) -> bool:
+def _names_deeds(context: RuleContext, tool: Tool) -> bool:
     """A `mode` of fast, deep or news only tunes one task."""
-    found = selectors(tool.input_schema, scope.survey.settings.selectors)
+    found = selectors(tool.input_schema, context.settings.selectors)
     return sum(bool(guess_effect(str(name))) for _, names in found for name in names) > 1

@@ -3,29 +3,29 @@
 from collections.abc import Iterator
 
 from tooltax._util.text import plural
+from tooltax.audit.context import RuleContext, place_in_schema
 from tooltax.audit.findings import Finding
-from tooltax.audit.rules.scope import Scope, place_in_schema
-from tooltax.audit.rules.wording import parameter_at, some
+from tooltax.audit.wording import few_names, parameter_at
 from tooltax.catalog import Json
 from tooltax.schema import COMBINATORS, Path, effective
 
 _SOURCES_OF_PROPERTIES = ("properties", "patternProperties", "$ref", *COMBINATORS)
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for server in scope.servers:
+def check(context: RuleContext) -> Iterator[Finding]:
+    for server in context.servers:
         found = [
             (tool, path)
             for tool in server.tools
-            for path, node in scope.nodes(tool)
+            for path, node in context.nodes(tool)
             if _is_value(path) and _takes_only_empty(effective(node, tool.input_schema))
         ]
         if found:
-            yield scope.finding(
+            yield context.finding(
                 "warning",
                 server.name,
                 f"{plural(len(found), 'parameter')} can only be {{}}: "
-                f"{some((parameter_at(*hit) for hit in found), 1)}.",
+                f"{few_names((parameter_at(*hit) for hit in found), 1)}.",
                 "Declare its properties, or set additionalProperties to true.",
                 [place_in_schema(*hit) for hit in found],
             )

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tooltax._util.text import name_words
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import prefix_advice, some
+from tooltax.audit.wording import few_names, prefix_advice
 
 _GENERIC_WORDS = frozenset(
     name_words(
@@ -15,8 +15,8 @@ _GENERIC_WORDS = frozenset(
 )
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for server in scope.servers:
+def check(context: RuleContext) -> Iterator[Finding]:
+    for server in context.servers:
         # The `fetch` tool of the server `fetch` would gain nothing from a prefix.
         generic = _GENERIC_WORDS.difference(name_words(server.name))
         names = [
@@ -25,10 +25,10 @@ def check(scope: Scope) -> Iterator[Finding]:
             if (words := name_words(tool.name)) and generic.issuperset(words)
         ]
         if names:
-            yield scope.finding(
+            yield context.finding(
                 "note",
                 server.name,
-                f"The name does not say what is acted on: {some(names, 3)}.",
+                f"The name does not say what is acted on: {few_names(names, 3)}.",
                 prefix_advice(server.name, names[0]),
                 [Place(name, ("name",)) for name in names],
             )

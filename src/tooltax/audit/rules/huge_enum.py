@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from tooltax.audit.context import RuleContext, place_in_schema
 from tooltax.audit.findings import Finding
-from tooltax.audit.rules.scope import Scope, place_in_schema
-from tooltax.audit.rules.wording import others, parameter_at
+from tooltax.audit.wording import and_more, parameter_at
 from tooltax.catalog import SELECTOR_NAMES, Json, Tool
 from tooltax.schema import Path, choices, listed, rewrite
 
@@ -12,12 +12,12 @@ _LONG = 50
 _HUGE = 100
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for server in scope.servers:
+def check(context: RuleContext) -> Iterator[Finding]:
+    for server in context.servers:
         found = [
             (tool, (*path, keyword), node[keyword])
             for tool in server.tools
-            for path, node in scope.nodes(tool)
+            for path, node in context.nodes(tool)
             for keyword in _long_lists(node)
             if not _selects(path)
         ]
@@ -26,13 +26,13 @@ def check(scope: Scope) -> Iterator[Finding]:
         lists: dict[Tool, list[object]] = {}
         for tool, _, values in found:
             lists.setdefault(tool, []).append(values)
-        saved = scope.saving(list(lists), [_without(*pair) for pair in lists.items()])
+        saved = context.saving(list(lists), [_without(*pair) for pair in lists.items()])
         tool, path, values = max(found, key=lambda hit: len(hit[2]))
-        yield scope.finding(
-            "warning" if len(values) >= _HUGE else scope.severity_of_waste(server.name, saved),
+        yield context.finding(
+            "warning" if len(values) >= _HUGE else context.severity_of_waste(server.name, saved),
             server.name,
             f"An enum lists {len(values):,} values: {parameter_at(tool, path)}"
-            f"{others(len(found) - 1, 'long enum')}.",
+            f"{and_more(len(found) - 1, 'long enum')}.",
             "Name the standard or give a pattern, and list valid values in the error reply.",
             [place_in_schema(tool, path) for tool, path, _ in found],
             saved,

@@ -3,36 +3,41 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
+from tooltax.analysis import find_similar, fingerprint
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.likeness import close_pairs, gist
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import others, short
-from tooltax.catalog import Server, Tool
+from tooltax.audit.wording import and_more, short_name
+from tooltax.catalog import Catalog, Server, Tool
 
 
-def check(scope: Scope) -> Iterator[Finding]:
+def check(context: RuleContext) -> Iterator[Finding]:
+    together = [{server.name for server in group.servers} for group in context.groups]
+    similar = find_similar(Catalog(context.servers), together, semantic=context.input.semantic)
+    context.provisional = similar.provisional
+    for note in similar.notes:
+        context.note(f"{context.rule}: {note}")
     close: dict[str, list[tuple[Tool, Tool]]] = defaultdict(list)
-    for pair in close_pairs(scope):
+    for pair in similar.pairs:
         close[pair[0].server].append(pair)
-    for server in scope.servers:
-        twins, synonyms = _sharing(server, _wording), _sharing(server, gist)
+    for server in context.servers:
+        twins, synonyms = _sharing(server, _wording), _sharing(server, fingerprint)
         if not (pairs := list(dict.fromkeys(twins + synonyms + close[server.name]))):
             continue
         first, second = pairs[0]
-        other = short(second.name if second.server == server.name else second.key)
+        other = short_name(second.name if second.server == server.name else second.key)
         claim = "Same description" if twins else "Hard to tell apart"
         own = (tool for pair in pairs for tool in pair if tool.server == server.name)
-        yield scope.finding(
+        yield context.finding(
             "warning" if twins else "note",
             server.name,
-            f"{claim}: {short(first.name)} and {other}{others(len(pairs) - 1, 'pair')}.",
+            f"{claim}: {short_name(first.name)} and {other}{and_more(len(pairs) - 1, 'pair')}.",
             "Say in each description when to pick it over the other, or merge them.",
             [Place(tool.name, ("description",)) for tool in own],
         )
 
 
 def _sharing(server: Server, mark: Callable[[Tool], str]) -> list[tuple[Tool, Tool]]:
-    """Each pair in the order of its names, as the index gives them."""
+    """Pair the tools that have the same mark, in the order of their names."""
     firsts: dict[str, Tool] = {}
     return [
         (first, tool)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tooltax._util.text import first_sentence, name_words, plural
 from tooltax.analysis import is_loose
+from tooltax.audit.context import RuleContext, place_in_schema
 from tooltax.audit.findings import Finding
-from tooltax.audit.rules.scope import Scope, place_in_schema
-from tooltax.audit.rules.wording import parameter_at
+from tooltax.audit.wording import parameter_at
 from tooltax.schema import effective
 
 _READ_AT_MOST = 600
@@ -34,12 +34,12 @@ _ALTERNATIVE = re.compile(r"\bor\b|relative|natural|comma", re.IGNORECASE)
 _CURES = {"lists its values": "an enum", "names a date": "a format", "names an id": "a pattern"}
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for server in scope.servers:
+def check(context: RuleContext) -> Iterator[Finding]:
+    for server in context.servers:
         found = [
             (trait, tool, path)
             for tool in server.tools
-            for path, written in scope.nodes(tool)
+            for path, written in context.nodes(tool)
             if path[-2:-1] == ("properties",)
             and is_loose(node := effective(written, tool.input_schema), tool.input_schema)
             and (trait := _trait(str(path[-1]), node.get("description")))
@@ -50,7 +50,7 @@ def check(scope: Scope) -> Iterator[Finding]:
         trait, tool, path = found[0]
         *firsts, last = dict.fromkeys(_CURES[trait] for trait, _, _ in found)
         cures = f"{', '.join(firsts)} or {last}" if firsts else last
-        yield scope.finding(
+        yield context.finding(
             "note",
             server.name,
             f"{plural(len(found), 'loose string')}: {parameter_at(tool, path)} {trait}, "

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from tooltax._util.text import one_line
 from tooltax.analysis import Family, families
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import others, some
+from tooltax.audit.wording import and_more, few_names
 from tooltax.catalog import Server, Tool
 from tooltax.policy import Policy, ServerNames
 from tooltax.schema import properties, required
@@ -17,25 +17,25 @@ _SHOWN = 4
 _PLAIN_WASTE = 0.25
 
 
-def check(scope: Scope) -> Iterator[Finding]:
+def check(context: RuleContext) -> Iterator[Finding]:
     found = [
         (server, [(family, tool) for family in families(server.tools) if (tool := _merged(family))])
-        for server in scope.servers
+        for server in context.servers
     ]
-    scope.context.counter.tools(tool.definition for _, own in found for _, tool in own)  # At once.
+    context.meter.counter.tools(tool.definition for _, own in found for _, tool in own)  # At once.
     for server, own in found:
-        priced = [(scope.saving(family.tools, [tool]), family, tool) for family, tool in own]
+        priced = [(context.saving(family.tools, [tool]), family, tool) for family, tool in own]
         worthwhile = sorted((one for one in priced if one[0]), key=lambda one: -one[0])
         if not worthwhile:
             continue
         _, best, merged = worthwhile[0]
         saved = sum(tokens for tokens, _, _ in worthwhile)
-        plain = scope.share(server.name, saved) >= _PLAIN_WASTE
-        yield scope.finding(
-            scope.severity_of_waste(server.name, saved) if plain else "note",
+        plain = context.share(server.name, saved) >= _PLAIN_WASTE
+        yield context.finding(
+            context.severity_of_waste(server.name, saved) if plain else "note",
             server.name,
-            f"{len(best.tools):,} tools could be one: {some(tool.name for tool in best.tools)}"
-            f"{others(len(worthwhile) - 1, 'group')}.",
+            f"{len(best.tools):,} tools could be one: {few_names(tool.name for tool in best.tools)}"
+            f"{and_more(len(worthwhile) - 1, 'group')}.",
             f"Merge into {_signature(merged)}.",
             [Place(tool.name) for _, family, _ in worthwhile for tool in family.tools],
             saved,

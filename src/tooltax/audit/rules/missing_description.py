@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import some
+from tooltax.audit.wording import few_names
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for server in scope.servers:
+def check(context: RuleContext) -> Iterator[Finding]:
+    for server in context.servers:
         if names := [tool.name for tool in server.tools if not tool.description.strip()]:
-            yield scope.finding(
+            yield context.finding(
                 "warning",
                 server.name,
-                f"No description on {some(names)}.",
+                f"No description on {few_names(names)}.",
                 "Say what the tool does, when to call it, and what it returns.",
                 map(Place, names),
             )

@@ -3,25 +3,25 @@
 from collections.abc import Iterator
 
 from tooltax.analysis import Effect, guess_effect, surely_deletes
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import short
+from tooltax.audit.wording import short_name
 from tooltax.catalog import Tool, selectors
 from tooltax.schema import properties
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for server in scope.servers:
+def check(context: RuleContext) -> Iterator[Finding]:
+    for server in context.servers:
         unhinted = [tool for tool in server.tools if not _is_hinted(tool)]
         reads = [tool.name for tool in unhinted if _effects(tool) == {"read"}]
         destroys = [tool.name for tool in unhinted if "destroy" in _effects(tool)]
         if reads and destroys:
             sure = [t.name for t in unhinted if surely_deletes(t.name, properties(t.input_schema))]
-            yield scope.finding(
+            yield context.finding(
                 "warning" if sure else "note",
                 server.name,
-                f"No hints tell reads from destructive tools, such as {short(reads[0])} "
-                f"from {short((sure + destroys)[0])}.",
+                f"No hints tell reads from destructive tools, such as {short_name(reads[0])} "
+                f"from {short_name((sure + destroys)[0])}.",
                 "Set readOnlyHint and destructiveHint, or serve the risky tools apart.",
                 map(Place, reads + destroys),
             )

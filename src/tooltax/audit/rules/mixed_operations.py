@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tooltax.analysis import guess_effect, surely_writes
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import others, short
+from tooltax.audit.wording import and_more, short_name
 from tooltax.catalog import Tool, selectors
 
 
@@ -18,19 +18,17 @@ class _Mix(NamedTuple):
     writes: list[str]
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for server in scope.servers:
-        mixes = [
-            mix for tool in server.tools if (mix := _mix(tool, scope.survey.settings.selectors))
-        ]
+def check(context: RuleContext) -> Iterator[Finding]:
+    for server in context.servers:
+        mixes = [mix for tool in server.tools if (mix := _mix(tool, context.settings.selectors))]
         if not mixes:
             continue
         worst = max(mixes, key=lambda mix: (len(mix.destroys), any(map(surely_writes, mix.writes))))
-        yield scope.finding(
+        yield context.finding(
             "warning" if worst.destroys or any(map(surely_writes, worst.writes)) else "note",
             server.name,
-            f"One tool reads and writes: {short(worst.tool)} can {short(worst.reads[0])} and "
-            f"{short((worst.destroys + worst.writes)[0])}{others(len(mixes) - 1, 'tool')}.",
+            f"One tool reads and writes: {short_name(worst.tool)} can {short_name(worst.reads[0])} and "
+            f"{short_name((worst.destroys + worst.writes)[0])}{and_more(len(mixes) - 1, 'tool')}.",
             "Split off the reads as a tool with readOnlyHint, which needs no approval.",
             [Place(mix.tool, ("inputSchema", "properties", mix.parameter)) for mix in mixes],
         )

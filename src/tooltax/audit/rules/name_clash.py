@@ -4,23 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tooltax._util.text import plural
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.rules.connected_twice import copies
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import prefix_advice, some
+from tooltax.audit.wording import few_names, prefix_advice
 
 # Most clients add the server's name, so a few clashes among many tools are a small matter.
 _CROWDED = 1 / 3
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for setup in scope.setups:
-        repeats = {tool.key for _, _, tools in copies(setup.servers) for tool in tools}
+def check(context: RuleContext) -> Iterator[Finding]:
+    for group in context.groups:
+        repeats = {tool.key for _, _, tools in copies(group.servers) for tool in tools}
         homes: dict[str, dict[str, None]] = defaultdict(dict)
-        for tool in setup.tools:
+        for tool in group.tools:
             if tool.key not in repeats:
                 homes[tool.name][tool.server] = None
-        for server in setup.servers:
+        for server in group.servers:
             names = [
                 t.name for t in server.tools if t.key not in repeats and len(homes[t.name]) > 1
             ]
@@ -28,12 +28,12 @@ def check(scope: Scope) -> Iterator[Finding]:
                 continue
             rivals = (home for name in names for home in homes[name] if home != server.name)
             crowded = len(names) >= max(len(server.tools) * _CROWDED, 2)
-            prefixed = setup.clients and all(one.profile.naming.prefix for one in setup.clients)
-            yield scope.finding(
+            prefixed = group.clients and all(one.profile.naming.prefix for one in group.clients)
+            yield context.finding(
                 "warning" if crowded and not prefixed else "note",
                 server.name,
-                f"Shares {plural(len(names), 'name')} with {some(rivals)}{setup.where}: "
-                f"{some(names)}.",
+                f"Shares {plural(len(names), 'name')} with {few_names(rivals)}{group.in_client}: "
+                f"{few_names(names)}.",
                 prefix_advice(server.name, names[0]),
                 [Place(name, ("name",)) for name in names],
             )

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.targets import client_apis, reached_apis
-from tooltax.audit.rules.wording import others, refusers, short
+from tooltax.audit.targets import client_apis, reached_apis
+from tooltax.audit.wording import and_more, short_name, who_refuses
 from tooltax.catalog import Tool
 from tooltax.clients import CLIENTS, ClientSetup
 from tooltax.providers import CONSTRAINTS, Api, Violation, violations
@@ -16,24 +16,24 @@ _Fault = tuple[str, str]
 """A tool's name, and what becomes of it."""
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    apis = reached_apis(scope.context.targets)
-    for setup in scope.setups:
-        for server in setup.servers:
+def check(context: RuleContext) -> Iterator[Finding]:
+    apis = reached_apis(context.targets)
+    for group in context.groups:
+        for server in group.servers:
             faults = [
                 fault
-                for client in setup.clients
+                for client in group.clients
                 for find in (_too_long, _ill_formed)
                 for fault in find(client, server.tools, apis)
             ]
             # With no client given, the server's name is a guess, so this is only a warning.
-            if not (setup.clients or scope.context.targets):
+            if not (group.clients or context.targets):
                 faults = _too_long_somewhere(server.tools, apis)
             if names := list(dict.fromkeys(name for name, _ in faults)):
-                yield scope.finding(
-                    "error" if setup.clients else "warning",
+                yield context.finding(
+                    "error" if group.clients else "warning",
                     server.name,
-                    f"{faults[0][1]}{others(len(names) - 1, 'tool')}.",
+                    f"{faults[0][1]}{and_more(len(names) - 1, 'tool')}.",
                     _FIX,
                     [Place(name, ("name",)) for name in names],
                 )
@@ -53,7 +53,7 @@ def _too_long(client: ClientSetup, tools: Sequence[Tool], apis: frozenset[Api]) 
         return  # It shortens them.
     shown = [client.tool_name(tool) for tool in tools]
     verdicts = {
-        index: f"which {refusers(found.apis)}"
+        index: f"which {who_refuses(found.apis)}"
         for index, found in _refused("name-length", shown, apis & client_apis(profile))
     }
     if naming.limit and naming.overflow == "dropped":
@@ -61,7 +61,10 @@ def _too_long(client: ClientSetup, tools: Sequence[Tool], apis: frozenset[Api]) 
         verdicts |= dict.fromkeys(over, f"and it may drop a name over {naming.limit}")
     for index, verdict in verdicts.items():
         name, length = tools[index].name, len(shown[index])
-        yield name, f"In {profile.title}, {short(name)} comes to {length} characters, {verdict}"
+        yield (
+            name,
+            f"In {profile.title}, {short_name(name)} comes to {length} characters, {verdict}",
+        )
 
 
 def _ill_formed(
@@ -71,7 +74,7 @@ def _ill_formed(
     # Where it is not known how a client cleans names, only the tool's own part is held against it.
     shown = [client.tool_name(tool) if profile.naming.odd else tool.name for tool in tools]
     for index, found in _refused("name-characters", shown, apis & client_apis(profile)):
-        refusal = f"{refusers(found.apis)} {short(shown[index])} from {profile.title}"
+        refusal = f"{who_refuses(found.apis)} {short_name(shown[index])} from {profile.title}"
         yield tools[index].name, f"{refusal}: {found.constraint.message}"
 
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import quoted
+from tooltax.audit.wording import in_quotes
 from tooltax.catalog import Json, Server, Tool
 from tooltax.schema import Path, properties
 
@@ -22,13 +22,13 @@ _WORTH_A_NOTE = 100
 _DESCRIPTION = ("description",)
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for server in scope.servers:
-        if finding := _check_server(scope, server):
+def check(context: RuleContext) -> Iterator[Finding]:
+    for server in context.servers:
+        if finding := _check_server(context, server):
             yield finding
 
 
-def _check_server(scope: Scope, server: Server) -> Finding | None:
+def _check_server(context: RuleContext, server: Server) -> Finding | None:
     texts = [{path: _sentences(text, tool) for path, text in _texts(tool)} for tool in server.tools]
     uses = Counter(part for own in texts for part in {p for text in own.values() for p in text})
     cuts = [
@@ -40,14 +40,14 @@ def _check_server(scope: Scope, server: Server) -> Finding | None:
     if not moved:
         return None
     before, after = [tool for tool, _ in cuts], [_without(*pair) for pair in cuts]
-    saved = scope.saving(before, after, beside=" ".join(moved))
+    saved = context.saving(before, after, beside=" ".join(moved))
     if saved < _WORTH_A_NOTE:
         return None
     worst = max(moved, key=lambda sentence: len(sentence) * moved[sentence])
-    return scope.finding(
-        scope.severity_of_waste(server.name, saved),
+    return context.finding(
+        context.severity_of_waste(server.name, saved),
         server.name,
-        f"{len(cuts):,} tools repeat text; {uses[worst]:,} say {quoted(worst)}",
+        f"{len(cuts):,} tools repeat text; {uses[worst]:,} say {in_quotes(worst)}",
         "Say it once, in the server's instructions.",
         [Place(tool.name, next(iter(cut))) for tool, cut in cuts],
         saved,

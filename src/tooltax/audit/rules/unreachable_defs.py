@@ -2,28 +2,28 @@
 
 from collections.abc import Iterator
 
+from tooltax.audit.context import RuleContext, place_in_schema
 from tooltax.audit.findings import Finding
-from tooltax.audit.rules.scope import Scope, place_in_schema
-from tooltax.audit.rules.wording import some
+from tooltax.audit.wording import few_names
 from tooltax.catalog import Tool
 from tooltax.surface import unreachable_definitions, without_unreachable_definitions
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for server in scope.servers:
+def check(context: RuleContext) -> Iterator[Finding]:
+    for server in context.servers:
         found = [
             (t, unused) for t in server.tools if (unused := unreachable_definitions(t.input_schema))
         ]
         if not found:
             continue
         tools = [tool for tool, _ in found]
-        saved = scope.saving(tools, [_pruned(tool) for tool in tools])
-        share = scope.share(server.name, saved)
+        saved = context.saving(tools, [_pruned(tool) for tool in tools])
+        share = context.share(server.name, saved)
         weight = f"are {share:.0%} of its tokens" if saved else "cost nothing on this model"
-        yield scope.finding(
-            scope.severity_of_waste(server.name, saved),
+        yield context.finding(
+            context.severity_of_waste(server.name, saved),
             server.name,
-            f"Unused $defs {weight}: {some(tool.name for tool in tools)}.",
+            f"Unused $defs {weight}: {few_names(tool.name for tool in tools)}.",
             "Give each tool only the $defs that it refers to; `tooltax serve` does.",
             [place_in_schema(tool, unused[0]) for tool, unused in found],
             saved,

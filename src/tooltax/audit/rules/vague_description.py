@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tooltax._util.text import name_words
 from tooltax.analysis import effect_of
+from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
-from tooltax.audit.rules.scope import Scope
-from tooltax.audit.rules.wording import some
+from tooltax.audit.wording import few_names
 from tooltax.catalog import Tool
 
 _OPENING = 200
@@ -26,15 +26,17 @@ _FILLER = frozenset(
 )
 
 
-def check(scope: Scope) -> Iterator[Finding]:
-    for server in scope.servers:
+def check(context: RuleContext) -> Iterator[Finding]:
+    for server in context.servers:
         bare = [tool.name for tool in server.tools if _only_restates_name(tool)]
         buried = [tool.name for tool in server.tools if _buries_guidance(tool)]
-        faults = [f"The description says no more than the name: {some(bare, 1)}."] if bare else []
+        faults = (
+            [f"The description says no more than the name: {few_names(bare, 1)}."] if bare else []
+        )
         if buried:
-            faults.append(f"When to call it is said only far down: {some(buried, 1)}.")
+            faults.append(f"When to call it is said only far down: {few_names(buried, 1)}.")
         if faults:
-            yield scope.finding(
+            yield context.finding(
                 "note",
                 server.name,
                 " ".join(faults),

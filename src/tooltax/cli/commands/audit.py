@@ -104,7 +104,7 @@ def command(
       tooltax audit -- npx -y @playwright/mcp
       tooltax audit tools.json --fail-on error --max-tokens 20000
     """
-    from tooltax.audit import Audit, Baseline, Context, measure, review
+    from tooltax.audit import Audit, AuditInput, Baseline, measure, review
     from tooltax.cost import Meter
     from tooltax.providers import resolve_endpoint
     from tooltax.report.audit.text import Detail
@@ -135,11 +135,9 @@ def command(
         notice(caution)
     figures = measure(reading, meter, policy)
     meter = figures.meter
-    context = Context(
+    context = AuditInput(
         reading.catalog,
-        meter.counter,
-        meter.prices,
-        live_tokens=tuple(n.total for n in meter.tools(reading.catalog.tools)) if live else None,
+        live=live,
         setups=reading.setups,
         meter=meter,
         targets=targets,

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from tooltax._util.shell import quoted
 from tooltax._util.text import first_few, plural
-from tooltax.audit import FEW_TOKENS, FEW_TOOLS, SEVERITIES, Audit, Finding, Measurement, Review
+from tooltax.analysis import FEW_TOKENS, FEW_TOOLS
+from tooltax.audit import SEVERITIES, Audit, Finding, Measurement, Review
 from tooltax.report.formats import dollars, percent
 
 if TYPE_CHECKING:

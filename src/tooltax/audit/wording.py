@@ -13,23 +13,23 @@ _LONGEST_QUOTE = 44
 _NAMING_KEYWORDS = ("properties", *DEFINITION_KEYWORDS)
 
 
-def short(name: object) -> str:
+def short_name(name: object) -> str:
     return one_line(str(name), _LONGEST_NAME)
 
 
-def some(names: Iterable[object], shown: int = 2) -> str:
+def few_names(names: Iterable[object], shown: int = 2) -> str:
     """`a`, `a and b`, or `a, b and 7 more`."""
-    words = list(map(short, dict.fromkeys(map(str, names))))
+    words = list(map(short_name, dict.fromkeys(map(str, names))))
     if 1 < len(words) <= shown:
         return f"{', '.join(words[:-1])} and {words[-1]}"
     return first_few(words, shown)
 
 
-def quoted(text: str) -> str:
+def in_quotes(text: str) -> str:
     return f'"{one_line(text, _LONGEST_QUOTE)}"'
 
 
-def others(count: int, noun: str) -> str:
+def and_more(count: int, noun: str) -> str:
     """What follows the one example that a message gives."""
     return f" (and {plural(count, f'more {noun}')})" if count else ""
 
@@ -37,18 +37,18 @@ def others(count: int, noun: str) -> str:
 def parameter_at(tool: Tool, path: Path) -> str:
     """`tool.filter.since`, for a path inside the tool's input schema."""
     names = [str(name) for step, name in pairwise(path) if step in _NAMING_KEYWORDS]
-    return ".".join(map(short, [tool.name, *names[-2:]]))
+    return ".".join(map(short_name, [tool.name, *names[-2:]]))
 
 
-def refusers(apis: Set[Api], doubted: bool = False) -> str:
+def who_refuses(apis: Set[Api], doubted: bool = False) -> str:
     """Such as `Anthropic and OpenAI refuse`."""
     both = OPENAI.issubset(apis)
     labels = ["OpenAI" if both and api in OPENAI else api.label for api in Api if api in apis]
     verb = "may refuse" if doubted else "refuse" if len(set(labels)) > 1 else "refuses"
-    return f"{some(labels, len(Api))} {verb}"
+    return f"{few_names(labels, len(Api))} {verb}"
 
 
 def prefix_advice(server: str, name: str) -> str:
     prefix = [word for word in name_words(server) if word not in ("mcp", "server", name)][:2]
-    example = f", as in {short('_'.join([*prefix, *name_words(name)]))}" if prefix else ""
+    example = f", as in {short_name('_'.join([*prefix, *name_words(name)]))}" if prefix else ""
     return f"Put the service or the thing acted on into the name{example}."

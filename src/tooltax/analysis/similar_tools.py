@@ -1,12 +1,11 @@
-"""Pairs of tools that the index puts close together. Keywords pick the few worth encoding."""
+"""Finds tools that read so alike that a search cannot tell them apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from functools import cache
 from typing import NamedTuple
 
 from tooltax._util.text import name_words
-from tooltax.analysis import effect_of, main_verb
-from tooltax.audit.rules.scope import Scope
+from tooltax.analysis.verbs import effect_of, main_verb
 from tooltax.catalog import Catalog, Tool
 from tooltax.schema import properties
 from tooltax.search import PAIRING_WINDOW, EncoderUnavailable, SimilarPair, ToolSpace, locate
@@ -24,7 +23,7 @@ _READ_AT_MOST = 1_000
 
 
 class _Cosines(NamedTuple):
-    """The least of keywords at which a pair is encoded, and of each kind at which it is alike."""
+    """The cosines from which a pair is encoded, and from which it counts as alike."""
 
     worth_encoding: float
     by_meaning: float
@@ -37,7 +36,7 @@ _INTERCHANGEABLE = _Cosines(0.3, 0.85, 0.75)
 
 
 class _Traits(NamedTuple):
-    deed: str | None
+    verb: str | None
     """`read`, or the verb of a tool that changes something."""
     parameters: frozenset[str]
     stems: frozenset[str]
@@ -45,30 +44,43 @@ class _Traits(NamedTuple):
     """The words of the name that the description bears out."""
 
 
-def gist(tool: Tool) -> str:
-    """The same for `get_user(id)` and `fetchUser(id)`, however they are described."""
+class SimilarTools(NamedTuple):
+    pairs: list[tuple[Tool, Tool]]
+    notes: list[str]
+    """Sentences on where the comparison was less than complete."""
+    provisional: bool = False
+    """Whether keywords stood in for an encoder that was wanted."""
+
+
+def fingerprint(tool: Tool) -> str:
+    """Return a key that is the same for `get_user(id)` and `fetchUser(id)`."""
     words = _plain_words(tool.name)
     return repr((words, sorted(properties(tool.input_schema)))) if words else ""
 
 
-def close_pairs(scope: Scope) -> list[tuple[Tool, Tool]]:
-    catalog = Catalog(scope.servers)
+def find_similar(catalog: Catalog, together: Sequence[Set[str]], *, semantic: bool) -> SimilarTools:
+    """Find the look-alike pairs among servers that are loaded `together`.
+
+    Keywords pick the few pairs worth encoding, so no encoder is downloaded if there are none.
+    """
     if len(catalog) < 2:
-        return []
+        return SimilarTools([], [])
+    notes = []
     if len(catalog) > PAIRING_WINDOW:
-        scope.survey.notes.append(
-            f"lookalike-tools: Each tool is compared only with the next {PAIRING_WINDOW:,} by key."
-        )
+        notes.append(f"Each tool is compared only with the next {PAIRING_WINDOW:,} by key.")
     pairs = ToolSpace(catalog, semantic=False).similar_pairs(_INTERCHANGEABLE.worth_encoding)
-    suspects = list(_suspects(scope, pairs))
+    suspects = list(_suspects(pairs, together))
     shortlist = dict.fromkeys(tool for pair, _ in suspects[:_MOST_ENCODED] for tool in pair[:2])
-    space = _encoded(scope, Catalog.of(shortlist))
-    vectors = dict(zip(space.tools, space.vectors, strict=True)) if space else {}
-    if space and len(suspects) > _MOST_ENCODED:
-        scope.survey.notes.append(
-            f"lookalike-tools: Past the {_MOST_ENCODED} likeliest pairs, matching by keywords only."
-        )
-    return [
+    space = ToolSpace(Catalog.of(shortlist)) if shortlist and semantic else None
+    vectors, provisional = {}, False
+    if space and space.semantic:
+        vectors = dict(zip(space.tools, space.vectors, strict=True))
+        if len(suspects) > _MOST_ENCODED:
+            notes.append(f"Past the {_MOST_ENCODED} likeliest pairs, matching by keywords only.")
+    elif shortlist or (semantic and not _has_encoder()):
+        provisional = semantic
+        notes.append((space and space.notice) or "Matching by keywords only.")
+    close = [
         (first, second)
         for (first, second, by_keywords), least in suspects
         if (
@@ -77,18 +89,7 @@ def close_pairs(scope: Scope) -> list[tuple[Tool, Tool]]:
             else by_keywords >= least.by_keywords
         )
     ]
-
-
-def _encoded(scope: Scope, shortlist: Catalog) -> ToolSpace | None:
-    """None where keywords decide. No encoder is downloaded for an empty shortlist."""
-    space = ToolSpace(shortlist) if shortlist.tools and scope.context.semantic else None
-    if space and space.semantic:
-        return space
-    if shortlist.tools or (scope.context.semantic and not _has_encoder()):
-        scope.survey.provisional = scope.context.semantic
-        how = space and space.notice
-        scope.survey.notes.append(f"lookalike-tools: {how or 'Matching by keywords only.'}")
-    return None
+    return SimilarTools(close, notes, provisional)
 
 
 def _has_encoder() -> bool:
@@ -98,9 +99,10 @@ def _has_encoder() -> bool:
         return False
 
 
-def _suspects(scope: Scope, pairs: list[SimilarPair]) -> Iterator[tuple[SimilarPair, _Cosines]]:
-    """Tools of one name are for name-clash and connected-twice."""
-    together = [{server.name for server in setup.servers} for setup in scope.setups]
+def _suspects(
+    pairs: list[SimilarPair], together: Sequence[Set[str]]
+) -> Iterator[tuple[SimilarPair, _Cosines]]:
+    """Keep the pairs that could be confused, apart from those with the very same name."""
     traits = cache(_traits)
     for pair in pairs:
         first, second, similarity = pair
@@ -108,13 +110,13 @@ def _suspects(scope: Scope, pairs: list[SimilarPair]) -> Iterator[tuple[SimilarP
             first.server in names and second.server in names for names in together
         ):
             continue
-        one, other = traits(first), traits(second)
-        if one.deed and other.deed and one.deed != other.deed:
+        left, right = traits(first), traits(second)
+        if left.verb and right.verb and left.verb != right.verb:
             continue
         interchangeable = (
-            one.parameters == other.parameters
-            and one.subject <= other.stems
-            and other.subject <= one.stems
+            left.parameters == right.parameters
+            and left.subject <= right.stems
+            and right.subject <= left.stems
         )
         least = _INTERCHANGEABLE if interchangeable else _ANY_PAIR
         if similarity >= least.worth_encoding:
@@ -128,7 +130,7 @@ def _traits(tool: Tool) -> _Traits:
     named = _stems([word for word in words if not (reads and word == verb)])
     described = _stems(_plain_words(tool.description[:_READ_AT_MOST]))
     return _Traits(
-        deed="read" if reads else verb,
+        verb="read" if reads else verb,
         parameters=frozenset(properties(tool.input_schema)),
         stems=named | described,
         subject=named & described if described else named,

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from tooltax._util.text import one_line
+from tooltax.audit.context import RuleContext, place_in_schema
 from tooltax.audit.findings import Finding, Place, Severity
-from tooltax.audit.rules.scope import Scope, place_in_schema
-from tooltax.audit.rules.targets import named_apis, reached_apis
-from tooltax.audit.rules.wording import refusers, short, some
+from tooltax.audit.targets import named_apis, reached_apis
+from tooltax.audit.wording import few_names, short_name, who_refuses
 from tooltax.catalog import Server, Tool
 from tooltax.providers import Api, Constraint, Violation, violations
 from tooltax.schema import COMBINATORS, ref_path
@@ -17,36 +17,36 @@ _ABOUT_BARE_NAMES = ("name-characters", "name-length")
 _LONGEST_DETAIL = 80
 
 
-def check(scope: Scope, constraint: Constraint) -> Iterator[Finding]:
-    targets = scope.context.targets
+def check(context: RuleContext, constraint: Constraint) -> Iterator[Finding]:
+    targets = context.targets
     apis = named_apis(targets, constraint.opt_in) if constraint.opt_in else reached_apis(targets)
     if constraint.disputed and not (constraint.opt_in and apis & constraint.apis):
-        for server in scope.servers:
+        for server in context.servers:
             apis = reached_apis(targets)
-            yield from _check(scope, constraint, server.name, server.tools, apis, "warning")
+            yield from _check(context, constraint, server.name, server.tools, apis, "warning")
         return
     if constraint.about == "list":
-        for setup in scope.setups:
-            yield from _check(scope, constraint, setup.name, setup.loaded, apis)
+        for group in context.groups:
+            yield from _check(context, constraint, group.name, group.loaded, apis)
         return
-    renamed = {server.name for setup in scope.setups if setup.clients for server in setup.servers}
-    for server in scope.servers:
+    renamed = {server.name for group in context.groups if group.clients for server in group.servers}
+    for server in context.servers:
         # What a provider makes of the name that a client gives a tool is for prefixed-name.
         moot = constraint.id in _ABOUT_BARE_NAMES and server.name in renamed
-        yield from _check_server(scope, constraint, server, named_apis(targets) if moot else apis)
+        yield from _check_server(context, constraint, server, named_apis(targets) if moot else apis)
 
 
 def _check_server(
-    scope: Scope, constraint: Constraint, server: Server, apis: frozenset[Api]
+    context: RuleContext, constraint: Constraint, server: Server, apis: frozenset[Api]
 ) -> Iterator[Finding]:
-    refused = list(_check(scope, constraint, server.name, server.tools, apis))
+    refused = list(_check(context, constraint, server.name, server.tools, apis))
     if not refused and constraint.id in _BROKEN_ANYWHERE and (others := constraint.apis - apis):
-        yield from _check(scope, constraint, server.name, server.tools, others, "warning")
+        yield from _check(context, constraint, server.name, server.tools, others, "warning")
     yield from refused
 
 
 def _check(
-    scope: Scope,
+    context: RuleContext,
     constraint: Constraint,
     server: str,
     tools: Sequence[Tool],
@@ -59,14 +59,14 @@ def _check(
         return
     places = [_place(tools[one.index], one) for one in found if one.index is not None]
     first = found[0]
-    subject = some((place.tool for place in places), 1) if places else "the request"
+    subject = few_names((place.tool for place in places), 1) if places else "the request"
     if len({one.apis for one in found}) > 1:  # Name no provider for a tool that it accepts.
-        subject = some((tools[o.index or 0].name for o in found if o.apis >= first.apis), 1)
+        subject = few_names((tools[o.index or 0].name for o in found if o.apis >= first.apis), 1)
     detail = ": ".join(filter(None, [_where(first), one_line(first.detail, _LONGEST_DETAIL)]))
     doubted = constraint.disputed and severity != "error"
-    message = f"{refusers(first.apis, doubted)} {subject}: {constraint.message}"
+    message = f"{who_refuses(first.apis, doubted)} {subject}: {constraint.message}"
     message += f" ({detail})." if detail else "."
-    yield scope.finding(severity, server, message, constraint.fix, places)
+    yield context.finding(severity, server, message, constraint.fix, places)
 
 
 def _place(tool: Tool, violation: Violation) -> Place:
@@ -83,4 +83,4 @@ def _where(violation: Violation) -> str:
     """The last few steps that a reader would look for, less what the detail says."""
     passed_over = ("properties", "$ref", violation.detail, *COMBINATORS)
     steps = [step for step in _steps(violation) if step not in passed_over and not step.isdigit()]
-    return f"at {'.'.join(map(short, steps[-3:]))}" if steps else ""
+    return f"at {'.'.join(map(short_name, steps[-3:]))}" if steps else ""

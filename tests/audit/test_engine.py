@@ -6,14 +6,15 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, strategies as st
 
-from tests.audit.rules.helpers import audit, context, obj, prices, schema, tool
+from tests.audit.rules.helpers import audit, audit_input, obj, prices, schema, tool
 from tests.support import save_list
 from tooltax import TooltaxError, load
+from tooltax.audit import engine, inputs
 from tooltax.audit.baseline import Baseline
+from tooltax.audit.context import RuleContext
+from tooltax.audit.engine import review
 from tooltax.audit.findings import SEVERITIES, Finding, ranked
-from tooltax.audit.rules import review, reviewing
-from tooltax.audit.rules.registry import RULES, run_rule
-from tooltax.audit.rules.scope import Survey
+from tooltax.audit.rules import RULES, run_rule
 from tooltax.cost import TokenCounter
 from tooltax.policy import AuditSettings
 
@@ -121,9 +122,9 @@ def test_a_repeat_is_the_same_and_loads_no_rule(tmp_path):
     path = save_list(tmp_path / "shop.json", BARE)
     script = (
         "import sys, tooltax\n"
-        "from tooltax.audit.rules import Context, review\n"
-        "print(review(Context(tooltax.load(sys.argv[1]), semantic=False)))\n"
-        "heavy = {'numpy', 'ctok', 'bpe_openai', 'tooltax.audit.rules.registry'}\n"
+        "from tooltax.audit.engine import AuditInput, review\n"
+        "print(review(AuditInput(tooltax.load(sys.argv[1]), semantic=False)))\n"
+        "heavy = {'numpy', 'ctok', 'bpe_openai', 'tooltax.audit.rules'}\n"
         "print(sorted(heavy & set(sys.modules)))"
     )
     first, second = (
@@ -136,37 +137,39 @@ def test_a_repeat_is_the_same_and_loads_no_rule(tmp_path):
 
 
 def test_every_input_is_in_the_cache_key(monkeypatch):
-    base = context(BARE)
+    base = audit_input(BARE)
     changes = {
-        "catalog": context(BARE[::-1]).catalog,
-        "counter": TokenCounter("gpt-5"),
-        "prices": prices(10),
+        "catalog": audit_input(BARE[::-1]).catalog,
+        "meter": audit_input(BARE, model="gpt-5").meter,
+        "live": True,
+        "semantic": True,
+        "flags": ("--check-stability",),
         "targets": ("cursor",),
         "settings": AuditSettings(off=("huge-enum",)),
         "second_listing": base.catalog,
         "sources": "other.json",
     }
-    keys = [reviewing._digest(replace(base, **{field: changes[field]})) for field in changes]
-    keys.append(reviewing._digest(base))
-    monkeypatch.setattr(reviewing, "_code_stamps", list)
+    keys = [replace(base, **{field: changes[field]}).digest() for field in changes]
+    keys += [base.digest(), audit_input(BARE, prices=prices(10)).digest()]
+    monkeypatch.setattr(inputs, "_code_stamps", list)
 
-    assert len({*keys, reviewing._digest(base)}) == len(changes) + 2
+    assert len({*keys, base.digest()}) == len(changes) + 3
 
 
 def test_a_result_by_keywords_is_kept_only_briefly_when_meaning_was_wanted(monkeypatch):
     monkeypatch.setenv("TOOLTAX_ENCODER", "none")
     twins = [tool(name, "Gives the lines of an order.") for name in ("get_order", "get_orders")]
     runs = []
-    run = reviewing._run_encoder_rule
-    monkeypatch.setattr(reviewing, "_run_encoder_rule", lambda one: runs.append(1) or run(one))
+    run = engine._run_encoder_rule
+    monkeypatch.setattr(engine, "_run_encoder_rule", lambda one: runs.append(1) or run(one))
 
-    notes = [review(context(twins, semantic=True)).notes for _ in range(2)]
+    notes = [review(audit_input(twins, semantic=True)).notes for _ in range(2)]
 
     assert len(runs) == 1
 
     later = time.time() + 600
     monkeypatch.setattr(time, "time", lambda: later)
-    review(context(twins, semantic=True))
+    review(audit_input(twins, semantic=True))
 
     assert len(runs) == 2
     assert notes[1][0].startswith("lookalike-tools: Matching by keywords only: ")
@@ -202,7 +205,6 @@ SCHEMAS = NODES | st.builds(
 )
 NAMES = st.sampled_from(["list_open_x", "list_paid_x", "manage", "delete_x"]) | st.text(min_size=1)
 EVERYONE = "openai-strict,anthropic-strict,gemini-openapi,claude-code,cursor"
-COUNTER = TokenCounter()
 
 
 @given(SCHEMAS, st.lists(NAMES, max_size=2), VALUES, st.sampled_from(["", EVERYONE]))
@@ -211,9 +213,9 @@ def test_no_rule_crashes_on_any_schema(input_schema, names, hints, target):
         {"name": name, "inputSchema": input_schema, "annotations": hints}
         for name in ("get_old_x", "get_new_x", *names)
     ]
-    survey = Survey(context(tools, target, counter=COUNTER))
+    context = RuleContext(audit_input(tools, target))
 
-    for finding in (found for rule in RULES for found in run_rule(rule, survey)):
+    for finding in (found for rule in RULES for found in run_rule(context.for_rule(rule))):
         assert finding.severity in SEVERITIES
         assert set(finding.tools) <= {one["name"] for one in tools}
         assert finding.tokens_saved >= 0
