@@ -10,8 +10,9 @@ from tooltax.audit import find_unused
 from tooltax.clients import CLIENTS, Machine, find_setup
 from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
-from tooltax.report.terminal import Screen
-from tooltax.report.unused import add_unused, unused_data
+from tooltax.report.document import Document
+from tooltax.report.terminal import to_text
+from tooltax.report.unused import unused_data, unused_parts
 from tooltax.sessions import history
 from tooltax.sessions.call_counts import read_usage
 from tooltax.sessions.log import UsageLog, log_folder
@@ -191,10 +192,10 @@ def test_a_server_is_unused_only_if_a_history_covers_its_client(home):
 def test_a_log_covers_uncalled_servers_only_when_it_is_named():
     path = write_lines(log_folder() / "a.jsonl", [logged("my-git__log"), logged("gone__tool")])
     assert read_usage(CATALOG).covered == {"my-git"}
-    meter, screen = Meter(), Screen()
+    meter = Meter()
     unused = find_unused(CATALOG, (), meter, [path])
     assert unused.tokens == meter.total(CATALOG.tools[1:])
     assert unused_data(unused)["unused_servers"] == ["mail"]
-    add_unused(screen, unused)
+    text = to_text(Document("", list(unused_parts(unused))))
     for words in ("Never called: 4 of 5 tools", "the gateway's log: 1 file, 2027-01-02", "1 more"):
-        assert words in screen.render()
+        assert words in text

@@ -11,7 +11,8 @@ from click.testing import CliRunner
 
 from tests.clients.support import servers, write
 from tests.support import TOOLTAX, definition, run_tooltax
-from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.cli.sources import TakesSources, Terminal
+from tooltax.sources import SourceRequest
 
 
 def invoke(command, *arguments, after_dashes=()):
@@ -29,7 +30,7 @@ def test_the_parameter_becomes_the_argument_and_options():
 
     words = ["q", "a", "--client", "zed", "b", "--header", "A: 1", "--timeout", "2", "--limit", "3"]
     assert invoke(command, *words, after_dashes=("run",)).exit_code == 0
-    assert seen == ["q", SourceOptions(("a", "b"), ("zed",), ("A: 1",), ("run",), 2), 3]
+    assert seen == ["q", SourceRequest(("a", "b"), ("zed",), ("A: 1",), ("run",), 2), 3]
 
 
 @pytest.mark.parametrize("timeout", ["0", "-1", "nan", "inf"])
@@ -54,14 +55,14 @@ def test_an_output_never_replaces_a_source(tmp_path):
 
 
 def test_one_source_alone_keeps_the_options_that_concern_it():
-    options = SourceOptions(("a.json", "http://localhost"), ("zed",), ("A: 1",), ("run",), 2)
-    assert options.only("a.json") == SourceOptions(("a.json",), timeout=2)
+    options = SourceRequest(("a.json", "http://localhost"), ("zed",), ("A: 1",), ("run",), 2)
+    assert options.only("a.json") == SourceRequest(("a.json",), timeout=2)
     assert options.only("http://localhost").headers == ("A: 1",)
 
 
 def test_suggested_arguments_hold_no_secret():
     urls = ("https://mcp.example.com/mcp", "https://example.com/hunter/mcp", "http://a.io?hunter")
-    options = SourceOptions(("my list.json", *urls), ("zed",), ("A: hunter",), ("run", "hunter"))
+    options = SourceRequest(("my list.json", *urls), ("zed",), ("A: hunter",), ("run", "hunter"))
     assert options.as_arguments == (
         "'my list.json' https://mcp.example.com/mcp URL URL --client zed --header HEADER -- COMMAND"
     )
@@ -85,12 +86,13 @@ def test_a_command_is_suggested_as_typed_only_if_it_can_hold_no_secret(
 ):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "server.py").touch()
-    suggested = SourceOptions(command=tuple(command.split())).as_arguments
+    suggested = SourceRequest(command=tuple(command.split())).as_arguments
     assert suggested == f"-- {command if shown else 'COMMAND'}"
 
 
 def test_problems_go_to_standard_error(tmp_path, capsys):
-    options = SourceOptions((str(write(tmp_path / "db.json", [definition("get"), 7])),))
+    path = write(tmp_path / "db.json", [definition("get"), 7])
+    options = SourceRequest((str(path),), interaction=Terminal())
     options.read(quiet=True)
     assert capsys.readouterr() == ("", "")
     options.read()

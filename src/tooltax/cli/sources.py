@@ -4,83 +4,63 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tooltax._util.programs import find_program
-from tooltax._util.shell import quoted
+from tooltax._util.text import one_line
 from tooltax.cli.options import Number, complete_client
+from tooltax.cli.output import ask, can_ask, notice
 from tooltax.errors import TooltaxError
+from tooltax.sources import Interaction, SourceRequest
 
 if TYPE_CHECKING:
     from tooltax.catalog import Server
-    from tooltax.sources import Inventory, ProjectFile, Reading
+    from tooltax.sources import ProjectFile
 
 # By parameter: its flag, and the input that it is meant to replace.
 _OUTPUTS = {"output": ("-o", None), "write_baseline": ("--write-baseline", "baseline")}
 
 
-@dataclass(frozen=True)
-class SourceOptions:
-    sources: tuple[str, ...] = field(default=(), repr=False)
-    clients: tuple[str, ...] = ()
-    headers: tuple[str, ...] = field(default=(), repr=False)
-    command: tuple[str, ...] = field(default=(), repr=False)
-    timeout: float = 30
+SourceOptions = SourceRequest
 
-    @property
-    def given(self) -> bool:
-        """If no source is given, the installed clients are read."""
-        return bool(self.sources or self.clients or self.command)
 
-    @property
-    def as_arguments(self) -> str:
-        """For the end of a suggested command. A placeholder stands for what may be a secret."""
-        from tooltax.sources import is_plain, without_secrets
+class Terminal(Interaction):
+    """Asks and tells the user on standard error."""
 
-        words = [without_secrets(source) for source in self.sources]
-        words += [word for client in self.clients for word in ("--client", client)]
-        words += ["--header", "HEADER"] if self.headers else []
-        if self.command:
-            words += ["--", *(self.command if is_plain(self.command) else ["COMMAND"])]
-        return quoted(*words)
+    def trusts(self, file: "ProjectFile") -> bool:
+        return can_ask() and ask(f"{file.describe()}\nTrust this file and go ahead?")
 
-    def only(self, *sources: str) -> Self:
-        """The same options for these sources alone: `options.only(old).read()`."""
-        from tooltax.sources import is_url
+    def notice(self, message: str) -> None:
+        notice(message)
 
-        headers = self.headers if any(map(is_url, sources)) else ()
-        return replace(self, sources=sources, clients=(), command=(), headers=headers)
+    @contextmanager
+    def progress(self, servers: list[str]) -> Iterator["Callable[[Server], None] | None"]:
+        if not (servers and sys.stderr.isatty()):
+            yield None
+            return
+        from rich.console import Console
+        from rich.text import Text
 
-    def inventory(self) -> "Inventory":
-        """Launches nothing. On a terminal, asks about each project file that was merely found."""
-        from tooltax.sources import SourceRequest, resolve
+        waiting = list(servers)
 
-        request = SourceRequest(self.sources, self.clients, self.headers, self.command)
-        return resolve(request).approve(_consent)
+        def line() -> Text:
+            done = f"{len(servers) - len(waiting)}/{len(servers)}"
+            return Text(one_line(f"Listing tools ({done}): {', '.join(waiting)}", 76))
 
-    def read(self, inventory: "Inventory | None" = None, *, quiet: bool = False) -> "Reading":
-        """Lists every server, and prints `Reading.problems()` to standard error unless `quiet`.
+        def on_done(server: "Server") -> None:
+            waiting.remove(server.name)
+            status.update(line())
 
-        Pass an inventory to read it again without a second question.
-        """
-        from tooltax.cli.output import notice
-        from tooltax.sources import read
-
-        inventory = inventory or self.inventory()
-        with _progress([spec.name for spec in inventory.live]) as on_done:
-            reading = read(inventory, timeout=self.timeout, on_done=on_done)
-        for line in () if quiet else reading.problems():
-            notice(line)
-        return reading
+        with Console(stderr=True).status(line()) as status:
+            yield on_done
 
 
 class TakesSources(click.Command):
-    """A command with SOURCE... and its options, which it gets as `sources: SourceOptions`."""
+    """A command with SOURCE... and its options, which it gets as `sources: SourceRequest`."""
 
     def __init__(self, *args: Any, **settings: Any) -> None:
         super().__init__(*args, **settings)
@@ -101,10 +81,10 @@ class TakesSources(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         values = ctx.params
-        given = {each.name: values.pop(each.name) for each in _PARAMETERS}
+        given = {param.name: values.pop(param.name) for param in _PARAMETERS}
         if sys.platform == "win32":
-            given["sources"] = tuple(each for word in given["sources"] for each in _matches(word))
-        sources = SourceOptions(command=tuple(ctx.obj or ()), **given)
+            given["sources"] = tuple(path for word in given["sources"] for path in _matches(word))
+        sources = SourceRequest(command=tuple(ctx.obj or ()), interaction=Terminal(), **given)
         if not values.get("check"):
             _spare_inputs(sources, values)
         values["sources"] = sources
@@ -141,7 +121,7 @@ _PARAMETERS = [
     click.Option(
         ["--timeout"],
         type=Number(0, 86_400, min_open=True),
-        default=SourceOptions.timeout,
+        default=SourceRequest.timeout,
         metavar="SECONDS",
         help="Time for a server to list its tools.",
     ),
@@ -149,7 +129,7 @@ _PARAMETERS = [
 
 
 def _matches(source: str) -> list[str]:
-    """The shells of Windows leave `lists/*.json` to the program."""
+    """Expand `lists/*.json`, which the shells of Windows leave to the program."""
     from glob import glob
 
     is_pattern = "*" in source and "://" not in source
@@ -157,45 +137,15 @@ def _matches(source: str) -> list[str]:
     return sorted(found) or [source]
 
 
-def _spare_inputs(options: SourceOptions, values: dict[str, Any]) -> None:
-    """No result replaces a file that the command reads."""
+def _spare_inputs(request: SourceRequest, values: dict[str, Any]) -> None:
+    """Refuse an output that would replace a file that the command reads."""
     for name, (flag, renewed) in _OUTPUTS.items():
         if not (output := values.get(name)) or not Path(output).is_file():
             continue
         others = [value for key, value in values.items() if key not in (name, renewed)]
-        items = [item for each in others for item in (each if isinstance(each, tuple) else [each])]
-        inputs = [*map(Path, options.sources), *(item for item in items if isinstance(item, Path))]
+        items = [item for arg in others for item in (arg if isinstance(arg, tuple) else [arg])]
+        inputs = [*map(Path, request.sources), *(item for item in items if isinstance(item, Path))]
         if any(os.path.exists(path) and path.samefile(output) for path in inputs):  # noqa: PTH110
             raise TooltaxError(
                 f"{output}: is a source, and would be lost. Give {flag} another file."
             )
-
-
-def _consent(file: "ProjectFile") -> bool:
-    from tooltax.cli.output import ask, can_ask
-
-    return can_ask() and ask(f"{file.describe()}\nTrust this file and go ahead?")
-
-
-@contextmanager
-def _progress(names: list[str]) -> Iterator["Callable[[Server], None] | None"]:
-    if not (names and sys.stderr.isatty()):
-        yield None
-        return
-    from rich.console import Console
-    from rich.text import Text
-
-    from tooltax._util.text import one_line
-
-    waiting = list(names)
-
-    def line() -> Text:
-        done = len(names) - len(waiting)
-        return Text(one_line(f"Listing tools ({done}/{len(names)}): {', '.join(waiting)}", 76))
-
-    def on_done(server: "Server") -> None:
-        waiting.remove(server.name)
-        status.update(line())
-
-    with Console(stderr=True).status(line()) as status:
-        yield on_done

@@ -138,6 +138,7 @@ class Widget:
 
     template: str
     values: Mapping[str, Any] = field(default_factory=dict)
+    stylesheet: str = ""
 
 
 Part = Heading | Text | Gap | Verbatim | Command | Table | Items | Charts | Fold | Widget

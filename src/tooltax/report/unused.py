@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from tooltax._util.text import one_line, plural
+from tooltax.report.document import Part, Table, Text
 from tooltax.report.formats import dollars
-from tooltax.report.terminal import Screen
 
 if TYPE_CHECKING:
     from tooltax.audit import Unused
@@ -19,7 +20,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def usage_lines(tally: Tally) -> list[str]:
-    """What was read, and which period and clients it covers."""
+    """Say what was read, and which period and clients it covers."""
     if not tally.histories:
         return ["No usage was found: no gateway log, and no history of Claude Code or Codex."]
     elsewhere = f" ({tally.elsewhere:,} more were of other tools)" if tally.elsewhere else ""
@@ -28,11 +29,11 @@ def usage_lines(tally: Tally) -> list[str]:
     return [head, *map(_history_line, tally.histories)]
 
 
-def unused_lines(unused: Unused) -> list[str]:
-    """The first line holds the figure, and the others qualify it."""
+def _unused_lines(unused: Unused) -> list[str]:
+    """Sum up what was never called. The first line holds the figure, and the others qualify it."""
     if not unused.servers:
         return ["No history covers these servers, so no tool is known to be unused."]
-    covered = sum(len(each.server.tools) for each in unused.servers)
+    covered = sum(len(idle.server.tools) for idle in unused.servers)
     head = f"Never called: {len(unused.tools):,} of {plural(covered, 'tool')}"
     if unused.tools:
         head += f", {unused.tokens:,} tokens when loaded"
@@ -42,29 +43,25 @@ def unused_lines(unused: Unused) -> list[str]:
     return [head, *named]
 
 
-def unused_summary(unused: Unused | None) -> list[str]:
-    return [*unused_lines(unused), *usage_lines(unused.tally)] if unused else []
-
-
-def add_unused(screen: Screen, unused: Unused, *, every_tool: bool = False) -> None:
-    head, *rest = unused_lines(unused)
-    screen.line(head, "bold", hanging=2)
-    wasteful = [each for each in unused.servers if each.tools]
+def unused_parts(unused: Unused, *, all_tools: bool = False) -> Iterator[Part]:
+    head, *rest = _unused_lines(unused)
+    yield Text(head, "bold", hanging=2)
+    wasteful = [idle for idle in unused.servers if idle.tools]
     rows = [
         [
-            each.server.name,
-            f"{each.calls:,}",
-            f"{len(each.tools):,} of {len(each.server.tools):,}",
-            f"{each.tokens:,}",
-            ", ".join(tool.name for tool in each.tools),
+            idle.server.name,
+            f"{idle.calls:,}",
+            f"{len(idle.tools):,} of {len(idle.server.tools):,}",
+            f"{idle.tokens:,}",
+            ", ".join(tool.name for tool in idle.tools),
         ]
-        for each in wasteful[: None if every_tool else _TOP_SERVERS]
+        for idle in wasteful[: None if all_tools else _TOP_SERVERS]
     ]
-    screen.table(["Server", "Calls", "Unused", "Tokens", "Such as"], rows, "lrrrl", indent=2)
-    for row in rows if every_tool else ():
-        screen.line(f"{row[0]}: {row[-1]}", indent=2, hanging=2)
+    yield Table(["Server", "Calls", "Unused", "Tokens", "Such as"], rows, "lrrrl")
+    if all_tools:
+        yield from (Text(f"{row[0]}: {row[-1]}", indent=2, hanging=2) for row in rows)
     for line in (*rest, *usage_lines(unused.tally)):
-        screen.line(line, "dim", indent=2, hanging=2)
+        yield Text(line, "dim", indent=2, hanging=2)
 
 
 def usage_data(tally: Tally) -> dict[str, Any]:
@@ -73,14 +70,14 @@ def usage_data(tally: Tally) -> dict[str, Any]:
         "calls_of_other_tools": tally.elsewhere,
         "histories": [
             {
-                "origin": each.origin,
-                "files": each.files,
-                "first": _moment(each.first, "%FT%TZ"),
-                "last": _moment(each.last, "%FT%TZ"),
-                "skipped_lines": each.skipped,
-                "unreadable_files": each.unreadable,
+                "origin": history.origin,
+                "files": history.files,
+                "first": _moment(history.first, "%FT%TZ"),
+                "last": _moment(history.last, "%FT%TZ"),
+                "skipped_lines": history.skipped,
+                "unreadable_files": history.unreadable,
             }
-            for each in tally.histories
+            for history in tally.histories
         ],
     }
 
@@ -94,12 +91,12 @@ def unused_data(unused: Unused) -> dict[str, Any]:
         "uncovered_servers": list(unused.uncovered),
         "servers": [
             {
-                "name": each.server.name,
-                "calls": each.calls,
-                "unused_tools": [tool.name for tool in each.tools],
-                "unused_tokens": each.tokens,
+                "name": idle.server.name,
+                "calls": idle.calls,
+                "unused_tools": [tool.name for tool in idle.tools],
+                "unused_tokens": idle.tokens,
             }
-            for each in unused.servers
+            for idle in unused.servers
         ],
     }
 

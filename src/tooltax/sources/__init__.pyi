@@ -1,11 +1,18 @@
 from .command_line import (
-    SourceRequest as SourceRequest,
     example_spec as example_spec,
     is_plain as is_plain,
     is_url as is_url,
     without_secrets as without_secrets,
 )
 from .inventory import Inventory as Inventory, ProjectFile as ProjectFile, renamed as renamed
-from .loading import Reading as Reading, load as load, read as read
+from .loading import Reading as Reading, read as read
+from .request import (
+    Interaction as Interaction,
+    RequestOptions as RequestOptions,
+    Source as Source,
+    SourceRequest as SourceRequest,
+    as_tuple as as_tuple,
+    load as load,
+)
 from .resolving import resolve as resolve
 from .saved import SNAPSHOT_FORMAT as SNAPSHOT_FORMAT, parse_saved as parse_saved

@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 from urllib.parse import urlsplit
 
@@ -29,22 +28,6 @@ _VALUE_FLAGS = {
 }
 _FILLER = {"mcp", "server", "servers", "modelcontextprotocol", "index", "main", "cli", "stdio"}
 _BUILD_FOLDERS = {"dist", "build", "src", "bin", "lib", "out"}
-
-
-@dataclass(frozen=True)
-class SourceRequest:
-    """Holds any mix of sources. An empty request means the clients installed for this user."""
-
-    sources: tuple[str, ...] = field(default=(), repr=False)
-    """Saved lists, folders, config files, URLs, `example:NAME` and `-`."""
-    clients: tuple[str, ...] = ()
-    headers: tuple[str, ...] = field(default=(), repr=False)
-    """`Name: value` lines, for the URLs among `sources`."""
-    command: tuple[str, ...] = field(default=(), repr=False)
-
-    @property
-    def empty(self) -> bool:
-        return not (self.sources or self.clients or self.command)
 
 
 def is_url(source: str) -> bool:

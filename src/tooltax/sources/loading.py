@@ -1,6 +1,5 @@
 """From an inventory to a catalog: the step that launches servers."""
 
-import os
 from collections.abc import Callable, Coroutine, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -9,9 +8,7 @@ from tooltax._util.text import one_line
 from tooltax.catalog import Catalog, Server, ServerSpec, ToolFilter
 from tooltax.connect import DEFAULT_TIMEOUT
 from tooltax.errors import TooltaxError
-from tooltax.sources.command_line import SourceRequest
 from tooltax.sources.inventory import Inventory, launch_identity, renamed
-from tooltax.sources.resolving import resolve
 
 if TYPE_CHECKING:
     from tooltax.clients import ClientSetup
@@ -39,16 +36,6 @@ class Reading:
                 lines.append(f"{name} ({server.status}): {server.error}")
             lines += [f"{name}: {notice}" for notice in server.notices]
         return [*lines, *self.notices]
-
-
-def load(*sources: str | os.PathLike[str], timeout: float = DEFAULT_TIMEOUT) -> Catalog:
-    """Reads the tools of saved lists, folders, config files, URLs and `example:NAME`, in any mix.
-
-    With no source, it reads the installed clients. A server that cannot be read stays in the
-    catalog with its `error`, and makes it `partial`; if none can, that is a `TooltaxError`.
-    """
-    request = SourceRequest(tuple(os.fspath(source) for source in sources))
-    return read(resolve(request), timeout=timeout).catalog
 
 
 def read(

@@ -4,21 +4,24 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tooltax._util.reading import read_stdin, read_text
 from tooltax.catalog import Server
 from tooltax.errors import TooltaxError, did_you_mean
 from tooltax.sources import command_line
-from tooltax.sources.command_line import SourceRequest, is_url
+from tooltax.sources.command_line import is_url
 from tooltax.sources.inventory import Inventory, Roster
 from tooltax.sources.saved import SAVED_FORMS, parse_saved, saved_servers
 from tooltax.sources.syntax import is_saved_reply, parse_source
 
+if TYPE_CHECKING:
+    from tooltax.sources.request import SourceRequest
+
 _LIST_SUFFIXES = (".json", ".jsonl", ".ndjson", ".sse")
 
 
-def resolve(request: SourceRequest) -> Inventory:
+def resolve(request: "SourceRequest") -> Inventory:
     """Finds the servers that a request names, without launching any.
 
     A named source that cannot be understood is an error. One that was only found is not.
@@ -27,7 +30,7 @@ def resolve(request: SourceRequest) -> Inventory:
     resolver = _Resolver(request)
     for source in dict.fromkeys(request.sources):
         resolver.add(source)
-    if request.clients or request.empty:
+    if request.clients or not request.given:
         resolver.add_clients(request.clients)
     if request.command:
         resolver.roster.add_live(command_line.command_spec(request.command), "command")
@@ -35,7 +38,7 @@ def resolve(request: SourceRequest) -> Inventory:
     return resolver.roster.inventory()
 
 
-def _check_headers(request: SourceRequest) -> None:
+def _check_headers(request: "SourceRequest") -> None:
     hosts = {command_line.host_of(source) for source in request.sources if is_url(source)}
     if request.headers and not hosts:
         raise TooltaxError("--header is sent to a URL, and no source is one.")
@@ -47,7 +50,7 @@ def _check_headers(request: SourceRequest) -> None:
 
 
 class _Resolver:
-    def __init__(self, request: SourceRequest) -> None:
+    def __init__(self, request: "SourceRequest") -> None:
         self.roster = Roster()
         self._headers = request.headers
         self._lists_read: set[str] = set()

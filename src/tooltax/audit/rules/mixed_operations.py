@@ -27,8 +27,9 @@ def check(context: RuleContext) -> Iterator[Finding]:
         yield context.finding(
             "warning" if worst.destroys or any(map(surely_writes, worst.writes)) else "note",
             server.name,
-            f"One tool reads and writes: {short_name(worst.tool)} can {short_name(worst.reads[0])} and "
-            f"{short_name((worst.destroys + worst.writes)[0])}{and_more(len(mixes) - 1, 'tool')}.",
+            f"One tool reads and writes: {short_name(worst.tool)} can "
+            f"{short_name(worst.reads[0])} and {short_name((worst.destroys + worst.writes)[0])}"
+            f"{and_more(len(mixes) - 1, 'tool')}.",
             "Split off the reads as a tool with readOnlyHint, which needs no approval.",
             [Place(mix.tool, ("inputSchema", "properties", mix.parameter)) for mix in mixes],
         )

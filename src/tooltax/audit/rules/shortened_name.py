@@ -27,9 +27,9 @@ def check(context: RuleContext) -> Iterator[Finding]:
             yield context.finding(
                 "error" if group.clients else "warning",
                 server,
-                f"In {client.profile.title}, {short_name(first.name)}{rival} and {short_name(last.name)} "
-                f"both become {short_name(client.tool_name(last))}, so only one can be called"
-                f"{and_more(more, 'such pair')}.",
+                f"In {client.profile.title}, {short_name(first.name)}{rival} and "
+                f"{short_name(last.name)} both become {short_name(client.tool_name(last))}, "
+                f"so only one can be called{and_more(more, 'such pair')}.",
                 _FIX,
                 [Place(tool.name, ("name",)) for tool in own],
             )

@@ -24,7 +24,8 @@ def check(context: RuleContext) -> Iterator[Finding]:
             yield context.finding(
                 "error" if binding else "note",
                 group.name,
-                f"{len(group.listed):,} tools{group.in_client} are over the cap of {few_names(caps, 4)}.",
+                f"{len(group.listed):,} tools{group.in_client} are over the cap "
+                f"of {few_names(caps, 4)}.",
                 _FIX,
             )
 

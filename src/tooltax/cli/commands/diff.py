@@ -7,8 +7,9 @@ import click
 from tooltax._util.folders import expanded
 from tooltax.cli import options
 from tooltax.cli.output import emit, fail_gate, notice
-from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.cli.sources import TakesSources
 from tooltax.errors import TooltaxError
+from tooltax.sources import SourceRequest
 
 if TYPE_CHECKING:
     from tooltax.catalog import Catalog
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 @options.form("text", "json", "markdown")
 @options.output
 def command(
-    sources: SourceOptions,
+    sources: SourceRequest,
     base: str | None,
     max_growth: str | None,
     fail_on: Literal["breaking"] | None,
@@ -66,7 +67,7 @@ def command(
         fail_gate(reasons)
 
 
-def _read_sides(options: SourceOptions, base: str | None) -> "tuple[Catalog, Catalog]":
+def _read_sides(options: SourceRequest, base: str | None) -> "tuple[Catalog, Catalog]":
     from tooltax.catalog import Catalog
     from tooltax.diff import catalog_at
 
@@ -85,7 +86,7 @@ def _read_sides(options: SourceOptions, base: str | None) -> "tuple[Catalog, Cat
     return Catalog() if old is None else old, sides[-1].read().catalog
 
 
-def _each_source(options: SourceOptions) -> list[SourceOptions]:
+def _each_source(options: SourceRequest) -> list[SourceRequest]:
     from tooltax.sources import is_url
 
     if len(options.sources) == 2 and all(map(is_url, options.sources)):

@@ -5,7 +5,8 @@ import click
 
 from tooltax.cli import options
 from tooltax.cli.output import emit, notice
-from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.cli.sources import TakesSources
+from tooltax.sources import SourceRequest
 
 if TYPE_CHECKING:
     from tooltax.policy import Access, Mode
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 @options.mode
 @options.output
 def command(
-    sources: SourceOptions,
+    sources: SourceRequest,
     api: Literal["anthropic", "openai-responses", "openai-chat", "mcp"] | None,
     model: str | None,
     policy_file: Path | None,

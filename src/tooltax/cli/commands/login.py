@@ -1,7 +1,8 @@
 import click
 
 from tooltax.cli import options
-from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.cli.sources import TakesSources
+from tooltax.sources import SourceRequest
 
 
 @click.command("login", cls=TakesSources)
@@ -22,7 +23,7 @@ from tooltax.cli.sources import SourceOptions, TakesSources
 @click.option("--redirect-uri", metavar="URL", help="That app's callback address, on localhost.")
 @click.option("--no-browser", is_flag=True, help="Only print the address to open.")
 def command(
-    sources: SourceOptions,
+    sources: SourceRequest,
     server: str | None,
     scopes: tuple[str, ...],
     client_id: str | None,

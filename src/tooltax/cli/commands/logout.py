@@ -1,12 +1,13 @@
 import click
 
 from tooltax.cli import options
-from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.cli.sources import TakesSources
+from tooltax.sources import SourceRequest
 
 
 @click.command("logout", cls=TakesSources)
 @options.server
-def command(sources: SourceOptions, server: str | None) -> None:
+def command(sources: SourceRequest, server: str | None) -> None:
     """Forget a remote server's tokens, and ask their issuer to revoke them.
 
     \b

@@ -7,8 +7,9 @@ import click
 from tooltax.cli import options, searching
 from tooltax.cli.output import emit, notice
 from tooltax.cli.searching import open_index, read_tools
-from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.cli.sources import TakesSources
 from tooltax.errors import TooltaxError
+from tooltax.sources import SourceRequest
 
 
 @click.command("search", cls=TakesSources)
@@ -26,7 +27,7 @@ from tooltax.errors import TooltaxError
 @options.form("text", "json", "csv")
 @options.output
 def command(
-    sources: SourceOptions,
+    sources: SourceRequest,
     query: str,
     limit: int,
     server: str | None,

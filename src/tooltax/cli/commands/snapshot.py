@@ -7,8 +7,9 @@ from tooltax._util.shell import quoted
 from tooltax._util.text import plural
 from tooltax.cli import options
 from tooltax.cli.output import emit, fail_gate, notice
-from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.cli.sources import TakesSources
 from tooltax.errors import TooltaxError
+from tooltax.sources import SourceRequest
 
 if TYPE_CHECKING:
     from tooltax.catalog import Catalog
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 @click.command("snapshot", cls=TakesSources)
 @options.output
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if FILE is stale.")
-def command(sources: SourceOptions, output: Path | None, check: bool) -> None:
+def command(sources: SourceRequest, output: Path | None, check: bool) -> None:
     """Save the tools in a file that changes only when they do.
 
     Commit the file. To accept a change, write it again.
@@ -47,7 +48,7 @@ def command(sources: SourceOptions, output: Path | None, check: bool) -> None:
         notice(f"Saved {size} in {output}.\nNext: commit it, and run this with --check in CI.")
 
 
-def _check(catalog: "Catalog", path: Path, sources: SourceOptions) -> None:
+def _check(catalog: "Catalog", path: Path, sources: SourceRequest) -> None:
     from tooltax.catalog import digest
     from tooltax.cost import Meter
     from tooltax.diff import compare, read_snapshot, snapshot_of

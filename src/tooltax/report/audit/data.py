@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from tooltax.audit import Audit, Measurement, ServerMeasure, ToolMeasure
+from tooltax.audit import Audit, ServerMeasure, ToolMeasure
 from tooltax.catalog import Json
 from tooltax.cost import TaskCost, ToolTokens
 from tooltax.report.formats import to_csv
@@ -21,60 +21,60 @@ _CSV_COLUMNS = (
 
 
 def audit_data(audit: Audit) -> Json:
-    figures, meter = audit.figures, audit.figures.meter
-    assumed = {"cold_starts": meter.task.cold_starts, "deferral": asdict(figures.deferral)}
-    served = {"served": _served(figures.served, meter.task.calls)} if figures.served else {}
+    meter = audit.meter
+    assumed = {"cold_starts": meter.task.cold_starts, "deferral": asdict(audit.deferral)}
+    served = {"served": _served(audit.served, meter.task.calls)} if audit.served else {}
     return {
         "model": meter.model.id,
         "method": meter.method,
         "estimated": meter.is_estimate,
-        "partial": figures.partial,
-        "tools": len(figures.request),
-        "tokens": figures.tokens,
-        **(_deferred_by_request(figures) if figures.request.deferred else {}),
-        "hidden_prompt_tokens": meter.overhead if figures.tokens else 0,
+        "partial": audit.partial,
+        "tools": len(audit.request),
+        "tokens": audit.tokens,
+        **(_deferred_by_request(audit) if audit.request.deferred else {}),
+        "hidden_prompt_tokens": meter.overhead if audit.tokens else 0,
         "context_window": meter.context_window,
-        "context_share": figures.context_share,
+        "context_share": audit.context_share,
         **served,
         **({"usage": unused_data(audit.unused)} if audit.unused else {}),
-        "servers": [server_data(server) for server in figures.servers],
-        "clients": [_client(client, meter.task.calls) for client in figures.clients],
-        "cost": _cost(figures.cost, meter.task.calls) | assumed,
-        "findings": [finding.as_json() for finding in audit.review.findings],
-        "recommendations": [asdict(each) for each in audit.review.recommendations],
-        "notes": [*figures.reading.notices, *audit.review.notes],
+        "servers": [server_data(server) for server in audit.servers],
+        "clients": [_client(client, meter.task.calls) for client in audit.clients],
+        "cost": _cost(audit.cost, meter.task.calls) | assumed,
+        "findings": [finding.as_json() for finding in audit.findings],
+        "recommendations": [asdict(advice) for advice in audit.recommendations],
+        "notes": [*audit.reading.notices, *audit.review.notes],
     }
 
 
-def _deferred_by_request(figures: Measurement) -> Json:
+def _deferred_by_request(audit: Audit) -> Json:
     return {
-        "deferred_tools": len(figures.request.deferred),
-        "up_front_tokens": figures.deferral.upfront,
+        "deferred_tools": len(audit.request.deferred),
+        "up_front_tokens": audit.deferral.upfront,
     }
 
 
 def audit_csv(audit: Audit) -> str:
-    """A row for each tool, and one for each server that has none."""
+    """Write a row for each tool, and one for each server that has none."""
     rows = []
-    for each in audit.figures.servers:
-        server = {"server": each.server.name, "status": each.server.status}
-        tools = [{"tool": tool.tool.name, **_tool(tool)} for tool in each.tools]
-        rows += [server | tool for tool in tools or [{"error": each.server.error}]]
+    for measured in audit.servers:
+        server = {"server": measured.server.name, "status": measured.server.status}
+        tools = [{"tool": tool.tool.name, **_tool(tool)} for tool in measured.tools]
+        rows += [server | tool for tool in tools or [{"error": measured.server.error}]]
     return to_csv(_CSV_COLUMNS, ([row.get(column) for column in _CSV_COLUMNS] for row in rows))
 
 
-def server_data(each: ServerMeasure) -> Json:
-    server, shape = each.server, each.shape
+def server_data(measured: ServerMeasure) -> Json:
+    server, shape = measured.server, measured.shape
     return {
         "name": server.name,
         "status": server.status,
         "error": server.error,
         "notices": list(server.notices),
-        "tools": len(each.tools),
-        **_tokens(each.tokens),
-        "instruction_tokens": each.instruction_tokens,
-        "characters": each.characters,
-        "description_characters": each.description_characters,
+        "tools": len(measured.tools),
+        **_tokens(measured.tokens),
+        "instruction_tokens": measured.instruction_tokens,
+        "characters": measured.characters,
+        "description_characters": measured.description_characters,
         "list_ms": server.list_ms,
         "shape": {
             "kind": shape.kind,
@@ -82,12 +82,12 @@ def server_data(each: ServerMeasure) -> Json:
             "operations": shape.operations,
             "loose": shape.loose,
         },
-        "per_tool": [{"name": tool.tool.name, **_tool(tool)} for tool in each.tools],
+        "per_tool": [{"name": tool.tool.name, **_tool(tool)} for tool in measured.tools],
     }
 
 
-def _tool(each: ToolMeasure) -> Json:
-    return _tokens(each.tokens) | vars(each.shape)
+def _tool(tool: ToolMeasure) -> Json:
+    return _tokens(tool.tokens) | vars(tool.shape)
 
 
 def _tokens(tokens: ToolTokens) -> Json:
@@ -135,6 +135,6 @@ def _served(served: Served, calls: int) -> Json:
 
 
 def _cost(cost: TaskCost | None, calls: int) -> Json:
-    """Without a known price the amounts are null, never zero."""
+    # Without a known price the amounts are null, never zero.
     amounts = ("uncached", "cached", "deferred", "deferred_cached")
     return {"calls": calls} | {amount: getattr(cost, amount, None) for amount in amounts}
