@@ -22,7 +22,7 @@ from tooltax.report.document import (
 )
 from tooltax.report.formats import markdown_table, markdown_text
 
-_PLAIN_CODE = re.compile(r"(?<!\S)(`[\w.\[\]-]+`)(?!`)")
+_PLAIN_CODE = re.compile(r"(?<!\S)(`\w[\w.\[\] -]*`)(?!`)")
 _EDIT_TAGS = {"removed": "<del>{}</del>", "added": "<ins>{}</ins>"}
 
 
@@ -64,7 +64,7 @@ def _detail(line: Line) -> str:
 
 
 def _inline(text: str) -> str:
-    """Escape a text, except that a plain name in backticks stays code."""
+    """Escape a text, except that plain words in backticks stay code."""
     return "".join(
         piece if index % 2 else " ".join(map(markdown_text, piece.split(" ")))
         for index, piece in enumerate(_PLAIN_CODE.split(one_line(text)))
