@@ -37,7 +37,9 @@ def test_the_progressive_list_needs_only_the_servers_names():
     full = surface_of(WRITE, a=TRACKER, b=TRACKER)
     cold = Surface(Catalog((Server("b", status="failed"), Server("a"))), full.policy)
     assert (cold.tools, cold.instructions) == (full.tools, full.instructions)
-    assert names(full) == list(META_TOOLS) and not full.mode.awaited
+    assert (
+        names(full) == ["find_tools", "call_read_tool", "call_write_tool"] and not full.mode.awaited
+    )
     assert "a, b" in full.instructions and "a, b" in full.tools[0]["description"]
     assert names(surface_of()) == ["find_tools", "call_read_tool"]
 
@@ -55,7 +57,9 @@ def test_three_tiers():
     policy = "eager = ['a__get_issue', 'a__gone']\nlisted = ['a__list_issues', 'a__create_issue']"
     surface = surface_of(WRITE + policy, a=TRACKER, b=TRACKER)
     assert shown(surface, "a__get_issue") == TRACKER[0] | {"name": "a__get_issue"}
-    reads, writes = (shown(surface, name)["description"] for name in [*META_TOOLS][1:])
+    reads, writes = (
+        shown(surface, name)["description"] for name in ("call_read_tool", "call_write_tool")
+    )
     assert reads.endswith("\na__list_issues(repo:string,state?,limit?,tags?) List issues")
     assert writes.endswith("\na__create_issue(repo:string,title:string) Open an issue")
     assert surface.mode.awaited == {"a"}

@@ -20,7 +20,7 @@ Outcome = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # A frozen one takes several times as long to make.
 class ToolCall:
     """A call as the model wrote it, and as much as is known of what became of it."""
 

@@ -160,9 +160,11 @@ class Pipeline:
         if isinstance(request, Search):
             return
         tool = call.tool if call else self._tool
-        source = call or request
-        arguments = source.arguments if isinstance(source, NativeCall | Invocation) else None
-        if arguments is None:
+        if call:
+            arguments = call.arguments
+        elif isinstance(request, Invocation):
+            arguments = request.arguments
+        else:
             arguments = self._arguments if isinstance(self._arguments, dict) else {}
         query = None
         if tool:
