@@ -1,6 +1,6 @@
 """Measure what MCP tools cost in every model request, cut it, and prove the cut."""
 
-from tooltax._util.lazy import lazy_exports
+from importlib import import_module
 
 TYPE_CHECKING = False  # Importing `typing` takes long, and Ctrl-C cannot be answered yet.
 if TYPE_CHECKING:
@@ -26,4 +26,9 @@ _HOMES = {
     "count_request": "cost",
     "load": "sources",
 }
-__getattr__ = lazy_exports(__name__, _HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

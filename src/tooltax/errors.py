@@ -9,7 +9,7 @@ _NO_MEMORY = ("failed to map segment", "can't start new thread", "bad_alloc", "C
 
 
 class TooltaxError(Exception):
-    """Bad input, or nothing could be read. The message names the cause and the cure."""
+    """Reports something that the user can fix. The message names the cause and the fix."""
 
 
 def is_out_of_memory(error: BaseException) -> bool:
@@ -21,7 +21,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 def nearest(word: str, known: Iterable[str], limit: int = 3) -> list[str]:
-    """The known words that `word` may be a slip for, closest first."""
+    """Returns the known words that `word` may be a typo of, closest first."""
     from rapidfuzz import fuzz, process, utils
 
     matches = process.extract(
@@ -36,5 +36,5 @@ def nearest(word: str, known: Iterable[str], limit: int = 3) -> list[str]:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence to append to a message, with its leading space; empty if nothing is close."""
+    """Returns a hint to append to a message, with its leading space, or "" if none is close."""
     return "".join(f" Did you mean {match!r}?" for match in nearest(word, known, limit=1))

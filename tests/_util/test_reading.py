@@ -75,3 +75,29 @@ def test_a_later_format_is_refused():
         reading.stored_format({"format": 2}, 1, "a")
     with pytest.raises(TooltaxError, match="whole number"):
         reading.stored_format({"format": True}, 1, "a")
+
+
+def test_yaml_gives_only_what_json_has():
+    text = "base: &base {port: 80}\n1: {<<: *base, since: 2026-01-02}\n"
+    assert reading.parse_yaml(text, "a.yaml") == {
+        "base": {"port": 80},
+        "1": {"port": 80, "since": "2026-01-02"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("env:\n  KEY: hunter2: x", "line 2, column 15: not valid YAML"),
+        ("KEY: *hunter2", "undefined alias"),
+        ("KEY: !hunter2 x", "not valid YAML"),
+        ("KEY: !!int hunter2", "not valid YAML"),
+        ("a: &a [*a]", "not valid YAML"),
+        ("0: &0 []\n" + "".join(f"{n + 1}: &{n + 1} [*{n}, *{n}]\n" for n in range(40)), "aliases"),
+    ],
+    ids=["syntax", "alias", "tag", "value", "cycle", "expansion"],
+)
+def test_broken_yaml_names_its_cause_and_no_value(text, message):
+    with pytest.raises(TooltaxError, match=message) as caught:
+        reading.parse_yaml(text, "a.yaml")
+    assert "hunter2" not in str(caught.value)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tooltax._util.cache import Cache
-from tooltax._util.writing import remove_drafts, write_atomically
+from tooltax._util.writing import exclusive, remove_drafts, write_atomically
 from tooltax.errors import TooltaxError
 
 
@@ -89,3 +89,22 @@ def test_a_cache_that_cannot_be_written_is_empty(tmp_path, monkeypatch):
     monkeypatch.setenv("TOOLTAX_HOME", str(tmp_path / "file"))
     Cache("c").put("a", b"1")
     assert Cache("c").get("a") is None
+
+
+def test_a_lock_keeps_others_out_until_its_holder_is_killed(tmp_path):
+    holding = (
+        "import pathlib, sys; from tooltax._util.writing import exclusive\n"
+        "with exclusive(pathlib.Path(sys.argv[1]), wait=0, when_held=''): input('held')"
+    )
+    lock = tmp_path / "run" / "lock"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", holding, lock], **pipes) as holder:
+        assert holder.stdout.read(4) == b"held"
+        with (
+            pytest.raises(TooltaxError, match="run: is in use"),
+            exclusive(lock, wait=0, when_held="is in use."),
+        ):
+            pass
+        holder.kill()
+    with exclusive(lock, wait=0, when_held="is in use."):
+        assert mode(lock) == 0o600

@@ -1,1 +1,1 @@
-"""Reading, atomic writing, the cache and redaction."""
+"""Plumbing for every package: text, files, the cache, programs and redaction."""

@@ -19,7 +19,7 @@ CREATE INDEX IF NOT EXISTS by_age ON entries (written);
 
 
 class Cache:
-    """One owner-only SQLite file. A cache that is damaged or cannot be written acts as empty."""
+    """Keeps values in one owner-only SQLite file, and acts as empty if that cannot be used."""
 
     def __init__(self, name: str) -> None:
         self.path = cache_folder() / f"{name}.sqlite"
@@ -33,7 +33,7 @@ class Cache:
     def get_many(self, keys: Iterable[str]) -> dict[str, bytes]:
         wanted = list(keys)
         found: dict[str, bytes] = {}
-        with self._tolerating_faults(), closing(self._open()) as database:
+        with self._ignoring_errors(), closing(self._open()) as database:
             for start in range(0, len(wanted), _KEYS_PER_QUERY):
                 batch = wanted[start : start + _KEYS_PER_QUERY]
                 marks = ",".join("?" * len(batch))
@@ -51,7 +51,7 @@ class Cache:
             return
         now = time.time()
         rows = [(key, value, zlib.crc32(value), now) for key, value in entries.items()]
-        with self._tolerating_faults(), closing(self._open()) as database, database:
+        with self._ignoring_errors(), closing(self._open()) as database, database:
             database.execute("DELETE FROM entries WHERE written < ?", [now - _KEEP_SECONDS])
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
 
@@ -68,7 +68,7 @@ class Cache:
         return database
 
     @contextmanager
-    def _tolerating_faults(self) -> Iterator[None]:
+    def _ignoring_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:

@@ -1,4 +1,4 @@
-"""Hand-edited files: their syntax goes by their name, and any part may be missing."""
+"""Files that people edit: JSON with comments, TOML and YAML."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -21,7 +21,7 @@ def parse_document(text: str, origin: str) -> Any:
 
 
 def dig(data: Any, path: Iterable[str]) -> Any:
-    """What these keys lead to; None where one is missing, or meets no object."""
+    """Follows the keys into nested objects, and returns None if they lead nowhere."""
     for key in path:
         data = data.get(key) if isinstance(data, dict) else None
     return data

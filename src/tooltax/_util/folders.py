@@ -5,12 +5,12 @@ from pathlib import Path
 
 
 def expanded(path: str) -> Path:
-    """As in a shell, the `~name` of no known user stays as it is. `Path.expanduser` raises."""
+    """Expands `~` as a shell does. Unlike `Path.expanduser`, it keeps an unknown `~name`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def cache_folder() -> Path:
-    """For what can be rebuilt."""
+    """Returns the folder for what can be rebuilt."""
     if home := os.environ.get("TOOLTAX_HOME"):
         return expanded(home) / "cache"
     import platformdirs
@@ -19,7 +19,7 @@ def cache_folder() -> Path:
 
 
 def data_folder() -> Path:
-    """For what cannot: logins, usage logs and install records."""
+    """Returns the folder for what must be kept: logins, usage logs and install records."""
     if home := os.environ.get("TOOLTAX_HOME"):
         return expanded(home) / "data"
     import platformdirs

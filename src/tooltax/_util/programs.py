@@ -21,22 +21,22 @@ class Start(NamedTuple):
 
 
 def find_program(name: str, path: str | None = None) -> str | None:
-    """As `shutil.which`, but on Windows too no file in the current folder stands in for it."""
+    """Finds a program on the PATH. Unlike `shutil.which`, it skips Windows' current folder."""
     if sys.platform != "win32":
         return shutil.which(name, path=path)
     suffixes = tuple(filter(None, os.environ.get("PATHEXT", _SUFFIXES).lower().split(";")))
     # Beside `npx.cmd` lies an `npx` that is for a POSIX shell.
-    names = [name] if name.lower().endswith(suffixes) else [name + each for each in suffixes]
+    names = [name] if name.lower().endswith(suffixes) else [name + end for end in suffixes]
     listed = (os.environ.get("PATH", "") if path is None else path).split(";")
-    folders = [""] if Path(name).name != name else [each.strip('"') for each in listed if each]
-    files = (str(Path(folder, each)) for folder in folders for each in names)
+    folders = [""] if Path(name).name != name else [part.strip('"') for part in listed if part]
+    files = (str(Path(folder, file)) for folder in folders for file in names)
     return next(filter(os.path.isfile, files), None)
 
 
 def windows_start(
     program: str, args: Sequence[str], env: Mapping[str, str], folder: str | None
 ) -> Start:
-    """The program is looked for on its own PATH and, if named as a file, in its own folder."""
+    """Prepares a start on Windows, finding the program on its own PATH or in its own folder."""
     env = {name.upper(): value for name, value in env.items()}
     is_bare = Path(program).name == program
     found = find_program(program, env.get("PATH")) if is_bare else None
@@ -59,5 +59,5 @@ def windows_start(
 
 
 def double_quoted(word: str) -> str:
-    """One argument of a Windows program, all of which is inside quotes for cmd too."""
+    """Quotes an argument of a Windows program, so that cmd too sees all of it as quoted."""
     return '"' + _BACKSLASHES_BEFORE_A_QUOTE.sub(r"\1\1", word).replace('"', '""') + '"'

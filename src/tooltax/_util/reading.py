@@ -37,7 +37,7 @@ def read_stdin() -> str:
 
 
 def decode(data: bytes, origin: str) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+    """Decodes a user's file, which may be UTF-8 or UTF-16 and have a byte-order mark."""
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
@@ -63,7 +63,7 @@ def parse_json(text: str, origin: str, *, first_line: int = 1) -> Any:
 
 
 def blank_comments(text: str) -> str:
-    """JSON with comments and trailing commas as plain JSON, with every offset unchanged."""
+    """Replaces comments and trailing commas in JSON with spaces, so that no offset changes."""
 
     def blank(match: re.Match[str]) -> str:
         return re.sub(r"[^\r\n]", " ", match[0]) if match[1] else match[0]
@@ -108,7 +108,7 @@ def parse_yaml(text: str, origin: str) -> Any:
 
 
 def stored_format(record: Mapping[str, Any], newest: int, origin: str) -> int:
-    """The record's `format` number (1 if it has none), refusing one from a later release."""
+    """Returns the record's `format` number, 1 by default, and refuses a later release's."""
     number = record.get("format", 1)
     if type(number) is not int or number < 1:
         raise TooltaxError(f"{origin}: `format` must be a whole number, such as {newest}.")
@@ -121,7 +121,7 @@ def stored_format(record: Mapping[str, Any], newest: int, origin: str) -> int:
 
 
 def read_stored(path: Path, newest: int) -> dict[str, Any] | None:
-    """A JSON file that tooltax wrote, unless a later release did. None if it holds no object."""
+    """Reads a JSON file that tooltax wrote. Returns None if it holds no object."""
     record = parse_json(read_text(path), str(path))
     if not isinstance(record, dict):
         return None

@@ -20,7 +20,7 @@ def quoted(*words: str) -> str:
 
 
 def folded(command: str, width: int) -> list[str]:
-    """In lines of `width`, as far as its words allow. cmd and PowerShell share no continuation."""
+    """Breaks a command into lines, except on Windows, whose shells continue lines differently."""
     if len(command) <= width or not _is_posix():
         return [command]
     lines: list[str] = []
@@ -33,7 +33,7 @@ def folded(command: str, width: int) -> list[str]:
 
 
 def _pieces(command: str, width: int) -> Iterable[str]:
-    """An option stays with its value, where both fit on a line."""
+    """Splits a command into words, keeping an option with its value if both fit on a line."""
     for piece in _OPTION_OR_WORD.findall(command):
         yield from [piece] if len(piece) <= width else re.findall(_WORD, piece)
 
@@ -43,7 +43,7 @@ def _is_posix() -> bool:
 
 
 def _quoted_for_windows(word: str) -> str:
-    """Right for PowerShell. cmd reads it alike but for `$` and `%NAME%`, and runs nothing in it."""
+    """Quotes for PowerShell. cmd differs only in `$` and `%NAME%`, and runs nothing in it."""
     if _PLAIN_ON_WINDOWS.fullmatch(word):
         return word
     return _LIVE_IN_QUOTES.sub(r"`\g<0>", double_quoted(word))

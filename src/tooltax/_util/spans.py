@@ -10,7 +10,7 @@ _decode = json.JSONDecoder().raw_decode
 
 
 class Span(NamedTuple):
-    """A member of an object or an item of an array, as offsets into the text."""
+    """Locates a member of an object or an item of an array, by offsets into the text."""
 
     key: str | int
     start: int
@@ -23,7 +23,7 @@ def root_start(text: str) -> int:
 
 
 def children(text: str, start: int) -> Iterator[Span]:
-    """The members or items of the container that opens at `start`. The text must be valid JSON."""
+    """Yields the members or items of the container at `start`. The text must be valid JSON."""
     is_object = text[start] == "{"
     position = _skip(text, start + 1)
     index = 0

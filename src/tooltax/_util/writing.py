@@ -1,10 +1,11 @@
-"""Writing that leaves either the old file or the new one."""
+"""Safe writing: files that are replaced whole, and a lock between processes."""
 
 import os
 import stat
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,7 +17,7 @@ _PAUSES = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()
 
 
 def write_atomically(path: Path, content: str | bytes, *, private: bool = False) -> None:
-    """Replace the file, following a link and keeping its mode. `private` means owner-only."""
+    """Replaces the file, following a link and keeping its mode. `private` means owner-only."""
     data = content.encode() if isinstance(content, str) else content
     try:
         if path.exists() and not path.is_file():
@@ -30,19 +31,41 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = False)
         raise TooltaxError(f"{path}: cannot be written: {error.strerror}.") from error
 
 
+@contextmanager
+def exclusive(path: Path, *, wait: float, when_held: str) -> Iterator[None]:
+    """Holds a lock file. After waiting `wait` seconds for another holder, it raises `when_held`."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path, timeout=wait, mode=0o600, thread_local=False)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        lock.acquire()
+    except Timeout as error:
+        raise TooltaxError(f"{path.parent}: {when_held}") from error
+    except OSError as error:
+        raise TooltaxError(f"{path.parent}: cannot be written: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def remove_drafts(folder: Path) -> None:
-    """Those that a killed writer left, which may hold secrets. One at work starts again."""
+    """Removes the temporary files of killed writers, which may hold secrets.
+
+    A writer that is still at work notices the loss and starts again.
+    """
     for draft in folder.glob(_DRAFT.format("[0-9a-f]" * 12)):
         with suppress(OSError):
             draft.unlink()
 
 
-# So that writers do not keep each other starting again.
+# Each folder is cleaned once, or two writers could keep removing each other's drafts.
 _remove_drafts_once = cache(remove_drafts)
 
 
 def _replace(target: Path, data: bytes, private: bool) -> bool:
-    """False if another process took the draft for a leftover."""
+    """Writes a draft and renames it. Returns False if another process removed the draft."""
     target.parent.mkdir(parents=True, exist_ok=True, mode=0o700 if private else 0o777)
     old_mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
     # The draft is never more widely readable than the file that it becomes.

@@ -15,15 +15,6 @@ from tooltax._util.programs import find_program
 from tooltax._util.reading import decode, read_bytes
 from tooltax.errors import TooltaxError
 
-# UTF-32's little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-
 
 @dataclass(frozen=True)
 class SeenFile:
@@ -40,11 +31,11 @@ class SeenFile:
         return decode(self.content or b"", str(self.path))
 
     def encoded(self, text: str) -> bytes:
-        """In this file's encoding, with its byte-order mark."""
+        """Encodes text as this file is encoded, with its byte-order mark if it has one."""
         content = self.content or b""
-        marked = (pair for pair in _MARKS if content.startswith(pair[0]))
-        mark, encoding = next(marked, (b"", json.detect_encoding(content)))
-        return mark + text.encode(encoding)
+        if content.startswith(codecs.BOM_UTF16_BE):  # "utf-16" writes this machine's byte order.
+            return f"\ufeff{text}".encode("utf-16-be")
+        return text.encode(json.detect_encoding(content))
 
     def require_unchanged(self) -> None:
         if self.read(self.path).content != self.content:

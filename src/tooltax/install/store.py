@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from tooltax._util.folders import data_folder
-from tooltax._util.locking import exclusive
 from tooltax._util.text import numbered
-from tooltax._util.writing import write_atomically
+from tooltax._util.writing import exclusive, write_atomically
 from tooltax.catalog import digest
 from tooltax.clients import RECORD_NAME, Layer
 from tooltax.errors import TooltaxError

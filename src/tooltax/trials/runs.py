@@ -9,11 +9,10 @@ from typing import Annotated, Any, Literal
 from pydantic import PlainValidator, TypeAdapter
 
 from tooltax._util.jsonl import Journal, read_journal
-from tooltax._util.locking import exclusive
 from tooltax._util.reading import read_stored
 from tooltax._util.redaction import Redactor
 from tooltax._util.text import compact_json, one_line
-from tooltax._util.writing import write_atomically
+from tooltax._util.writing import exclusive, write_atomically
 from tooltax.catalog import Json, ToolCall, text_result
 from tooltax.errors import TooltaxError
 from tooltax.hosts import parts_of, text_of
