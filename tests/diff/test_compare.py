@@ -9,10 +9,11 @@ from tests.support import catalog_of, definition
 from tooltax import load
 from tooltax.catalog import Catalog, Server
 from tooltax.cost import Meter
-from tooltax.diff import GrowthLimit, compare, failed_gates, snapshot_of
+from tooltax.diff import GrowthLimit, compare, snapshot_of
 from tooltax.diff.changes import text_difference
 from tooltax.errors import TooltaxError
-from tooltax.report.diff import DiffReport, diff_json, diff_markdown, diff_screen
+from tooltax.report.diff import render_diff
+from tooltax.report.terminal import to_text
 from tooltax.sources import parse_saved
 
 GET = definition("get_user", "Get a user by id.", ["id"], id="string")
@@ -132,7 +133,7 @@ def test_the_growth_gate_allows_exactly_its_limit(diff_of):
     diff = diff_of([GET], [GET, PING])
     growth, share = diff.tokens.growth, 100 * diff.tokens.growth // diff.tokens.old
     for limit, fails in [(growth, 0), (growth - 1, 1), (f"{share + 1}%", 0), (f"{share - 1}%", 1)]:
-        assert len(failed_gates(diff, GrowthLimit.parse(str(limit)), on_breaking=True)) == fails
+        assert len(diff.failed_gates(GrowthLimit.parse(str(limit)), on_breaking=True)) == fails
     for text in ("", "-5", "ten", "0.1", "nan%", "1e3", "1,5%"):
         with pytest.raises(TooltaxError, match="--max-growth"):
             GrowthLimit.parse(text)
@@ -140,7 +141,7 @@ def test_the_growth_gate_allows_exactly_its_limit(diff_of):
 
 def test_money_adds_up_from_tools_to_the_total():
     diff = compare(catalog_of(s=[GET]), catalog_of(s=[GET, LIST, PING]), Meter(price="2"))
-    result = json.loads(diff_json(DiffReport(diff)))
+    result = json.loads(render_diff(diff, "json"))
     total = result["cost"]["uncached"]
     assert total["new"] - total["old"] == pytest.approx(diff.tokens.growth * 20 * 2e-6)
     added = sum(change["uncached"]["new"] for change in result["changes"])
@@ -154,18 +155,18 @@ def test_a_huge_diff_still_fits_a_comment_and_a_screen(diff_of):
             definition(f"t{n}<i>", " ".join(words), **{f"p{seed}": "string"}) for n in range(400)
         ]
 
-    report = DiffReport(diff_of(tools(1), tools(2)))
-    comment, text = diff_markdown(report), diff_screen(report).render()
+    diff = diff_of(tools(1), tools(2))
+    comment, text = render_diff(diff, "markdown"), to_text(render_diff(diff, "text"))
     assert len(comment.encode()) < 65_536
     assert "more: run" in comment
     assert not any(active in comment for active in ("<i>", "[a](b)", "@team", "\x1b"))
     assert len(text.splitlines()) < 50
-    assert "\x1b" not in diff_screen(report, everything=True).render()
+    assert "\x1b" not in to_text(render_diff(diff, "text", everything=True))
 
 
 def test_names_are_code_in_a_comment_and_stray_backticks_are_not(diff_of):
     new = definition("ping", "Up? `a` ``<b>`` `<i>`", x="string")
-    comment = diff_markdown(DiffReport(diff_of([PING], [new])))
+    comment = render_diff(diff_of([PING], [new]), "markdown")
     assert "- `x` was added" in comment
     assert r"<ins>Up? `a` \`\`\<b\>\`\` \`\<i\>\`</ins>" in comment
 
@@ -174,7 +175,7 @@ def test_a_year_of_real_changes(data, meter):
     for name in ("github", "notion", "playwright"):
         old, new = (load(data / folder / f"{name}.json") for folder in ("older", "catalogs"))
         diff = compare(old, new, meter)
-        assert len(diff_screen(DiffReport(diff)).render().splitlines()) <= 60
+        assert len(to_text(render_diff(diff, "text")).splitlines()) <= 60
     changes = {change.tool: change for change in diff.breaking}
     assert "`ref` was renamed to `target`" in changes["browser_click"].detail
     assert changes["browser_run_code"].new_name == "browser_run_code_unsafe"

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import catalog_of, definition, run_tooltax, save_list
-from tooltax.diff import catalog_at, snapshot_of
+from tooltax.diff import snapshot_of
+from tooltax.diff.revision import catalog_at
 from tooltax.errors import TooltaxError
 
 GET = definition("get", "Get a row.", ["id", "table"], id="string", table="string")

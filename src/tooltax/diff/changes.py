@@ -1,4 +1,4 @@
-"""What a diff is made of."""
+"""The changes that a diff is made of, and the phrases that describe them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -66,7 +66,7 @@ class Change:
 
 
 def text_difference(label: str, old: str, new: str) -> Difference:
-    """Word by word, with a few unchanged words around each edit."""
+    """Compare two texts word by word, with a few unchanged words around each edit."""
     before, after = old.split(), new.split()
     if before == after:
         return Difference(f"{label} changed only in white space")

@@ -1,16 +1,23 @@
-"""What changed between two catalogs, and what it costs."""
+"""Works out what changed between two catalogs, what it costs, and which gates it fails."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from fractions import Fraction
+from typing import NamedTuple, Self
 
-from tooltax._util.text import first_sentence, one_line
+from tooltax._util.text import first_sentence, one_line, plural
 from tooltax.catalog import Catalog, Json, Tool
 from tooltax.cost import Meter, TaskCost, TokenCounter
 from tooltax.diff.changes import Change, Difference, text_difference
 from tooltax.diff.definitions import tool_differences
 from tooltax.diff.pairing import Pair, paired_servers, paired_tools
-from tooltax.diff.snapshot import is_stored, portable, stored_definition
+from tooltax.diff.snapshots import is_stored, portable, stored_definition
+from tooltax.errors import TooltaxError
+
+_LIMIT = re.compile(
+    r"\+?(?:(?P<percent>\d{1,9}(?:\.\d{1,9})?) ?%|(?P<tokens>\d{1,12}|\d{1,3}(?:,\d{3}){1,3}))"
+)
 
 
 class Sizes(NamedTuple):
@@ -20,6 +27,24 @@ class Sizes(NamedTuple):
     @property
     def growth(self) -> int:
         return self.new - self.old
+
+
+@dataclass(frozen=True)
+class GrowthLimit:
+    amount: Fraction
+    relative: bool
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        if not (match := _LIMIT.fullmatch(text.strip())):
+            raise TooltaxError(
+                f"--max-growth takes a percentage, such as 10%, or a number of tokens, such as "
+                f"500, not {text[:40]!r}."
+            )
+        return cls(Fraction(match["percent"] or match["tokens"].replace(",", "")), "%" in text)
+
+    def allowance(self, tokens: Sizes) -> int:
+        return int(tokens.old * self.amount / 100 if self.relative else self.amount)
 
 
 @dataclass(frozen=True)
@@ -40,6 +65,8 @@ class Diff:
     calls: int
     cost: tuple[TaskCost, TaskCost] | None
     """Of one task, before and after. None for a model without a known price."""
+    defers: bool = False
+    """Whether a side marks tools as deferred, so that not every request carries them."""
 
     @property
     def tools(self) -> Sizes:
@@ -50,15 +77,29 @@ class Diff:
         return [change for change in self.changes if change.breaking]
 
     def uncached(self, tokens: Sizes) -> list[float] | None:
-        """A part's dollars on each side, at the rate at which that side's whole is billed."""
+        """Price a part on each side, at the rate at which that side's whole is billed."""
         if self.cost is None:
             return None
         sides = zip(tokens, self.tokens, self.cost, strict=True)
         return [part and cost.uncached * part / whole for part, whole, cost in sides]
 
+    def failed_gates(
+        self, max_growth: GrowthLimit | None = None, *, on_breaking: bool = False
+    ) -> list[str]:
+        """Say why `--max-growth` and `--fail-on breaking` fail."""
+        reasons = []
+        if max_growth and self.tokens.growth > (allowed := max_growth.allowance(self.tokens)):
+            reasons.append(
+                f"the tools grew by {plural(self.tokens.growth, 'token')} from "
+                f"{self.tokens.old:,}, and --max-growth allows {allowed:,}"
+            )
+        if on_breaking and self.breaking:
+            reasons.append(f"breaking changes in {plural(len(self.breaking), 'tool')}")
+        return reasons
+
 
 def compare(old: Catalog, new: Catalog, meter: Meter) -> Diff:
-    """Both catalogs must be whole (see `unseen`): a tool that is missing counts as removed."""
+    """Compare two whole catalogs. A tool that is missing from `new` counts as removed."""
     old, new = portable(old), portable(new)
     # A snapshot has lost the raw form, so against one the other side is counted without it too.
     stored = is_stored(old) or is_stored(new)
@@ -86,6 +127,7 @@ def compare(old: Catalog, new: Catalog, meter: Meter) -> Diff:
         changes=tuple(changes),
         calls=meter.task.calls,
         cost=(old_cost, new_cost) if old_cost and new_cost else None,
+        defers=bool(old.deferred or new.deferred),
     )
 
 

@@ -1,18 +1,48 @@
-"""How two versions of one tool differ."""
+"""Says how two versions of one tool differ, field by field and parameter by parameter."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from tooltax.catalog import Json, Tool, digest
-from tooltax.diff.changes import Difference, show, text_difference
-from tooltax.diff.parameters import input_differences, output_differences
-from tooltax.diff.snapshot import stored_definition
-from tooltax.schema import DEFINITION_KEYWORDS, TooIntricate
+from tooltax._util.text import compact_json
+from tooltax.catalog import Tool, digest
+from tooltax.diff.changes import (
+    ITEMS,
+    Difference,
+    Place,
+    place_name,
+    show,
+    show_all,
+    text_difference,
+    type_names,
+)
+from tooltax.diff.compatibility import narrowings
+from tooltax.diff.pairing import Traits, find_renames, words_of
+from tooltax.diff.snapshots import stored_definition
+from tooltax.schema import (
+    DEFINITION_KEYWORDS,
+    TYPES,
+    UNFOLDED,
+    Document,
+    Form,
+    Json,
+    Parts,
+    TooIntricate,
+    identity,
+    unchanged,
+)
 
-_TOLD_APART = frozenset({"name", "description", "inputSchema", "outputSchema", "annotations"})
+_COMPARED_FIELDS = frozenset({"name", "description", "inputSchema", "outputSchema", "annotations"})
+_COMPARED_KEYWORDS = UNFOLDED.union(
+    DEFINITION_KEYWORDS, ("properties", "required", "items", "type", "enum", "const", "description")
+)
+_VALUE_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array"}
 
 
 def tool_differences(old: Tool, new: Tool) -> tuple[Difference, ...]:
-    """Breaking ones first. Never empty for tools whose canonical forms differ."""
+    """List the differences, breaking ones first. There is always at least one."""
     before, after = (Tool(tool.server, stored_definition(tool)) for tool in (old, new))
     found = list(_differences(before, after)) or [
         Difference("the definition is written differently")
@@ -38,7 +68,7 @@ def _differences(old: Tool, new: Tool) -> Iterator[Difference]:
     yield from _of_fields(
         old.annotations, new.annotations, {"readOnlyHint"} if lost_hint else set()
     )
-    yield from _of_fields(old.definition, new.definition, set(_TOLD_APART))
+    yield from _of_fields(old.definition, new.definition, set(_COMPARED_FIELDS))
 
 
 def _of_schemas(
@@ -72,3 +102,156 @@ def _of_fields(old: Json, new: Json, skipped: set[str]) -> Iterator[Difference]:
             yield Difference(
                 f"{field} changed" if before == after else f"now has {field} {after} (was {before})"
             )
+
+
+@dataclass(frozen=True)
+class _Slot:
+    """One place in a schema, with all of its alternatives taken together."""
+
+    document: Document
+    alternatives: tuple[Parts, ...]
+
+    @cached_property
+    def forms(self) -> list[Form]:
+        return [form for parts in self.alternatives for form in self.document.forms(parts)]
+
+    @cached_property
+    def children(self) -> dict[str, "_Slot"]:
+        found: dict[str, dict[tuple[int, ...], Parts]] = {}
+        for form in self.forms:
+            own = {name: form.field(name) for name in form.fields}
+            if items := form.item(form.tuple_length):
+                own[ITEMS] = items
+            for name, parts in own.items():
+                found.setdefault(name, {})[identity(parts)] = parts
+        return {name: _Slot(self.document, tuple(found[name].values())) for name in found}
+
+    @cached_property
+    def keywords(self) -> Json:
+        parts = [part for form in self.forms for part in form.parts]
+        return {keyword: value for part in reversed(parts) for keyword, value in part.items()}
+
+    @property
+    def description(self) -> str:
+        texts = [text for form in self.forms for text in form.all("description")]
+        return " ".join({text: None for text in texts if isinstance(text, str)})
+
+    @property
+    def types(self) -> list[str]:
+        found = {kind for form in self.forms for kind in _types_of(form)}
+        return [kind for kind in TYPES if kind in found]
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {compact_json(value): value for form in self.forms for value in form.values or ()}
+
+    def requires(self, name: str) -> bool:
+        return all(name in form.required for form in self.forms if "object" in form.types)
+
+
+def input_differences(old: Json, new: Json) -> Iterator[Difference]:
+    before, after = Document(old), Document(new)
+    narrowed = narrowings(before, after)
+    broken = {narrowing.place for narrowing in narrowed}
+    explained: set[Place] = set()
+    for place, was, now in _aligned(before, after):
+        for old_name, new_name in _renamed_children(was, now).items():
+            if (*place, old_name) in broken:
+                explained |= {(*place, old_name), (*place, new_name)}
+                yield Difference(f"{_label((*place, old_name))} was renamed to `{new_name}`", True)
+        for name in now.children:
+            child = (*place, name)
+            if name == ITEMS or child in explained:
+                continue
+            if name not in was.children and child not in broken:
+                yield Difference(f"{_label(child)} was added")
+            elif name in was.children and was.requires(name) and not now.requires(name):
+                yield Difference(f"{_label(child)} is now optional")
+        if was.description != now.description:
+            yield text_difference(
+                f"description of {_label(place)}", was.description, now.description
+            )
+        if place not in broken:
+            yield from (Difference(f"{_label(place)} {text}") for text in _looser_rules(was, now))
+    for place, text in narrowed:
+        if place not in explained:
+            yield Difference(f"{_label(place)} {text}", True)
+
+
+def output_differences(old: Json, new: Json) -> Iterator[Difference]:
+    """Compare output schemas. A result that holds less, or another type, breaks its readers."""
+    for place, was, now in _aligned(Document(old), Document(new)):
+        label = f"output `{place_name(place)}`" if place else "the output"
+        if gained := [kind for kind in now.types if kind not in was.types]:
+            what = "any type" if len(now.types) == len(TYPES) else type_names(gained)
+            yield Difference(f"{label} may now be {what}", True)
+        for name in was.children | now.children:
+            child = f"output `{place_name((*place, name))}`"
+            if name == ITEMS:
+                continue
+            if name not in now.children:
+                yield Difference(f"{child} was removed", True)
+            elif name not in was.children:
+                yield Difference(f"{child} was added")
+            elif was.requires(name) and not now.requires(name):
+                yield Difference(f"{child} may now be absent", True)
+
+
+def _aligned(old: Document, new: Document) -> Iterator[tuple[Place, _Slot, _Slot]]:
+    """Walk the places that both have. A shared definition comes once, by its shortest path."""
+    pending: deque[tuple[Place, _Slot, _Slot]] = deque()
+    pending.append(((), _Slot(old, ((old.root,),)), _Slot(new, ((new.root,),))))
+    seen = set()
+    while pending:
+        place, was, now = pending.popleft()
+        pair = tuple(frozenset(map(identity, slot.alternatives)) for slot in (was, now))
+        if pair not in seen and not unchanged(was.alternatives, now.alternatives):
+            seen.add(pair)
+            old.spend(len(was.forms) + len(now.forms))
+            yield place, was, now
+            for name, child in was.children.items():
+                if name in now.children:
+                    pending.append(((*place, name), child, now.children[name]))
+                elif name == ITEMS and "array" in now.types:
+                    pending.append(((*place, name), child, _Slot(new, ((),))))
+
+
+def _renamed_children(was: _Slot, now: _Slot) -> dict[str, str]:
+    def only_in(slot: _Slot, other: _Slot) -> dict[str, Traits]:
+        # A parameter's name is often a single word, so its description counts twice.
+        return {
+            name: (words_of(name), *[words_of(child.description)] * 2)
+            for name, child in slot.children.items()
+            if name not in other.children and name != ITEMS
+        }
+
+    return find_renames(only_in(was, now), only_in(now, was), threshold=0.5)
+
+
+def _looser_rules(was: _Slot, now: _Slot) -> Iterator[str]:
+    if gained := [kind for kind in now.types if kind not in was.types]:
+        yield f"also accepts {'any type' if len(now.types) == len(TYPES) else type_names(gained)}"
+    old_values = was.values
+    if old_values and not now.values:
+        yield "is no longer limited to listed values"
+    elif old_values and (more := [v for key, v in now.values.items() if key not in old_values]):
+        yield f"also accepts {show_all(more)}"
+    for keyword in sorted((was.keywords.keys() | now.keywords.keys()) - _COMPARED_KEYWORDS):
+        before, after = was.keywords.get(keyword, ...), now.keywords.get(keyword, ...)
+        if after is ...:
+            yield f"no longer has {keyword} {show(before)}"
+        elif before != after:
+            yield f"now has {keyword} {show(after)}" + (
+                "" if before is ... else f" (was {show(before)})"
+            )
+
+
+def _types_of(form: Form) -> list[str]:
+    if form.values is None:
+        return form.types
+    kinds = ["null" if v is None else _VALUE_TYPES.get(type(v), "object") for v in form.values]
+    return [kind for kind in kinds if kind in form.types]
+
+
+def _label(place: Place) -> str:
+    return f"`{place_name(place)}`" if place else "the input"

@@ -15,7 +15,7 @@ from tooltax.sources import load, parse_saved
 
 
 def catalog_at(ref: str, path: Path) -> Catalog | None:
-    """A saved list, or a folder of them, at `ref`. None if it did not exist yet."""
+    """Read a saved list, or a folder of them, at `ref`. Return None if it did not exist yet."""
     if not path.exists():
         raise TooltaxError(f"{path}: no such file or folder. --base compares one that git tracks.")
     real = path.resolve()
@@ -35,7 +35,7 @@ def catalog_at(ref: str, path: Path) -> Catalog | None:
 
 def _commit(ref: str, folder: Path) -> str:
     # On standard input a revision can never be taken for an option.
-    reply = _git(folder, "cat-file", "--batch-check", ask=f"{ref}^{{commit}}\n")
+    reply = _git(folder, "cat-file", "--batch-check", stdin=f"{ref}^{{commit}}\n")
     if not (found := re.fullmatch(rb"([0-9a-f]+) commit \d+\n", reply)):
         raise TooltaxError(
             f"--base: git has no revision {ref[:200]!r}. Fetch it first; in GitHub Actions, set "
@@ -45,8 +45,8 @@ def _commit(ref: str, folder: Path) -> str:
 
 
 def _file(folder: Path, commit: str, name: str) -> bytes:
-    """Empty for what is not a file, such as a link that leaves the repository."""
-    reply = _git(folder, "cat-file", "--batch", "--follow-symlinks", ask=f"{commit}:./{name}\n")
+    """Read a file at a commit. What is no file, such as a link out of the repository, is empty."""
+    reply = _git(folder, "cat-file", "--batch", "--follow-symlinks", stdin=f"{commit}:./{name}\n")
     header, _, content = reply.partition(b"\n")
     return content.removesuffix(b"\n") if b" blob " in header else b""
 
@@ -56,7 +56,7 @@ def _is_json(name: str) -> bool:
 
 
 def _load_folder(folder: Path, files: dict[str, bytes], ref: str) -> Catalog | None:
-    """Through a copy, so that the folder's reader names and skips the same on both sides."""
+    """Read a copy of the folder, so that the same files are named and skipped on both sides."""
     if not files:
         return None
     with tempfile.TemporaryDirectory() as scratch:
@@ -74,14 +74,14 @@ def _load_folder(folder: Path, files: dict[str, bytes], ref: str) -> Catalog | N
     return catalog
 
 
-def _git(folder: Path, *arguments: str, ask: str = "") -> bytes:
+def _git(folder: Path, *arguments: str, stdin: str = "") -> bytes:
     # A hook runs with GIT_DIR set, which would make git take `folder` for the top of the tree.
     env = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
     if not (git := find_program("git")):
         raise TooltaxError("--base needs git, which is not on PATH.")
     try:
         done = subprocess.run(
-            [git, *arguments], cwd=folder, env=env, input=os.fsencode(ask), capture_output=True
+            [git, *arguments], cwd=folder, env=env, input=os.fsencode(stdin), capture_output=True
         )
     except OSError as error:
         raise TooltaxError(

@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -8,11 +7,11 @@ from tooltax._util.text import plural
 from tooltax.cli import options
 from tooltax.cli.output import emit, fail_gate, notice
 from tooltax.cli.sources import TakesSources
+from tooltax.diff import Diff, IncompleteListing, keep_apart, snapshot
 from tooltax.errors import TooltaxError
+from tooltax.report.diff import screen_document
+from tooltax.report.formats import to_json
 from tooltax.sources import SourceRequest
-
-if TYPE_CHECKING:
-    from tooltax.catalog import Catalog
 
 
 @click.command("snapshot", cls=TakesSources)
@@ -28,43 +27,32 @@ def command(sources: SourceRequest, output: Path | None, check: bool) -> None:
       tooltax snapshot -o tools.json -- python server.py
       tooltax snapshot -o tools.json --check -- python server.py
     """
-    from tooltax.diff import keep_apart, snapshot_of, unseen
-    from tooltax.report.formats import to_json
-
     if check and output is None:
         raise TooltaxError("--check needs the file to check. Name it with -o FILE.")
     if output and not check:
         keep_apart(output, sources.sources)
-    catalog = sources.read().catalog
-    if missing := unseen(catalog):
-        fail_gate(f"{reason}, so there is no snapshot of it" for reason in missing)
+    try:
+        result = snapshot(sources, check=output if check else None)
+    except IncompleteListing as error:
+        fail_gate([str(error)])
+    catalog = result.catalog
     size = f"{plural(len(catalog), 'tool')} of {plural(len(catalog.servers), 'server')}"
-    if check and output:
-        _check(catalog, output, sources)
+    if result.stale:
+        _report_stale(str(output), result.diff, sources)
+    elif check:
         notice(f"{output} is up to date: {size}.")
-        return
-    emit(to_json(snapshot_of(catalog)), output)
-    if output:
-        notice(f"Saved {size} in {output}.\nNext: commit it, and run this with --check in CI.")
+    else:
+        emit(to_json(result.data), output)
+        if output:
+            notice(f"Saved {size} in {output}.\nNext: commit it, and run this with --check in CI.")
 
 
-def _check(catalog: "Catalog", path: Path, sources: SourceRequest) -> None:
-    from tooltax.catalog import digest
-    from tooltax.cost import Meter
-    from tooltax.diff import compare, read_snapshot, snapshot_of
-    from tooltax.report.diff import DiffReport, diff_screen
-
-    if not path.exists():
+def _report_stale(path: str, diff: Diff | None, sources: SourceRequest) -> None:
+    if diff is None:
         fail_gate([f"{path} does not exist. To write it, run this without --check."])
-    saved = read_snapshot(path)
-    if digest(snapshot_of(saved)) == digest(snapshot_of(catalog)):
-        return
-    diff = compare(saved, catalog, Meter())
     if diff.changes:
         # diff takes one source for each side.
-        several = len(sources.sources) + len(sources.clients) + bool(sources.command) != 1
-        new = "NEW" if several else sources.as_arguments
-        in_full = f"tooltax diff --all {quoted(str(path))} {new}"
-        emit(diff_screen(DiffReport(diff), command=in_full))
+        new = sources.as_arguments if len(sources.split()) == 1 else "NEW"
+        emit(screen_document(diff, in_full=f"tooltax diff --all {quoted(path)} {new}"))
     cause = "" if diff.changes else ": it names other servers"
     fail_gate([f"{path} is stale{cause}. To accept the change, run this without --check."])

@@ -1,4 +1,4 @@
-"""Why arguments that fitted one schema may not fit the next."""
+"""Finds the reasons why arguments that fitted one schema may not fit the next."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -40,27 +40,27 @@ _VALUE_RULES = (
 _PROSE = ("description", "title", "examples", "default", "$comment", "deprecated")
 _MATCH_ALL = ("", ".*", "^.*", "^[\\s\\S]*$")
 _ANY_STRING = {"type": "string"}
-_MAX_NESTED_FAULTS = 20
+_MAX_NESTED = 20
 
 
-class Fault(NamedTuple):
+class Narrowing(NamedTuple):
     place: Place
     text: str
 
 
-def narrowings(old: Document, new: Document) -> list[Fault]:
-    """Empty if whatever a caller could send before is still accepted and still means something."""
+def narrowings(old: Document, new: Document) -> list[Narrowing]:
+    """List what a caller could send before that is now refused, or no longer means anything."""
     if _rules_digest(old.root) == _rules_digest(new.root):
         return []
-    return _Comparison(old, new).faults((old.root,), (new.root,), top=True)
+    return _Comparison(old, new).narrowings((old.root,), (new.root,), top=True)
 
 
 class _Comparison:
     def __init__(self, old: Document, new: Document) -> None:
         self._old, self._new = old, new
-        self._known: dict[tuple[tuple[int, ...], tuple[int, ...]], list[Fault]] = {}
+        self._known: dict[tuple[tuple[int, ...], tuple[int, ...]], list[Narrowing]] = {}
 
-    def faults(self, old: Parts, new: Parts, *, top: bool = False) -> list[Fault]:
+    def narrowings(self, old: Parts, new: Parts, *, top: bool = False) -> list[Narrowing]:
         pair = identity(old), identity(new)
         if new and pair not in self._known and not unchanged(old, new):
             self._known[pair] = []  # A recursive schema is judged where it is first met.
@@ -68,37 +68,43 @@ class _Comparison:
             self._known[pair] = list(dict.fromkeys(found))
         return self._known.get(pair, [])
 
-    def _of_unions(self, old: list[Form], new: list[Form], top: bool) -> Iterator[Fault]:
+    def _of_unions(self, old: list[Form], new: list[Form], top: bool) -> Iterator[Narrowing]:
         if refused := _refused_values(old, new):
-            yield Fault((), f"no longer accepts {show_all(refused)}")
+            yield Narrowing((), f"no longer accepts {show_all(refused)}")
         lost: dict[str, None] = {}
         for position, form in enumerate(old):
             for kind in _open_types(form, top):
                 # The form in the same position is the likeliest to fit, so it is tried first.
-                heirs = [heir for heir in new[position:] + new[:position] if kind in heir.types]
-                if heirs:
-                    yield from self._of_closest(form, heirs, kind, top)
+                candidates = [
+                    candidate
+                    for candidate in new[position:] + new[:position]
+                    if kind in candidate.types
+                ]
+                if candidates:
+                    yield from self._of_closest(form, candidates, kind, top)
                 else:
                     lost[kind] = None
         if lost:
             kept = type_names({kind: None for form in new for kind in form.types})
-            yield Fault((), f"no longer accepts {type_names(lost)}, only {kept or 'nothing'}")
+            yield Narrowing((), f"no longer accepts {type_names(lost)}, only {kept or 'nothing'}")
 
-    def _of_closest(self, old: Form, heirs: list[Form], kind: str, top: bool) -> list[Fault]:
-        if all(heir.values is not None for heir in heirs):
-            values = [value for heir in heirs for value in heir.values or ()]
-            return [Fault((), f"now accepts only {show_all(values)}")]
+    def _of_closest(
+        self, old: Form, candidates: list[Form], kind: str, top: bool
+    ) -> list[Narrowing]:
+        if all(candidate.values is not None for candidate in candidates):
+            values = [value for candidate in candidates for value in candidate.values or ()]
+            return [Narrowing((), f"now accepts only {show_all(values)}")]
         attempts = []
-        for heir in heirs:
-            if heir.values is None:
-                attempts.append(list(self._of_forms(old, heir, kind, top)))
+        for candidate in candidates:
+            if candidate.values is None:
+                attempts.append(list(self._of_forms(old, candidate, kind, top)))
                 if not attempts[-1]:
                     break
         return min(attempts, key=len)
 
-    def _of_forms(self, old: Form, new: Form, kind: str, top: bool) -> Iterator[Fault]:
+    def _of_forms(self, old: Form, new: Form, kind: str, top: bool) -> Iterator[Narrowing]:
         self._old.spend(1)
-        yield from (Fault((), text) for text in _tighter_rules(old, new, kind))
+        yield from (Narrowing((), text) for text in _tighter_rules(old, new, kind))
         if kind == "object":
             yield from self._of_fields(old, new, top)
             yield from self._of_other_fields(old, new)
@@ -107,7 +113,7 @@ class _Comparison:
             for index in range(int(min(max(old.tuple_length, new.tuple_length) + 1, length))):
                 yield from self._inside(ITEMS, old.item(index), new.item(index))
 
-    def _of_fields(self, old: Form, new: Form, top: bool) -> Iterator[Fault]:
+    def _of_fields(self, old: Form, new: Form, top: bool) -> Iterator[Narrowing]:
         # An object that declares nothing is a map, whose keys are the caller's to choose.
         is_map = not (top or new.fields or new.closed)
         was_map = not (top or old.fields) or any(rule not in (True, {}) for rule in old.field(None))
@@ -115,18 +121,18 @@ class _Comparison:
             if name in new.fields or is_map:
                 yield from self._inside(name, old.field(name), new.field(name))
             elif self._old.forms(old.field(name)):
-                yield Fault((name,), "was removed")
+                yield Narrowing((name,), "was removed")
         for name in new.required:
             if name not in old.required:
                 added = name not in old.fields
-                yield Fault((name,), "is new and required" if added else "is now required")
+                yield Narrowing((name,), "is new and required" if added else "is now required")
         for name in new.fields if was_map else ():
             if name not in old.fields and name not in new.required:
                 yield from self._inside(name, old.field(name), new.field(name))
 
-    def _of_other_fields(self, old: Form, new: Form) -> Iterator[Fault]:
+    def _of_other_fields(self, old: Form, new: Form) -> Iterator[Narrowing]:
         if new.closed and not old.closed:
-            yield Fault((), "no longer accepts undeclared properties")
+            yield Narrowing((), "no longer accepts undeclared properties")
         else:
             yield from self._inside(OTHERS, old.field(None), new.field(None))
         before, after = _patterned(old), _patterned(new)
@@ -134,17 +140,17 @@ class _Comparison:
             schemas = before.get(pattern, old.field(None)), after.get(pattern, new.field(None))
             yield from self._inside(f"/{pattern}/", *schemas)
         if not old.closed and (names := new.all("propertyNames")):
-            for fault in self.faults((_ANY_STRING, *old.all("propertyNames")), names):
-                yield Fault((), f"has keys with a new rule: each {fault.text}")
+            for narrowing in self.narrowings((_ANY_STRING, *old.all("propertyNames")), names):
+                yield Narrowing((), f"has keys with a new rule: each {narrowing.text}")
 
-    def _inside(self, step: str, old: Parts, new: Parts) -> Iterator[Fault]:
+    def _inside(self, step: str, old: Parts, new: Parts) -> Iterator[Narrowing]:
         # Capped, because the ways to a shared definition can be exponentially many.
-        for place, text in islice(self.faults(old, new), _MAX_NESTED_FAULTS):
-            yield Fault((step, *place), text)
+        for place, text in islice(self.narrowings(old, new), _MAX_NESTED):
+            yield Narrowing((step, *place), text)
 
 
 def _open_types(form: Form, top: bool) -> list[str]:
-    """The types of which the form accepts too many values to try each."""
+    """List the types of which the form accepts too many values to try each."""
     if top:
         return ["object"]
     kinds = [] if form.values is not None else form.types
@@ -185,7 +191,7 @@ def _tighter_rules(old: Form, new: Form, kind: str) -> Iterator[str]:
                 was = f" (was {show_all(old.all('pattern'))})" if old.all("pattern") else ""
                 yield f"must now match {show(pattern)}{was}"
     if kind in ("integer", "number"):
-        old_steps = _steps(old) + [Fraction(1)] * (kind == "integer")
+        old_steps = [*_steps(old), Fraction(1)] if kind == "integer" else _steps(old)
         for step in _steps(new):
             if all(old_step % step for old_step in old_steps):
                 yield f"must now be a multiple of {float(step):g}"

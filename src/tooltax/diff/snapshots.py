@@ -7,11 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.reading import read_text
 from tooltax._util.text import compact_json
 from tooltax.catalog import Catalog, Json, Server, Tool
 from tooltax.errors import TooltaxError
-from tooltax.sources import SNAPSHOT_FORMAT, parse_saved
+from tooltax.sources import SNAPSHOT_FORMAT
 
 _FIRST_FIELDS = ("name", "title", "description", "inputSchema", "outputSchema")
 _PROSE_FIELDS = frozenset({"description", "title", "default", "examples"})
@@ -19,8 +18,8 @@ _ANY_HOME = r"(?:/home|/Users|[A-Za-z]:[\\/]+Users)[\\/]+[\w-]+(?:\.[\w-]+)*|/ro
 
 
 def portable(catalog: Catalog) -> Catalog:
-    """The catalog with `~` for home folders, so that it is the same for every user."""
-    clean = _Cleaner()
+    """Write `~` for home folders, so that a catalog is the same for every user."""
+    clean = _HomeRemover()
     return Catalog(
         tuple(
             replace(
@@ -34,20 +33,15 @@ def portable(catalog: Catalog) -> Catalog:
 
 
 def snapshot_of(catalog: Catalog) -> Json:
-    """Servers are sorted by name. Tools keep their order, on which prompt caches depend."""
+    """Build the stored form. Servers are sorted, but tools keep the order that caches depend on."""
     servers = sorted(portable(catalog).servers, key=lambda server: server.name)
     return {"format": SNAPSHOT_FORMAT, "servers": list(map(_record, servers))}
 
 
-def read_snapshot(path: Path) -> Catalog:
-    """Never launches anything, whatever the file holds."""
-    return parse_saved(read_text(path), str(path))
-
-
 def keep_apart(output: Path, sources: Iterable[str]) -> None:
-    """Refuses a snapshot that the next run would read as a source."""
+    """Refuse a snapshot that the next run would read as a source."""
     target = Path(os.path.realpath(output))
-    for source in (Path(os.path.realpath(each)) for each in sources):
+    for source in (Path(os.path.realpath(name)) for name in sources):
         if source == target.parent and target.suffix.lower() == ".json":
             raise TooltaxError(
                 f"{output}: is in a source folder, so the next run would count each tool twice. "
@@ -56,13 +50,13 @@ def keep_apart(output: Path, sources: Iterable[str]) -> None:
 
 
 def stored_definition(tool: Tool) -> Json:
-    """The canonical form with its keys in a fixed order."""
+    """Return the canonical form with its keys in a fixed order."""
     fields: Json = _in_order(tool.canonical)
     return {field: fields[field] for field in _FIRST_FIELDS if field in fields} | fields
 
 
 def is_stored(catalog: Catalog) -> bool:
-    """Whether the definitions are as a snapshot holds them, and so no longer as they were sent."""
+    """Tell whether the definitions are as a snapshot holds them, and not as they were sent."""
     return bool(catalog.tools) and all(
         tool.text == compact_json(stored_definition(tool)) for tool in catalog
     )
@@ -86,8 +80,8 @@ def _in_order(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-class _Cleaner:
-    """Prose loses anyone's home folder. A rule loses only ours: `/home/feed` may be an enum's."""
+class _HomeRemover:
+    """Replaces anyone's home folder in prose. Elsewhere `/home/feed` may be data, so only ours."""
 
     def __init__(self) -> None:
         home = Path.home()
@@ -99,7 +93,7 @@ class _Cleaner:
         self._signs = {"/home", "Users", "/root", *names}
 
     def tool(self, tool: Tool) -> Tool:
-        """Few tools name a home folder, and looking at their text is far quicker than a walk."""
+        # Few tools name a home folder, and a look at their text is far quicker than a walk.
         suspect = any(sign in tool.text for sign in self._signs)
         return Tool(tool.server, self(tool.definition)) if suspect else tool
 
