@@ -40,7 +40,7 @@ class Family:
         return tuple(self.variants.values())
 
     def as_merge(self) -> Merge:
-        """The policy's table for it, to go under `[merge.SERVER__NAME]`."""
+        """Build the policy's table for this family, to go under `[merge.SERVER__NAME]`."""
         return Merge(actions={variant: tool.name for variant, tool in self.variants.items()})
 
 
@@ -52,7 +52,7 @@ class _Member(NamedTuple):
 
 
 def families(tools: Sequence[Tool]) -> list[Family]:
-    """The largest first. No tool is in two, and none joins reads to writes."""
+    """Group tools that could be one, the largest group first. None joins reads to writes."""
     kin: dict[tuple[tuple[str, ...], bool, str], list[_Member]] = defaultdict(list)
     uses: Counter[_Field] = Counter()
     for tool in tools:
@@ -80,7 +80,7 @@ def families(tools: Sequence[Tool]) -> list[Family]:
 
 
 def _readings(words: list[str]) -> Iterator[tuple[tuple[str, ...], str, _Role]]:
-    """Each way to read a name as a stem that holds its verb, and a variant."""
+    """Yield each way to read a name as a stem that holds its verb, and a variant."""
     verb = main_verb(words)
     if len(words) > _MAX_NAME_WORDS:
         return
@@ -101,7 +101,7 @@ def _readings(words: list[str]) -> Iterator[tuple[tuple[str, ...], str, _Role]]:
 
 
 def _fields(schema: Json) -> frozenset[_Field]:
-    """Parameters of one name are the same only if they take the same values."""
+    """Identify each parameter by its name and by the values that it takes."""
     return frozenset(
         (name, repr((node.get("type"), choices(node, schema))))
         for name, node in parameters(schema).items()

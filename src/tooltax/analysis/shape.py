@@ -66,7 +66,7 @@ def server_shape(shapes: Sequence[ToolShape]) -> ServerShape:
 
 
 def is_loose(parameter: Json, root: Json) -> bool:
-    """Whether this is a string that nothing narrows. `parameter` must be `effective` already."""
+    """Tell whether an `effective` parameter is a string that nothing narrows."""
     if parameter.get("type") != "string":
         return False
     parts = [parameter, *(effective(part, root) for part in listed(parameter, "allOf"))]

@@ -42,18 +42,18 @@ _ABOUT_CHANGES = frozenset({"history", "info", "log", "logs", "stats", "count", 
 
 
 def guess_effect(name: str) -> Effect | None:
-    """None if the name has no telling verb. `find_and_replace` does the riskier of its two."""
+    """Guess an effect from a name's verb. `find_and_replace` has the riskier of its two."""
     clauses = [list(words) for joins, words in groupby(name_words(name), _is_joiner) if not joins]
     effects = [effect_of(verb) for verb in map(main_verb, clauses) if verb]
     return max(filter(None, effects), key=_BY_RISK.index, default=None)
 
 
 def surely_deletes(name: str, parameters: Iterable[str] = ()) -> bool:
-    """True of `delete_file` and `remove_user(id)`; not of `remove_background`, `preview_delete`."""
+    """Tell whether a name plainly deletes: `remove_user(id)` does, `preview_delete` does not."""
     words = name_words(name)
     verb = main_verb(words)
     deletes = verb in _DELETING_VERBS or (verb == "drop" and not _DROPPABLE.isdisjoint(words))
-    removes = verb == "remove" and any(name_words(each)[-1:] == ["id"] for each in parameters)
+    removes = verb == "remove" and any(name_words(key)[-1:] == ["id"] for key in parameters)
     return (deletes or removes) and _ONLY_ASKING.isdisjoint(words)
 
 
@@ -63,7 +63,7 @@ def may_write(name: str) -> bool:
 
 
 def surely_writes(name: str, parameters: Iterable[str] = ()) -> bool:
-    """True of `update_user`, but not of `edit_history` or `data_set_summary`."""
+    """Tell whether a name plainly writes: `update_user` does, `edit_history` does not."""
     words = name_words(name)
     verb = main_verb(words)
     changes = verb in _CHANGING_VERBS and (verb != "set" or words[0] == verb)
@@ -72,14 +72,14 @@ def surely_writes(name: str, parameters: Iterable[str] = ()) -> bool:
 
 
 def main_verb(words: list[str]) -> str | None:
-    """The word that says what is done."""
+    """Find the word that says what is done."""
     return next(
         (word for verbs in (_VERBS, _NOUNLIKE_VERBS) for word in words if word in verbs), None
     )
 
 
 def is_plain_verb(word: str) -> bool:
-    """True of `create`; not of `commit`, which is as often a noun."""
+    """Tell whether a word is nearly always a verb: `create` is, `commit` is not."""
     return word in _VERBS
 
 

@@ -36,7 +36,7 @@ class Baseline:
         return cls._gather((entry["rule"], entry["server"], entry["tools"]) for entry in entries)
 
     def save(self, path: Path) -> None:
-        """Sorted, so that the same findings give the same bytes."""
+        """Write the file in sorted order, so that the same findings give the same bytes."""
         entries = [
             {"rule": rule, "server": server, "tools": sorted(tools)}
             for (rule, server), tools in sorted(self.accepted.items())
@@ -45,7 +45,7 @@ class Baseline:
         write_atomically(path, text + "\n")
 
     def apply(self, review: Review) -> Review:
-        """Without the known findings. One that has spread to new tools stays, for those alone."""
+        """Hide the known findings. One that has spread to new tools stays, for those alone."""
         kept = tuple(filter(None, map(self._unknown_part, review.findings)))
         hidden = len(review.findings) - len(kept)
         notes = (f"The baseline hides {plural(hidden, 'known finding')}.",) if hidden else ()

@@ -76,13 +76,13 @@ class Review:
     """Sentences on how the checks were made, such as which one fell back to keywords."""
 
     def at_least(self, severity: Severity) -> list[Finding]:
-        """The findings that `--fail-on SEVERITY` fails on."""
+        """Return the findings that `--fail-on SEVERITY` fails on."""
         failing = SEVERITIES[: SEVERITIES.index(severity) + 1]
         return [finding for finding in self.findings if finding.severity in failing]
 
     @classmethod
     def from_fields(cls, fields: Json) -> Self:
-        """Undoes `dataclasses.asdict` and a trip through JSON."""
+        """Rebuild a review from the JSON of `dataclasses.asdict`."""
         return cls(
             tuple(
                 Finding(**found | {"places": tuple(Place(t, tuple(p)) for t, p in found["places"])})
@@ -97,7 +97,7 @@ class Review:
 
 
 def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """By severity. Within one, the rules take turns, so that the first few findings are varied."""
+    """Sort by severity. Within one, the rules take turns, so that the first few are varied."""
     by_worth = sorted(findings, key=lambda found: (-found.tokens_saved, -len(found.tools)))
     turns: Counter[tuple[str, str]] = Counter()
 

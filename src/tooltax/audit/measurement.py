@@ -31,11 +31,11 @@ class ServerMeasure:
 
     @cached_property
     def tokens(self) -> ToolTokens:
-        return sum((each.tokens for each in self.tools), ToolTokens())
+        return sum((measured.tokens for measured in self.tools), ToolTokens())
 
     @cached_property
     def shape(self) -> ServerShape:
-        return server_shape([each.shape for each in self.tools])
+        return server_shape([measured.shape for measured in self.tools])
 
     @property
     def characters(self) -> int:
@@ -74,15 +74,15 @@ class Measurement:
         return self.tokens / window if window else None
 
     def by_weight(self) -> list[ServerMeasure]:
-        return sorted(self.servers, key=lambda each: -each.tokens.total)
+        return sorted(self.servers, key=lambda measured: -measured.tokens.total)
 
     def heaviest_tools(self) -> list[ToolMeasure]:
-        tools = (each for server in self.servers for each in server.tools)
-        return sorted(tools, key=lambda each: -each.tokens.total)
+        tools = (measured for server in self.servers for measured in server.tools)
+        return sorted(tools, key=lambda measured: -measured.tokens.total)
 
 
 def measure(reading: Reading, meter: Meter, policy: "Policy | None" = None) -> Measurement:
-    """With a policy, also what the gateway would serve under it."""
+    """Count every tool, server and client, and what the gateway would serve under a policy."""
     catalog = reading.catalog
     selectors = policy.audit.selectors if policy else ()
     clients = _heaviest_first(reading, meter) if reading.setups else ()
@@ -133,7 +133,7 @@ def _measure_servers(
 
 
 def _one_request(catalog: Catalog, clients: "Sequence[ClientLoad]") -> Catalog:
-    """The heaviest client's servers, and those that belong to no client."""
+    """Keep the heaviest client's servers, and those that belong to no client."""
 
     def names(loads: "Iterable[ClientLoad]") -> set[str]:
         return {server.name for load in loads for server in load.catalog.servers}

@@ -27,7 +27,7 @@ PROVIDER_TARGETS = {
 
 
 def parse_targets(values: Iterable[str]) -> tuple[str, ...]:
-    """Each value may hold several names, with commas between."""
+    """Check and sort the targets. A value may hold several names, with commas between."""
     names = {name.strip().lower() for value in values for name in value.split(",")} - {""}
     for name in sorted(names - PROVIDER_TARGETS.keys()):
         if name not in CLIENTS:
@@ -39,9 +39,9 @@ def parse_targets(values: Iterable[str]) -> tuple[str, ...]:
 
 
 def named_apis(targets: Iterable[str], mode: OptIn | None = None) -> frozenset[Api]:
-    """Those that `--for` names outright, in this mode if one is given."""
+    """Return the APIs that `--for` names outright, in this mode if one is given."""
     named = [PROVIDER_TARGETS[name] for name in targets if name in PROVIDER_TARGETS]
-    return frozenset(api for one in named if mode in (None, one.mode) for api in one.apis)
+    return frozenset(api for target in named if mode in (None, target.mode) for api in target.apis)
 
 
 def client_apis(client: ClientProfile) -> frozenset[Api]:
@@ -49,7 +49,7 @@ def client_apis(client: ClientProfile) -> frozenset[Api]:
 
 
 def reached_apis(targets: tuple[str, ...]) -> frozenset[Api]:
-    """Those named, and those of the clients named. `--for cursor,anthropic` means Anthropic."""
+    """Return the APIs that the targets may reach. `--for cursor,anthropic` means Anthropic."""
     clients = [CLIENTS[name] for name in targets if name in CLIENTS]
     named = named_apis(targets)
     if not named and not (clients and all(client.api for client in clients)):

@@ -33,34 +33,32 @@ class Unused:
 
     @property
     def tokens(self) -> int:
-        return sum(each.tokens for each in self.servers)
+        return sum(idle.tokens for idle in self.servers)
 
     @property
     def tools(self) -> list[Tool]:
-        return [tool for each in self.servers for tool in each.tools]
+        return [tool for idle in self.servers for tool in idle.tools]
 
     @property
     def idle_servers(self) -> list[str]:
-        return [each.server.name for each in self.servers if not each.calls]
+        return [idle.server.name for idle in self.servers if not idle.calls]
 
 
 def find_unused(
     catalog: Catalog, setups: Sequence[ClientSetup], meter: Meter, paths: Sequence[Path] = ()
 ) -> Unused:
-    """With no paths, the gateway's log and the clients' local histories are found."""
-    return unused_in(catalog, read_usage(catalog, setups, paths), meter)
-
-
-def unused_in(catalog: Catalog, tally: Tally, meter: Meter) -> Unused:
+    """Find the tools that were never called, in these histories or else in the local ones."""
+    tally = read_usage(catalog, setups, paths)
     listed = [server for server in catalog.servers if server.tools]
-    servers = []
-    for server in (each for each in listed if each.name in tally.covered):
-        idle = tuple(tally.never_called(server.tools))
-        calls = sum(tally.calls.get(tool.key, 0) for tool in server.tools)
-        servers.append(IdleTools(server, calls, idle, meter.total(idle)))
+    covered = []
+    for server in listed:
+        if server.name in tally.covered:
+            never_called = tuple(tally.never_called(server.tools))
+            calls = sum(tally.calls.get(tool.key, 0) for tool in server.tools)
+            covered.append(IdleTools(server, calls, never_called, meter.total(never_called)))
     return Unused(
         tally,
-        tuple(sorted(servers, key=lambda each: -each.tokens)),
-        tuple(each.name for each in listed if each.name not in tally.covered),
-        meter.cost(sum(each.tokens for each in servers)),
+        tuple(sorted(covered, key=lambda idle: -idle.tokens)),
+        tuple(server.name for server in listed if server.name not in tally.covered),
+        meter.cost(sum(idle.tokens for idle in covered)),
     )

@@ -18,7 +18,7 @@ def short_name(name: object) -> str:
 
 
 def few_names(names: Iterable[object], shown: int = 2) -> str:
-    """`a`, `a and b`, or `a, b and 7 more`."""
+    """Join names as `a`, `a and b`, or `a, b and 7 more`."""
     words = list(map(short_name, dict.fromkeys(map(str, names))))
     if 1 < len(words) <= shown:
         return f"{', '.join(words[:-1])} and {words[-1]}"
@@ -30,18 +30,18 @@ def in_quotes(text: str) -> str:
 
 
 def and_more(count: int, noun: str) -> str:
-    """What follows the one example that a message gives."""
+    """Say how many cases there are besides the one example that a message gives."""
     return f" (and {plural(count, f'more {noun}')})" if count else ""
 
 
 def parameter_at(tool: Tool, path: Path) -> str:
-    """`tool.filter.since`, for a path inside the tool's input schema."""
+    """Name a path inside a tool's input schema, as in `tool.filter.since`."""
     names = [str(name) for step, name in pairwise(path) if step in _NAMING_KEYWORDS]
     return ".".join(map(short_name, [tool.name, *names[-2:]]))
 
 
 def who_refuses(apis: Set[Api], doubted: bool = False) -> str:
-    """Such as `Anthropic and OpenAI refuse`."""
+    """Start a sentence with who refuses, as in `Anthropic and OpenAI refuse`."""
     both = OPENAI.issubset(apis)
     labels = ["OpenAI" if both and api in OPENAI else api.label for api in Api if api in apis]
     verb = "may refuse" if doubted else "refuse" if len(set(labels)) > 1 else "refuses"

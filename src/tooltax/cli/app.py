@@ -122,7 +122,7 @@ def run(arguments: list[str]) -> None:
 
 
 def _system_refusal(error: OSError) -> str:
-    """Any look at a path can fail, as can a write to standard output."""
+    """Describe a failure of the system, such as an unreadable path or a full disk."""
     try:
         Path.cwd()
     except OSError:

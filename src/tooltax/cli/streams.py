@@ -8,7 +8,7 @@ from typing import NoReturn
 
 
 def steady_streams() -> None:
-    """A closed stream acts as the null device. What the encoding lacks is shown as `?`."""
+    """Replace a closed stream with the null device, and show unencodable text as `?`."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115

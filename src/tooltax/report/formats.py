@@ -22,7 +22,7 @@ def to_json(value: Any) -> str:
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """None is an empty cell. Text that a spreadsheet would run gets a leading apostrophe."""
+    """Write CSV. None is an empty cell, and a would-be formula gets a leading apostrophe."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(header)
@@ -35,7 +35,7 @@ def markdown_text(text: str) -> str:
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
-    """Cells are escaped here. `align` has an `l` or `r` for each column."""
+    """Write a table and escape its cells. `align` has an `l` or `r` for each column."""
     rule = ["---:" if side == "r" else "---" for side in align]
     lines = [header, rule, *([markdown_text(cell) for cell in row] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -28,7 +28,7 @@ class SavedList:
         self._members: dict[int, dict[str | int, Span]] = {}
 
     def position(self, server: str, place: Place) -> tuple[int, int]:
-        """Line and column, from 1, of as much of the place as the file has."""
+        """Find the line and column, from 1, of as much of the place as the file has."""
         candidates = self._definitions.get(place.tool)
         if not candidates:
             return 1, 1

@@ -21,7 +21,7 @@ _MAX_RELATED = 100
 
 
 def to_sarif(review: Review, catalog: Catalog, configs: Mapping[str, Path] | None = None) -> str:
-    """`configs` has, by server name, the file that a live server is configured in, if any."""
+    """Write the findings as SARIF. `configs` has each live server's config file, by name."""
     locator = _Locator(catalog, configs or {})
     rules = sorted({finding.rule for finding in review.findings})
     unread = [
@@ -29,7 +29,7 @@ def to_sarif(review: Review, catalog: Catalog, configs: Mapping[str, Path] | Non
         for server in catalog.servers
         if server.status != "ok"
     ]
-    faults = [
+    notices = [
         _notification("warning", f"{server.name}: {notice}")
         for server in catalog.servers
         for notice in server.notices
@@ -48,7 +48,7 @@ def to_sarif(review: Review, catalog: Catalog, configs: Mapping[str, Path] | Non
         "invocations": [
             {
                 "executionSuccessful": not catalog.partial,
-                "toolExecutionNotifications": unread + faults + notes,
+                "toolExecutionNotifications": unread + notices + notes,
             }
         ],
         "columnKind": "unicodeCodePoints",
@@ -121,5 +121,5 @@ def _notification(level: str, text: str) -> Json:
 
 
 def _text(text: str) -> Json:
-    """Even in plain text, SARIF reads `{0}` as a placeholder and `[a](b)` as a link."""
+    """Escape a message, since SARIF reads `{0}` as a placeholder and `[a](b)` as a link."""
     return {"text": one_line(text).replace("{", "{{").replace("}", "}}").replace("](", "] (")}

@@ -27,7 +27,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
 
 
 def copies(servers: Sequence[Server]) -> Iterator[tuple[Server, str, list[Tool]]]:
-    """Each server that mostly repeats a larger or earlier one, that one's name, and the repeats."""
+    """Yield each server that mostly repeats another, with that one's name and the repeats."""
     owners: dict[object, str] = {}
     for server in sorted(servers, key=lambda server: -len(server.tools)):
         marks = [_marks(tool) for tool in server.tools]
@@ -42,6 +42,6 @@ def copies(servers: Sequence[Server]) -> Iterator[tuple[Server, str, list[Tool]]
 
 
 def _marks(tool: Tool) -> tuple[object, object]:
-    """Two releases of a server may differ in a tool's text or in its parameters."""
+    """Identify a tool twice, since two releases may differ in its text or in its parameters."""
     fields = frozenset(properties(tool.input_schema))
     return (tool.name, tool.description or fields), (tool.name, fields, None)

@@ -35,7 +35,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
 
 
 def _has_writing_operation(tool: Tool) -> bool:
-    """Beside one that reads: a list of writes alone is more likely a filter on past events."""
+    """Look for a write beside a read. Writes alone are more likely a filter on past events."""
     lists = [list(map(str, names)) for _, names in selectors(tool.input_schema)]
     return guess_effect(tool.name) != "read" and any(
         any(map(surely_writes, names)) and "read" in map(guess_effect, names) for names in lists

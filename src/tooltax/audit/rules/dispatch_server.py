@@ -20,7 +20,9 @@ def check(context: RuleContext) -> Iterator[Finding]:
         names = [tool.name for tool in server.tools if shapes[tool.name].operations > 1]
         if shape.kind == "dispatch" and names:
             yield context.finding(
-                "warning" if any(_names_deeds(context, tool) for tool in server.tools) else "note",
+                "warning"
+                if any(_operations_are_verbs(context, tool) for tool in server.tools)
+                else "note",
                 server.name,
                 f"{shape.operations:,} operations hide behind {few_names(names)}.",
                 "Split by task, so that each schema can require what its task needs.",
@@ -28,7 +30,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
             )
 
 
-def _names_deeds(context: RuleContext, tool: Tool) -> bool:
-    """A `mode` of fast, deep or news only tunes one task."""
+def _operations_are_verbs(context: RuleContext, tool: Tool) -> bool:
+    """Tell whether the operations are verbs. A `mode` of fast or deep only tunes one task."""
     found = selectors(tool.input_schema, context.settings.selectors)
     return sum(bool(guess_effect(str(name))) for _, names in found for name in names) > 1

@@ -32,7 +32,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
 
 
 def _is_value(path: Path) -> bool:
-    """In a union, as in `{"me": {}} | {"id": ...}`, an empty object marks a choice."""
+    """Tell whether the path leads to a value. In a union, an empty object only marks a choice."""
     is_value = path[-2:-1] == ("properties",) or path[-1:] == ("items",)
     return is_value and not any(
         step in ("not", "if")

@@ -40,7 +40,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
 
 
 def _long_lists(node: Json) -> list[str]:
-    """The keywords that list many values. A union of constants is an enum with titles."""
+    """Find the keywords that list many values. A union of constants is an enum with titles."""
     return [
         keyword
         for keyword in ("enum", "oneOf", "anyOf")
@@ -49,7 +49,7 @@ def _long_lists(node: Json) -> list[str]:
 
 
 def _selects(path: Path) -> bool:
-    """The operations of a dispatch tool cannot be guessed, so they have to be listed."""
+    """Tell whether the enum lists a tool's operations, which a model could not guess."""
     return len(path) == 2 and str(path[1]).lower() in SELECTOR_NAMES
 
 

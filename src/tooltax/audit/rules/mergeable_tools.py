@@ -25,7 +25,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
     context.meter.counter.tools(tool.definition for _, own in found for _, tool in own)  # At once.
     for server, own in found:
         priced = [(context.saving(family.tools, [tool]), family, tool) for family, tool in own]
-        worthwhile = sorted((one for one in priced if one[0]), key=lambda one: -one[0])
+        worthwhile = sorted((merge for merge in priced if merge[0]), key=lambda merge: -merge[0])
         if not worthwhile:
             continue
         _, best, merged = worthwhile[0]
@@ -43,7 +43,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
 
 
 def _merged(family: Family) -> Tool | None:
-    """As the gateway would serve it, so that the saving is one that a policy can bring about."""
+    """Merge a family as the gateway would, so that a policy can bring the saving about."""
     server = Server(family.tools[0].server, family.tools)
     policy = Policy(access="read-write", merge={family.name: family.as_merge()})
     offer = ServerView(server, policy, ServerNames([server.name]), None).exposed.get(family.name)
@@ -51,7 +51,7 @@ def _merged(family: Family) -> Tool | None:
 
 
 def _signature(tool: Tool) -> str:
-    """Such as `list_orders(action: open|closed, customer, limit?)`."""
+    """Write a signature such as `list_orders(action: open|closed, customer, limit?)`."""
     nodes, needed = properties(tool.input_schema), required(tool.input_schema)
     names = [*needed[1:], *(f"{name}?" for name in nodes if name not in needed)]
     actions = "|".join(_first_few(nodes[ACTION]["enum"]))

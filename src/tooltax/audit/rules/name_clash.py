@@ -28,7 +28,9 @@ def check(context: RuleContext) -> Iterator[Finding]:
                 continue
             rivals = (home for name in names for home in homes[name] if home != server.name)
             crowded = len(names) >= max(len(server.tools) * _CROWDED, 2)
-            prefixed = group.clients and all(one.profile.naming.prefix for one in group.clients)
+            prefixed = group.clients and all(
+                client.profile.naming.prefix for client in group.clients
+            )
             yield context.finding(
                 "warning" if crowded and not prefixed else "note",
                 server.name,

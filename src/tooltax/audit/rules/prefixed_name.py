@@ -12,7 +12,7 @@ from tooltax.providers import CONSTRAINTS, Api, Violation, violations
 
 _FIX = "Shorten the tool's name or the server's, and use only letters, digits, _ and -."
 
-_Fault = tuple[str, str]
+_BadName = tuple[str, str]
 """A tool's name, and what becomes of it."""
 
 
@@ -20,34 +20,36 @@ def check(context: RuleContext) -> Iterator[Finding]:
     apis = reached_apis(context.targets)
     for group in context.groups:
         for server in group.servers:
-            faults = [
-                fault
+            bad_names = [
+                bad_name
                 for client in group.clients
                 for find in (_too_long, _ill_formed)
-                for fault in find(client, server.tools, apis)
+                for bad_name in find(client, server.tools, apis)
             ]
             # With no client given, the server's name is a guess, so this is only a warning.
             if not (group.clients or context.targets):
-                faults = _too_long_somewhere(server.tools, apis)
-            if names := list(dict.fromkeys(name for name, _ in faults)):
+                bad_names = _too_long_somewhere(server.tools, apis)
+            if names := list(dict.fromkeys(name for name, _ in bad_names)):
                 yield context.finding(
                     "error" if group.clients else "warning",
                     server.name,
-                    f"{faults[0][1]}{and_more(len(names) - 1, 'tool')}.",
+                    f"{bad_names[0][1]}{and_more(len(names) - 1, 'tool')}.",
                     _FIX,
                     [Place(name, ("name",)) for name in names],
                 )
 
 
-def _too_long_somewhere(tools: Sequence[Tool], apis: frozenset[Api]) -> list[_Fault]:
+def _too_long_somewhere(tools: Sequence[Tool], apis: frozenset[Api]) -> list[_BadName]:
     # A name that is too long by itself has its own finding.
     own = {index for index, _ in _refused("name-length", [tool.name for tool in tools], apis)}
     rest = [tool for index, tool in enumerate(tools) if index not in own]
     clients = [ClientSetup(profile) for profile in CLIENTS.values()]
-    return [fault for client in clients for fault in _too_long(client, rest, apis)]
+    return [bad_name for client in clients for bad_name in _too_long(client, rest, apis)]
 
 
-def _too_long(client: ClientSetup, tools: Sequence[Tool], apis: frozenset[Api]) -> Iterator[_Fault]:
+def _too_long(
+    client: ClientSetup, tools: Sequence[Tool], apis: frozenset[Api]
+) -> Iterator[_BadName]:
     profile, naming = client.profile, client.profile.naming
     if naming.limit and naming.overflow not in ("refused", "dropped"):
         return  # It shortens them.
@@ -69,7 +71,7 @@ def _too_long(client: ClientSetup, tools: Sequence[Tool], apis: frozenset[Api]) 
 
 def _ill_formed(
     client: ClientSetup, tools: Sequence[Tool], apis: frozenset[Api]
-) -> Iterator[_Fault]:
+) -> Iterator[_BadName]:
     profile = client.profile
     # Where it is not known how a client cleans names, only the tool's own part is held against it.
     shown = [client.tool_name(tool) if profile.naming.odd else tool.name for tool in tools]
@@ -81,4 +83,4 @@ def _ill_formed(
 def _refused(rule: str, names: list[str], apis: frozenset[Api]) -> list[tuple[int, Violation]]:
     rows = [row for row in CONSTRAINTS if row.id == rule]
     found = violations(({"name": name} for name in names), apis, (), rows)
-    return [(one.index, one) for one in found if one.index is not None]
+    return [(violation.index, violation) for violation in found if violation.index is not None]

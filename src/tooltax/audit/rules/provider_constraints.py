@@ -11,7 +11,7 @@ from tooltax.catalog import Server, Tool
 from tooltax.providers import Api, Constraint, Violation, violations
 from tooltax.schema import COMBINATORS, ref_path
 
-# Faults in any client, and so worth a warning even where no target is known to refuse them.
+# These break any client, and so are worth a warning even where no target is known to refuse them.
 _BROKEN_ANYWHERE = ("invalid-schema", "dangling-ref", "duplicate-name")
 _ABOUT_BARE_NAMES = ("name-characters", "name-length")
 _LONGEST_DETAIL = 80
@@ -57,11 +57,19 @@ def _check(
     found = violations((tool.definition for tool in tools), apis, modes, [constraint])
     if not found:
         return
-    places = [_place(tools[one.index], one) for one in found if one.index is not None]
+    places = [
+        _place(tools[violation.index], violation)
+        for violation in found
+        if violation.index is not None
+    ]
     first = found[0]
     subject = few_names((place.tool for place in places), 1) if places else "the request"
-    if len({one.apis for one in found}) > 1:  # Name no provider for a tool that it accepts.
-        subject = few_names((tools[o.index or 0].name for o in found if o.apis >= first.apis), 1)
+    if (
+        len({violation.apis for violation in found}) > 1
+    ):  # Name no provider for a tool that it accepts.
+        subject = few_names(
+            (tools[other.index or 0].name for other in found if other.apis >= first.apis), 1
+        )
     detail = ": ".join(filter(None, [_where(first), one_line(first.detail, _LONGEST_DETAIL)]))
     doubted = constraint.disputed and severity != "error"
     message = f"{who_refuses(first.apis, doubted)} {subject}: {constraint.message}"
@@ -80,7 +88,7 @@ def _steps(violation: Violation) -> tuple[str, ...]:
 
 
 def _where(violation: Violation) -> str:
-    """The last few steps that a reader would look for, less what the detail says."""
+    """Name the last few steps of the path, apart from what the detail already says."""
     passed_over = ("properties", "$ref", violation.detail, *COMBINATORS)
     steps = [step for step in _steps(violation) if step not in passed_over and not step.isdigit()]
     return f"at {'.'.join(map(short_name, steps[-3:]))}" if steps else ""

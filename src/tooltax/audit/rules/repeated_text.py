@@ -62,7 +62,7 @@ def _texts(tool: Tool) -> Iterator[tuple[Path, str]]:
 
 
 def _sentences(text: str, tool: Tool) -> list[str]:
-    """But for a docstring's `name: meaning` lines, which are all that describes a parameter."""
+    """Split a text into sentences, skipping the `name: meaning` lines of its parameters."""
     names = properties(tool.input_schema)
     lines = [
         line
@@ -73,7 +73,7 @@ def _sentences(text: str, tool: Tool) -> list[str]:
 
 
 def _repeats(path: Path, sentences: list[str], uses: Counter[str]) -> list[str]:
-    """What can move out of one text. No text is left without a sentence that says what it is."""
+    """Pick the sentences that can move out of a text, and leave one that says what it is."""
     fewest = _FEWEST_TOOLS if path == _DESCRIPTION else _FEWEST_PARAMETERS
     has_own = path == _DESCRIPTION and any(uses[sentence] < fewest for sentence in sentences)
     movable = sentences if has_own else sentences[1:]

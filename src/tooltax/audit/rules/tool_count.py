@@ -15,7 +15,7 @@ _FIX = "Switch tools off, or put them behind a search: `tooltax serve` shows thr
 def check(context: RuleContext) -> Iterator[Finding]:
     for group in context.groups:
         binding = _passed(
-            group, _apis_in_use(context, group), [one.profile for one in group.clients]
+            group, _apis_in_use(context, group), [client.profile for client in group.clients]
         )
         # A cap that binds only others is no error, though a server's author will want to know.
         unasked = not (context.targets or group.clients)
@@ -32,7 +32,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
 
 def _apis_in_use(context: RuleContext, group: ServerGroup) -> set[Api]:
     apis = set(named_apis(context.targets))
-    apis.update(Api(one.profile.api) for one in group.clients if one.profile.api)
+    apis.update(Api(client.profile.api) for client in group.clients if client.profile.api)
     counter = context.meter.counter
     # A server that only imitates OpenAI's API need not have its cap.
     return apis or ({counter.api} if counter.profile.provider is not Provider.OTHER else set())
@@ -40,5 +40,7 @@ def _apis_in_use(context: RuleContext, group: ServerGroup) -> set[Api]:
 
 def _passed(group: ServerGroup, apis: set[Api], clients: list[ClientProfile]) -> list[str]:
     caps = [(api.label, cap, group.loaded) for api, cap in TOOL_LIMITS.items() if api in apis]
-    caps += [(one.title, one.max_tools, group.listed) for one in clients if one.max_tools]
+    caps += [
+        (client.title, client.max_tools, group.listed) for client in clients if client.max_tools
+    ]
     return [f"{who} ({cap})" for who, cap, tools in caps if len(tools) > cap]

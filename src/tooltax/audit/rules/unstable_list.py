@@ -41,12 +41,12 @@ def _shift(context: RuleContext, server: Server, second: Server) -> tuple[str, l
 
 
 def _sent(tools: Sequence[Tool]) -> dict[str, str]:
-    """A cache matches bytes, so the order of keys counts, though it is no change of meaning."""
+    """Serialize the tools in their own key order, since a prompt cache matches bytes."""
     return {tool.name: json.dumps([tool.description, tool.input_schema]) for tool in tools}
 
 
 def _price(context: RuleContext, server: Server) -> str:
-    """Tools open the prompt, so a shift in one server's voids those loaded beside them too."""
+    """Price a cache miss. Tools open the prompt, so it takes those of other servers along."""
     counter, prices = context.meter.counter, context.meter.prices
     beside = max(context.tokens(group.tools) for group in context.groups if server in group.servers)
     tokens = counter.overhead + beside

@@ -30,16 +30,16 @@ def check(context: RuleContext) -> Iterator[Finding]:
     for server in context.servers:
         bare = [tool.name for tool in server.tools if _only_restates_name(tool)]
         buried = [tool.name for tool in server.tools if _buries_guidance(tool)]
-        faults = (
+        sentences = (
             [f"The description says no more than the name: {few_names(bare, 1)}."] if bare else []
         )
         if buried:
-            faults.append(f"When to call it is said only far down: {few_names(buried, 1)}.")
-        if faults:
+            sentences.append(f"When to call it is said only far down: {few_names(buried, 1)}.")
+        if sentences:
             yield context.finding(
                 "note",
                 server.name,
-                " ".join(faults),
+                " ".join(sentences),
                 "Open with what the tool does and when to pick it over its neighbours.",
                 [Place(name, ("description",)) for name in bare + buried],
             )
