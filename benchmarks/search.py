@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.support import argument_parser, first_and_repeat, print_table
 from tooltax import load
 from tooltax.catalog import Catalog
-from tooltax.scoring import Outcome, read_queries, score_recall
+from tooltax.scoring import RankedQuery, read_queries, score_recall
 from tooltax.search import CONFIDENT, Index, PlainBm25, locate
 from tooltax.search.encoder import Encoder
 
@@ -112,7 +112,7 @@ TIMED = RANKERS | {"tooltax, lazy": partial(ours, semantic="lazy")}
 
 
 def recall_of(rank, catalog, queries):
-    return score_recall((Outcome(each, rank(each.query)) for each in queries), catalog)
+    return score_recall((RankedQuery(each, rank(each.query)) for each in queries), catalog)
 
 
 def hit_rates(recalls):

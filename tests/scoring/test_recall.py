@@ -2,7 +2,7 @@ import pytest
 
 from tests.support import catalog_of, definition
 from tooltax import TooltaxError
-from tooltax.scoring import LabelledQuery, Outcome, confusions, never_win, score_recall
+from tooltax.scoring import LabelledQuery, RankedQuery, confusions, never_win, score_recall
 
 CATALOG = catalog_of(s=[definition(name) for name in "abcdefg"])
 
@@ -11,7 +11,7 @@ def outcome(expected, ranking, groups=()):
     def keys(names):
         return tuple(f"s__{name}" for name in names)
 
-    return Outcome(LabelledQuery("q", keys(expected), tuple(map(keys, groups))), keys(ranking))
+    return RankedQuery(LabelledQuery("q", keys(expected), tuple(map(keys, groups))), keys(ranking))
 
 
 def test_the_figures_of_a_worked_example():

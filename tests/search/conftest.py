@@ -3,7 +3,7 @@ import pytest
 from tests.conftest import MODEL_HOME
 from tests.support import catalog_of, definition
 from tooltax.search import Index
-from tooltax.search.model import EncoderUnavailable, locate
+from tooltax.search.encoder_files import EncoderUnavailable, locate
 
 LABEL_METHODS = {"type": "string", "enum": ["create", "archive", "recolour"]}
 

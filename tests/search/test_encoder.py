@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -14,12 +15,13 @@ from tooltax._util.cache import Cache
 from tooltax.catalog import Catalog, Tool
 from tooltax.search import Index
 from tooltax.search.encoder import Encoder
+from tooltax.search.encoder_files import DEFAULT_REVISION, DownloadFailed
 
 TOOLS = [definition("forecast", "Get the weather."), definition("send_mail", "Send an email.")]
 SMALL = catalog_of(daily=TOOLS)
 PROBE = """
 import json, sys, tooltax
-from tooltax.search import Index, ToolSpace
+from tooltax.search import Index, ToolSpace, encoder_files
 catalog = tooltax.load(sys.argv[1])
 found = eval(sys.argv[2])
 first = found.search("weather")[0].tool.name if sys.argv[3:] else None
@@ -64,30 +66,24 @@ def folder(model, tmp_path):
     return path
 
 
-@pytest.mark.parametrize("silent", [False, True], ids=["refusing", "silent"])
-def test_without_the_hub_it_ranks_by_keywords_and_says_so(probe, own_hub, silent):
-    with socket.socket() as hub:
-        hub.bind(("127.0.0.1", 0))
-        if silent:
-            hub.listen()
-        result = probe("Index(catalog)", "search", **own_hub(hub.getsockname()[1]))
-    assert (result["semantic"], result["first"]) == (False, "forecast")
-    assert "keywords only" in result["notice"]
-    assert "no connection" in result["notice"]
+@pytest.fixture
+def hub(own_hub, folder):
+    """A hub that serves the real encoder under any name. Its attributes make it misbehave."""
 
-
-@pytest.mark.parametrize("missing", ["EntryNotFound", ""], ids=["hub", "mirror"])
-def test_a_model_is_fetched_once_by_name(probe, own_hub, folder, missing):
-    asked = []
-
-    class Hub(BaseHTTPRequestHandler):
+    class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            asked.append(self.path)
-            file = folder / self.path.removeprefix("/acme/encoder/resolve/main/").lstrip("/")
-            body = file.read_bytes() if file.is_file() else b""
-            self.send_response(200 if body else 404)
-            self.send_header("X-Repo-Commit", "a" * 40)
-            self.send_header(*(("ETag", file.stem) if body else ("X-Error-Code", missing)))
+            if "/resolve/" not in self.path:
+                self.send_error(404)
+                return b""
+            server.asked.append(self.path)
+            time.sleep(server.delays.pop() if server.delays else 0)
+            file = folder / self.path.split("/", 5)[-1]
+            status = server.statuses.pop() if server.statuses else 200 if file.is_file() else 404
+            body = file.read_bytes() if status == 200 else b""
+            self.send_response(status)
+            self.send_header("X-Repo-Commit", DEFAULT_REVISION)
+            self.send_header("ETag", file.stem)
+            self.send_header("X-Error-Code", server.missing if status == 404 else "")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             return body
@@ -95,19 +91,79 @@ def test_a_model_is_fetched_once_by_name(probe, own_hub, folder, missing):
         def do_GET(self):
             self.wfile.write(self.do_HEAD())
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
-        Thread(target=hub.serve_forever, daemon=True).start()
-        variables = own_hub(hub.server_port) | {"TOOLTAX_ENCODER": "acme/encoder"}
-        assert (
-            "not been downloaded" in probe("Index(catalog, download=False)", **variables)["notice"]
-        )
-        assert asked == []
-        assert probe("Index(catalog)", **variables)["semantic"]
-        asked.clear()
-        Cache("encoders").path.unlink()
-        again = probe("Index(catalog)", "search", **variables)
-        hub.shutdown()
-    assert (again["semantic"], again["first"], asked) == (True, "forecast", [])
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.delays, server.statuses, server.missing = [], [], [], "EntryNotFound"
+        server.variables = own_hub(server.server_port)
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize("cause", ["no connection", "did not answer within"])
+def test_without_the_hub_it_ranks_by_keywords_and_says_so(probe, own_hub, cause):
+    with socket.socket() as hub:
+        hub.bind(("127.0.0.1", 0))
+        build = "Index(catalog)"
+        if cause != "no connection":
+            hub.listen()
+            build = f"setattr(encoder_files, '_HUB_SECONDS', 0.5) or {build}"
+        result = probe(build, "search", **own_hub(hub.getsockname()[1]))
+    assert (result["semantic"], result["first"]) == (False, "forecast")
+    assert "keywords only" in result["notice"]
+    assert cause in result["notice"]
+
+
+def test_a_slow_hub_that_fails_once_serves_the_pinned_revision(probe, hub):
+    hub.delays, hub.statuses = [3.5], [503]
+    assert probe("Index(catalog)", **hub.variables)["semantic"]
+    assert all(f"/resolve/{DEFAULT_REVISION}/" in path for path in hub.asked)
+
+
+@pytest.mark.parametrize(("status", "cause"), [(503, "busy or down"), (404, "check the name")])
+def test_only_a_refusal_is_blamed_on_the_name(probe, hub, status, cause):
+    hub.statuses = [status] * 3
+    assert cause in probe("Index(catalog, encoder='acme/encoder')", **hub.variables)["notice"]
+
+
+def test_a_failed_download_is_tried_again_and_keeps_what_was_learnt(catalog, model, monkeypatch):
+    answers = [model, DownloadFailed("down"), DownloadFailed("down")]
+
+    def locate(*_, **__):
+        if isinstance(answer := answers.pop(), Exception):
+            raise answer
+        return answer
+
+    expected = Index(catalog)
+    monkeypatch.setattr("tooltax.search.semantic.locate", locate)
+    monkeypatch.setattr("tooltax.search.index._FIRST_RETRY_SECONDS", 0.01)
+    index = Index(catalog)
+    for learner in (expected, index):
+        learner.learn([("ship it", "create_pull_request")])
+    assert index.notice == "Matching by keywords only: down."
+    while not index.semantic:
+        assert index.search("weather")[0].tool.name == "forecast"
+        time.sleep(0.01)
+    assert (index.search("ship this"), index.notice) == (expected.search("ship this"), None)
+
+
+def test_without_onnxruntime_nothing_is_downloaded(probe, hub):
+    build = "sys.modules.update(onnxruntime=None) or Index(catalog)"
+    result = probe(build, "search", **hub.variables)
+    assert (result["semantic"], result["first"], hub.asked) == (False, "forecast", [])
+    assert "needs onnxruntime" in result["notice"]
+
+
+@pytest.mark.parametrize("missing", ["EntryNotFound", ""], ids=["hub", "mirror"])
+def test_a_model_is_fetched_once_by_name(probe, hub, missing):
+    hub.missing = missing
+    variables = hub.variables | {"TOOLTAX_ENCODER": "acme/encoder"}
+    assert "not been downloaded" in probe("Index(catalog, download=False)", **variables)["notice"]
+    assert hub.asked == []
+    assert probe("Index(catalog)", **variables)["semantic"]
+    hub.asked.clear()
+    Cache("encoders").path.unlink()
+    again = probe("Index(catalog)", "search", **variables)
+    assert (again["semantic"], again["first"], hub.asked) == (True, "forecast", [])
 
 
 def test_what_needs_no_model_imports_none(probe, model):

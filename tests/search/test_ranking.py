@@ -8,8 +8,7 @@ from tests.support import catalog_of, definition
 from tooltax import TooltaxError
 from tooltax.catalog import Catalog
 from tooltax.search import CONFIDENT, Index, PlainBm25
-from tooltax.search.query import in_plain_words
-from tooltax.search.steps import steps_of
+from tooltax.search.query import in_plain_words, steps_of
 
 
 def names(index, query, limit=5):

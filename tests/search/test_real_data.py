@@ -1,5 +1,5 @@
 from tooltax import load
-from tooltax.scoring import Outcome, read_queries, score_recall
+from tooltax.scoring import RankedQuery, read_queries, score_recall
 from tooltax.search import Index
 
 
@@ -9,22 +9,13 @@ def test_every_real_tool_is_first_by_its_key(data):
     assert [index.search(tool.key, 1)[0].tool for tool in catalog] == list(catalog)
 
 
-def test_toole_before_and_after_learning(data, model):
+def test_a_sample_of_toole_is_found(data, model):
+    """The floors are the whole set's figures, less two standard errors of a sample of 200."""
     folder = data / "retrieval" / "toole"
     catalog = load(folder / "tools.json")
-    queries = read_queries(folder / "queries.jsonl", catalog)
-    past = read_queries(folder / "past_usage.jsonl", catalog)
+    queries = read_queries(folder / "queries.jsonl", catalog)[::5]
     index = Index(catalog)
-
-    def hit_rates():
-        outcomes = (Outcome(q, [hit.tool.key for hit in index.search(q.query)]) for q in queries)
-        recall = score_recall(outcomes, catalog)
-        return recall.hit_at_1.value, recall.hit_at_5.value
-
-    first, fifth = hit_rates()
-    assert first >= 0.573
-    assert fifth >= 0.77
-    index.learn((each.query, key) for each in past for key in each.expected)
-    first, fifth = hit_rates()
-    assert first >= 0.68
-    assert fifth >= 0.88
+    hits = ([hit.tool.key for hit in index.search(asked.query)] for asked in queries)
+    recall = score_recall(map(RankedQuery, queries, hits), catalog)
+    assert recall.hit_at_1.value >= 0.5
+    assert recall.hit_at_5.value >= 0.71

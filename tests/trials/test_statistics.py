@@ -6,7 +6,7 @@ from hypothesis import given, strategies as st
 from scipy import stats
 
 from tooltax.scoring import paired_difference, paired_share_difference
-from tooltax.scoring.paired import t_critical
+from tooltax.scoring.intervals import t_critical
 from tooltax.trials import Arm, Comparison
 from tooltax.trials.runs import Run
 from tooltax.trials.tasks import Task, TaskSet

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tooltax.errors import TooltaxError, did_you_mean
-from tooltax.examples.shard_questions import shard_questions
+from tooltax.examples.questions import shard_questions
 
 if TYPE_CHECKING:
     from socket import socket

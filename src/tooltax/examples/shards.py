@@ -8,8 +8,8 @@ from mcp.server import MCPServer
 from pydantic import Field
 
 from tooltax.errors import TooltaxError
+from tooltax.examples.questions import shard_name
 from tooltax.examples.serving import READS, server_of
-from tooltax.examples.shard_questions import shard_name
 
 DEFAULT_COUNT = 25
 MAX_COUNT = 10_000

@@ -1,16 +1,13 @@
 """How well labelled requests find their tools."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from tooltax._util.shell import quoted
 from tooltax._util.text import one_line, plural
 from tooltax.catalog import Catalog, Json
 from tooltax.report.formats import markdown_table, markdown_text, to_csv, to_json
 from tooltax.report.terminal import Screen
-from tooltax.scoring import RANK_DEPTH, Estimate, Outcome, Recall
-
-Ranker = Literal["hybrid", "keyword", "no-encoder"]
+from tooltax.scoring import RANK_DEPTH, Estimate, RankedQuery, Recall
 
 _RANKED_BY = {
     "hybrid": "names, keywords and meaning",
@@ -21,24 +18,22 @@ _ROWS_SHOWN = 8
 _RIVALS_KEPT = 5
 
 
-def render(
-    recall: Recall, catalog: Catalog, ranker: Ranker, form: str, sources: str
-) -> str | Screen:
+def render(recall: Recall, catalog: Catalog, form: str, sources: str) -> str | Screen:
     """`sources` are the user's arguments, for the command that is suggested."""
     if form == "json":
-        return to_json(_data(recall, catalog, ranker))
+        return to_json(_data(recall, catalog))
     if form == "csv":
         header = ("line", "query", "expected", "rank", "outranked_by")
         misses = (_miss(outcome).values() for outcome in recall.misses)
         rows = ([" ".join(v) if isinstance(v, list) else v for v in miss] for miss in misses)
         return to_csv(header, rows)
-    report = _Report(recall, catalog, ranker)
+    report = _Report(recall, catalog)
     return report.markdown() if form == "markdown" else report.screen(sources)
 
 
-def _data(recall: Recall, catalog: Catalog, ranker: Ranker) -> Json:
+def _data(recall: Recall, catalog: Catalog) -> Json:
     return {
-        "ranker": ranker,
+        "ranker": recall.ranker,
         "tools": len(catalog),
         "queries": recall.queries,
         "unscored": recall.unscored,
@@ -53,7 +48,7 @@ def _data(recall: Recall, catalog: Catalog, ranker: Ranker) -> Json:
     }
 
 
-def _miss(outcome: Outcome) -> Json:
+def _miss(outcome: RankedQuery) -> Json:
     ahead = outcome.ranking[: outcome.rank - 1] if outcome.rank else outcome.ranking
     return {
         "line": outcome.labelled.line,
@@ -67,13 +62,13 @@ def _miss(outcome: Outcome) -> Json:
 class _Report:
     """The parts that the terminal and Markdown share."""
 
-    def __init__(self, recall: Recall, catalog: Catalog, ranker: Ranker) -> None:
+    def __init__(self, recall: Recall, catalog: Catalog) -> None:
         self._recall = recall
         one_server = len(catalog.servers) == 1
         self._labels = {tool.key: tool.name if one_server else tool.key for tool in catalog}
         self._title = (
             f"{plural(recall.queries, 'request')} on {plural(len(catalog), 'tool')}, "
-            f"ranked by {_RANKED_BY[ranker]}."
+            f"ranked by {_RANKED_BY[recall.ranker]}."
         )
         if recall.unscored:
             self._title += f" Left out: {plural(recall.unscored, 'request')} with no tool."

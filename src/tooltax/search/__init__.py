@@ -1,4 +1,4 @@
-"""Finding tools: by name, by keywords and by meaning. Importing this loads numpy and no model."""
+"""Finds tools by name, by keywords and by meaning."""
 
 from lazy_loader import attach_stub
 

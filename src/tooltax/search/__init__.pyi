@@ -1,8 +1,8 @@
-from .baseline import PlainBm25 as PlainBm25
+from .encoder_files import EncoderUnavailable as EncoderUnavailable, locate as locate
 from .hit import CONFIDENT as CONFIDENT, Hit as Hit
 from .index import Index as Index
+from .keywords import PlainBm25 as PlainBm25
 from .learned_queries import Lessons as Lessons, forget_lessons as forget_lessons
-from .model import EncoderUnavailable as EncoderUnavailable, locate as locate
 from .similarity import (
     PAIRING_WINDOW as PAIRING_WINDOW,
     SimilarPair as SimilarPair,

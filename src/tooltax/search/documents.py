@@ -1,4 +1,4 @@
-"""What the index reads of a tool."""
+"""Extracts the text that the index reads of a tool."""
 
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -22,7 +22,7 @@ class _Parameter(NamedTuple):
 
 
 class Document(NamedTuple):
-    """Identifiers are split into words."""
+    """A tool's searchable text, with identifiers split into words."""
 
     server: str
     name: str
@@ -65,13 +65,13 @@ class Document(NamedTuple):
         return self.description.strip() or self.name
 
     def details(self) -> tuple[str, str]:
-        """Encoded beside the headline. Several views find more than one that holds everything."""
+        """Return the texts encoded beside the headline. Several find more than a long one."""
         outlines = "; ".join(parameter.outline() for parameter in self.parameters)
         return self.summary, f"{self.headline} {outlines}".strip()
 
 
 def searchable(catalog: Catalog) -> tuple[Tool, ...]:
-    """One tool for each key, in an order that does not depend on the order of listing."""
+    """Return one tool for each key, in an order that does not depend on the listing's."""
     holders = {tool.key: tool for tool in reversed(catalog.tools)}
     return tuple(holders[key] for key in sorted(holders))
 

@@ -1,4 +1,4 @@
-"""Text to unit vectors, with an ONNX sentence encoder and a cache of what it has read."""
+"""Turns text into unit vectors with an ONNX sentence encoder, and caches them."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tooltax._util.cache import Cache
 from tooltax.errors import is_out_of_memory
-from tooltax.search.model import DEFAULT_ENCODER, EncoderUnavailable, ModelFiles
+from tooltax.search.encoder_files import DEFAULT_ENCODER, EncoderFiles, EncoderUnavailable
 
 Floats = NDArray[np.float32]
 
@@ -30,7 +30,7 @@ class Encoder:
     saves on a CPU.
     """
 
-    def __init__(self, files: ModelFiles, *, only_cached: bool = False) -> None:
+    def __init__(self, files: EncoderFiles, *, only_cached: bool = False) -> None:
         self.latin_only = files.name == DEFAULT_ENCODER
         self._only_cached = only_cached
         self._files = files
@@ -39,14 +39,14 @@ class Encoder:
         self._network: _Network | None = None
 
     def encode(self, text: str) -> Floats:
-        """Not cached: a query leaves no trace on disk."""
+        """Encode one text without caching it, so that a query leaves no trace on disk."""
         with self._loading:
             if self._network is None:
                 self._network = _Network(self._files)
         return self._network.encode(text)
 
     def encode_cached(self, texts: Sequence[str]) -> Floats:
-        """One row for each of at least one text."""
+        """Return a row for each text, from the cache where it has one."""
         cache = Cache("vectors")
         keys = [self._key(text) for text in texts]
         stored = cache.get_many(set(keys))
@@ -71,11 +71,13 @@ class Encoder:
 
 
 class _Network:
-    def __init__(self, files: ModelFiles) -> None:
-        # Its official builds report to Microsoft unless told otherwise before they load.
+    def __init__(self, files: EncoderFiles) -> None:
+        # Its official builds start telemetry as they are imported, and only this stops that.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-        import tokenizers
+        try:
+            import onnxruntime
+        except ImportError as error:  # For example, Windows lacks the C++ runtime.
+            raise EncoderUnavailable(f"onnxruntime cannot be loaded ({error})") from error
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -83,10 +85,7 @@ class _Network:
         options.enable_mem_pattern = False  # It would keep a plan for each length of text.
         options.log_severity_level = 4
         try:
-            tokenizer = tokenizers.Tokenizer.from_file(str(files.tokenizer))
-            tokenizer.padding = None
-            tokenizer.truncation = tokenizers.Truncation(_MAX_TOKENS)
-            self._tokenizer = tokenizer.compile()
+            self._tokenizer = _load_tokenizer(files)
             self._session: Any = onnxruntime.InferenceSession(
                 files.network, options, providers=["CPUExecutionProvider"]
             )
@@ -106,6 +105,19 @@ class _Network:
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
         states = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
         return unit(np.atleast_2d(states).mean(axis=0))
+
+
+def _load_tokenizer(files: EncoderFiles) -> Any:
+    import tokenizers
+
+    tokenizer: Any = tokenizers.Tokenizer.from_file(str(files.tokenizer))
+    if tokenizers.__version__.startswith("0."):  # LiteLLM, for one, requires such a version.
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(_MAX_TOKENS)
+        return tokenizer
+    tokenizer.padding = None
+    tokenizer.truncation = tokenizers.Truncation(_MAX_TOKENS)
+    return tokenizer.compile()
 
 
 def unit(vectors: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""A tool that a search found."""
+"""Describes a tool that a search found, and how confident the search is."""
 
 import math
 from dataclasses import dataclass
@@ -24,5 +24,5 @@ class Hit:
 
 
 def confidence_of(score: float) -> float:
-    """A logistic curve. Scores are on one scale for all queries, as none is normalised."""
+    """Map a score to a confidence. Scores are on one scale for all queries."""
     return (1 + math.tanh((score - _CONFIDENT_SCORE) / _SCORE_SPREAD / 2)) / 2

@@ -1,10 +1,11 @@
-"""The index: names first, then keywords and meaning together."""
+"""Ranks a catalog's tools for a query: named ones first, then by keywords and meaning together."""
 
+import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import accumulate, zip_longest
 from pathlib import Path
-from threading import Lock
+from threading import Lock, Thread
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +13,12 @@ from numpy.typing import NDArray
 from tooltax.catalog import Catalog
 from tooltax.search.documents import Document, searchable
 from tooltax.search.encoder import Floats
+from tooltax.search.encoder_files import DownloadFailed, EncoderUnavailable
 from tooltax.search.hit import CONFIDENT, Hit, confidence_of
-from tooltax.search.keywords import Keywords
-from tooltax.search.meaning import Meaning, Semantic, keyword_notice, open_encoder
-from tooltax.search.model import EncoderUnavailable
-from tooltax.search.names import Names
-from tooltax.search.query import in_plain_words
-from tooltax.search.steps import steps_of
+from tooltax.search.keywords import KeywordScorer
+from tooltax.search.names import NameMatcher
+from tooltax.search.query import in_plain_words, steps_of
+from tooltax.search.semantic import Semantic, SemanticScorer, keyword_notice, open_encoder
 
 Mask = NDArray[np.bool_]
 
@@ -30,6 +30,29 @@ _STEP_DISCOUNT = 0.15
 _UNLEARNT_PLACE = 3
 # With 32, tools whose first sentences say nothing were missed more often.
 _READ_IN_FULL = 64
+_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 2.0, 600.0
+
+
+class _Retry:
+    """Holds what an index needs to add meaning later, once a failed download works."""
+
+    def __init__(self, encoder: str | Path | None, documents: list[Document]) -> None:
+        self.encoder = encoder
+        self.documents = documents
+        self.examples: list[tuple[str, int]] = []
+        self._running = Lock()
+        self._running.acquire()
+        self._pause = _FIRST_RETRY_SECONDS
+        self.postpone()
+
+    def claim(self) -> bool:
+        """Say whether an attempt is due. Only one caller is told so, until `postpone`."""
+        return time.monotonic() >= self._due and self._running.acquire(blocking=False)
+
+    def postpone(self) -> None:
+        self._due = time.monotonic() + self._pause
+        self._pause = min(2 * self._pause, _LONGEST_RETRY_SECONDS)
+        self._running.release()
 
 
 class Index:
@@ -41,7 +64,8 @@ class Index:
     `semantic="lazy"` suits a few searches: it ranks as the default does, but encodes only a line
     of each tool at first, and the rest of a tool when a query comes near it.
     `encoder` is a Hugging Face name, a folder or "none" (default: `TOOLTAX_ENCODER`, else
-    MiniLM). Where it cannot be had, the index ranks by keywords and `.notice` says why.
+    MiniLM). Where it cannot be had, the index ranks by keywords and `.notice` says why. With
+    `semantic=True`, later searches retry a failed download in the background.
     """
 
     def __init__(
@@ -59,20 +83,25 @@ class Index:
         self._rows = {tool.key: row for row, tool in enumerate(self._tools)}
         several = len({tool.server for tool in self._tools}) > 1
         documents = [Document.of(tool, with_server=several) for tool in self._tools]
-        self._keywords = Keywords(documents)
-        self._names = Names(self._tools, self._keywords.knows)
+        self._keywords = KeywordScorer(documents)
+        self._names = NameMatcher(self._tools, self._keywords.knows)
         self._learning = Lock()
-        self._meaning: Meaning | None = None
-        with self._or_keywords():
+        self._semantic: SemanticScorer | None = None
+        self._retry: _Retry | None = None
+        try:
             loaded = open_encoder(bool(documents) and semantic, encoder, download)
-            self._meaning = Meaning(loaded, documents)
+            self._semantic = SemanticScorer(loaded, documents)
+        except EncoderUnavailable as error:
+            self.notice = keyword_notice(error)
+            if isinstance(error, DownloadFailed) and semantic is True:
+                self._retry = _Retry(encoder, documents)
         if semantic != "lazy":
             self._read_all()
 
     @property
     def semantic(self) -> bool:
-        """Whether hits are ranked by meaning too, and not by keywords alone."""
-        return self._meaning is not None
+        """Say whether hits are ranked by meaning too, and not by keywords alone."""
+        return self._semantic is not None
 
     def warm(self) -> None:
         """Do now what searches would otherwise do: load the model, and encode what is left."""
@@ -87,11 +116,13 @@ class Index:
         server: str | None = None,
         keys: Collection[str] | None = None,
     ) -> list[Hit]:
-        """The best tools first, only of `server` and among `keys` where given.
+        """Return the best tools first, only of `server` and among `keys` where given.
 
-        A blank query has no hits, and of a long one the two ends are read. An unknown server
-        raises `TooltaxError`.
+        A blank query has no hits, and of a long one the two ends are read. An unknown server raises
+        `TooltaxError`.
         """
+        if (retry := self._retry) and retry.claim():
+            Thread(target=self._download_again, args=[retry], daemon=True).start()
         allowed = self._allowed(server, keys)
         query = _shortened(query)
         if not query.strip() or limit < 1 or not allowed.any():
@@ -122,15 +153,31 @@ class Index:
                 unknown.append(name)
             elif query.strip():
                 examples.append((in_plain_words(_shortened(query)), self._rows[matches[0].key]))
-        with self._learning, self._or_keywords():
+        with self._learning, self._falling_back():
             self._keywords.learn(examples)
-            if meaning := self._meaning:
+            if retry := self._retry:
+                retry.examples += examples
+            if meaning := self._semantic:
                 meaning.learn(examples)
         return unknown
 
+    def _download_again(self, retry: _Retry) -> None:
+        # A process that is exiting refuses to start the encoder's threads.
+        with suppress(RuntimeError):
+            try:
+                scorer = SemanticScorer(open_encoder(True, retry.encoder, True), retry.documents)
+                scorer.read(self._rows.values())
+                with self._learning:
+                    scorer.learn(retry.examples)
+                    self._semantic, self.notice, self._retry = scorer, None, None
+            except DownloadFailed:
+                retry.postpone()
+            except EncoderUnavailable as error:
+                self.notice, self._retry = keyword_notice(error), None
+
     def _read_all(self) -> None:
-        with self._or_keywords():
-            if meaning := self._meaning:
+        with self._falling_back():
+            if meaning := self._semantic:
                 meaning.read(self._rows.values())
 
     def _allowed(self, server: str | None, keys: Collection[str] | None) -> Mask:
@@ -144,7 +191,7 @@ class Index:
         return allowed
 
     def _named(self, query: str, allowed: Mask, scores: Floats) -> dict[int, bool]:
-        """Whether each named tool is named exactly. Each name gets a tool before any gets two."""
+        """Map the named tools to whether they are named exactly. The names take turns."""
         mentions = [
             sorted(
                 (match for match in mention if allowed[match.row]),
@@ -159,7 +206,7 @@ class Index:
         return named
 
     def _ranked(self, query: str, allowed: Mask, limit: int) -> tuple[Floats, list[int]]:
-        """Every tool's score, and the rows in order: the best, each step's best, the rest."""
+        """Score every tool, and order them: the best, each step's best, and then the rest."""
         unlearnt, scores = self._scores(query, allowed)
         best = _best(scores, limit)
         leaders = self._step_leaders(query, allowed)
@@ -171,7 +218,7 @@ class Index:
         return scores, list(dict.fromkeys([*ahead, *_best(unlearnt, 1), *order]))
 
     def _step_leaders(self, query: str, allowed: Mask) -> dict[int, float]:
-        """The tool of each step that has a confident one, the surest first."""
+        """Return the best tool of each step that has a confident one, the surest first."""
         leaders = []
         for step in steps_of(query):
             _, scores = self._scores(step, allowed)
@@ -181,9 +228,9 @@ class Index:
         return dict(sorted(leaders, key=lambda leader: -leader[1]))
 
     def _scores(self, query: str, allowed: Mask) -> tuple[Floats, Floats]:
-        """Without and with what was learnt. A tool that is no candidate scores minus infinity."""
+        """Score without and with learning. A tool that is no candidate gets minus infinity."""
         scores, learnt = self._keywords.scores(query), self._keywords.learnt_scores(query)
-        meaning = self._meaning
+        meaning = self._semantic
         trust = meaning.trust(query) if meaning else 0
         boost = _KEYWORDS_ALONE - (_KEYWORDS_ALONE - 1) * trust
         scores, learnt = scores * boost, learnt * boost
@@ -191,7 +238,7 @@ class Index:
             scores = np.where(allowed & (scores + learnt > 0), scores, -np.inf)
             return scores, scores + learnt
         by_words = np.where(allowed, scores, -np.inf)
-        with self._or_keywords():
+        with self._falling_back():
             likeness, shift = meaning.scores(
                 query, lambda headlines: _best(by_words + trust * headlines, _READ_IN_FULL)
             )
@@ -200,22 +247,22 @@ class Index:
         return self._scores(query, allowed)
 
     @contextmanager
-    def _or_keywords(self) -> Iterator[None]:
-        """If the encoder fails within, the index goes on without it."""
+    def _falling_back(self) -> Iterator[None]:
+        """Go on by keywords alone if the encoder fails within this block."""
         try:
             yield
         except EncoderUnavailable as error:
-            self._meaning, self.notice = None, keyword_notice(error)
+            self._semantic, self.notice = None, keyword_notice(error)
 
 
 def _best(scores: Floats, limit: int) -> list[int]:
-    """Equal scores keep the order of the keys."""
+    """Return the rows with the highest scores. Equal scores keep the order of the keys."""
     floor = np.partition(scores, -min(limit, len(scores)))[-min(limit, len(scores))]
     rows = np.flatnonzero((scores >= floor) & (scores > -np.inf))
     return list(map(int, rows[np.argsort(-scores[rows], kind="stable")[:limit]]))
 
 
 def _shortened(query: str) -> str:
-    """A request stands before or after the text that was pasted with it."""
+    """Keep the ends of a long query, where a request stands beside pasted text."""
     half = _QUERY_CHARACTERS // 2
     return query if len(query) <= _QUERY_CHARACTERS else f"{query[:half]}\n{query[-half:]}"

@@ -1,4 +1,4 @@
-"""What English requests and tool names say in different words."""
+"""Lists the English words that requests and tool names use for the same things."""
 
 STOP_WORDS = """
     a about am an and any are as at be been but by can could did do does for from had has have he

@@ -1,4 +1,4 @@
-"""The tools that a query names, in any spelling."""
+"""Finds the tools that a query names, in any spelling."""
 
 import re
 from collections import defaultdict
@@ -18,25 +18,25 @@ _LIST_WORDS = frozenset({"and", "or"})
 _SELECT = "select:"
 _LONGEST_NAME = 200
 _SHORTEST_GUESS = 5
-_TWO_SLIPS_IN_WORDS = 12
-_TWO_SLIPS_IN_IDENTIFIER = 8
+_TWO_TYPOS_IN_WORDS = 12
+_TWO_TYPOS_IN_IDENTIFIER = 8
 _MAX_GUESSES = 8
 
 
-class Match(NamedTuple):
+class NameMatch(NamedTuple):
     row: int
     exact: bool
     distance: int = 0
     """Among the tools that one name may mean, the lowest is spelt most like it."""
 
 
-Mention = list[Match]
+Mention = list[NameMatch]
 """The tools that one name in the query may mean."""
 
 
-class Names:
+class NameMatcher:
     def __init__(self, tools: Sequence[Tool], is_known: Callable[[str], bool]) -> None:
-        """`is_known` tells the catalog's own words from what may be a slip."""
+        """Index the names. `is_known` tells the catalog's own words from possible typos."""
         self._tools = tools
         self._is_known = is_known
         self._by_spelling: dict[str, list[int]] = defaultdict(list)
@@ -46,7 +46,7 @@ class Names:
         self._spellings = list(self._by_spelling)
 
     def mentions(self, query: str) -> list[Mention]:
-        """In the query's order."""
+        """Return the tools that each name may mean, in the query's order."""
         if whole := self._spelt(query):
             return [whole]
         query = query.strip().removeprefix(_SELECT)
@@ -65,7 +65,7 @@ class Names:
         strays = [word for word, mention in named.items() if not mention]
         if len(strays) > _MAX_GUESSES or not all("_" in word for word in strays):
             return []
-        return list(filter(None, (mention or self._guess(w) for w, mention in named.items())))
+        return list(filter(None, (mention or self._guess(word) for word, mention in named.items())))
 
     def _in_sentence(self, query: str) -> Iterator[Mention]:
         marked = {"".join(groups) for groups in _MARKED.findall(query)}
@@ -78,7 +78,11 @@ class Names:
                 yield self._named(word) or (self._guess(word) if guesses <= _MAX_GUESSES else [])
             elif _is_compound(word):
                 # "YouTube" and "e-mail" are words, whatever tool is called `youtube` or `email`.
-                yield [m for m in self._named(word) if _is_compound(self._tools[m.row].name)]
+                yield [
+                    match
+                    for match in self._named(word)
+                    if _is_compound(self._tools[match.row].name)
+                ]
 
     def _named(self, word: str) -> Mention:
         return self._spelt(word) or self._behind_prefix(word)
@@ -90,14 +94,14 @@ class Names:
         for row in self._by_spelling.get(_letters(text), ()):
             forms = _forms(self._tools[row])
             if text in forms:
-                mention.append(Match(row, True, forms.index(text)))
+                mention.append(NameMatch(row, True, forms.index(text)))
             elif _letters(text):
                 exact = len(words) == 1 or _is_name(words[-1], self._tools[row])
-                mention.append(Match(row, exact, len(forms)))
+                mention.append(NameMatch(row, exact, len(forms)))
         return mention
 
     def _behind_prefix(self, text: str) -> Mention:
-        """A client's own prefix, such as `functions.`, or a server that lacks the tool."""
+        """Match a name behind a client's prefix, such as `functions.`, or a wrong server's."""
         prefix = _PREFIX.match(text)
         rest = text[prefix.end() :] if prefix and len(text) <= _LONGEST_NAME else ""
         if not _is_compound(rest):
@@ -113,15 +117,15 @@ class Names:
             return []
         from rapidfuzz import distance, process
 
-        # Two slips turn one plain word into another, but `creat_isue` can only be a name.
+        # Two typos turn one plain word into another, but `creat_isue` can only be a name.
         identifier = _IDENTIFIER.fullmatch(text) and _is_compound(text)
-        long_from = _TWO_SLIPS_IN_IDENTIFIER if identifier else _TWO_SLIPS_IN_WORDS
-        slips = 2 if len(letters) >= long_from else 1
+        long_from = _TWO_TYPOS_IN_IDENTIFIER if identifier else _TWO_TYPOS_IN_WORDS
+        typos = 2 if len(letters) >= long_from else 1
         close = process.extract(
-            letters, self._spellings, scorer=distance.OSA.distance, score_cutoff=slips
+            letters, self._spellings, scorer=distance.OSA.distance, score_cutoff=typos
         )
         return [
-            Match(row, False)
+            NameMatch(row, False)
             for spelling, edits, _ in close
             if edits == close[0][1]
             for row in self._by_spelling[spelling]

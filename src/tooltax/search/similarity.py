@@ -1,4 +1,4 @@
-"""Which tools are like which."""
+"""Finds the tools that are like each other."""
 
 import hashlib
 import math
@@ -11,8 +11,8 @@ import numpy as np
 from tooltax.catalog import Catalog, Tool
 from tooltax.search.documents import Document, searchable
 from tooltax.search.encoder import Floats, unit
-from tooltax.search.meaning import Semantic, keyword_notice, open_encoder
-from tooltax.search.model import EncoderUnavailable
+from tooltax.search.encoder_files import EncoderUnavailable
+from tooltax.search.semantic import Semantic, keyword_notice, open_encoder
 from tooltax.search.words import terms
 
 PAIRING_WINDOW = 10_000
@@ -44,7 +44,9 @@ class ToolSpace:
         self.notice: str | None = None
         try:
             encoder = open_encoder(bool(documents) and semantic, encoder=None, download=True)
-            texts = [text for each in documents for text in (each.headline, *each.details())]
+            texts = [
+                text for document in documents for text in (document.headline, *document.details())
+            ]
             vectors = encoder.encode_cached(texts)
             vectors = vectors.reshape(len(documents), -1, vectors.shape[1])
             self.vectors, self.semantic = unit(vectors.mean(axis=1)), True
@@ -53,16 +55,18 @@ class ToolSpace:
             self.notice = keyword_notice(error)
 
     def neighbours(self, tool: Tool, limit: int = 5) -> list[Tool]:
-        """The other tools most like this one, nearest first."""
+        """Return the other tools most like this one, nearest first."""
         own = self._rows[tool.key]
         order = np.argsort(-(self.vectors @ self.vectors[own]), kind="stable")[: limit + 1]
         return [self.tools[row] for row in order if row != own][:limit]
 
     def similar_pairs(self, threshold: float = _INDISTINCT) -> list[SimilarPair]:
-        """Pairs with at least this cosine, closest first; by default, those hard to tell apart.
+        """Return the pairs with at least this cosine, closest first.
 
-        A tool is paired with at most ten later ones, so a thousand copies stay a short list.
-        Only the next `PAIRING_WINDOW` tools are looked at, so that time grows linearly.
+        By default, these are the pairs that are hard to tell apart.
+
+        A tool is paired with at most ten later ones, so a thousand copies stay a short list. Only
+        the next `PAIRING_WINDOW` tools are looked at, so that time grows linearly.
         """
         pairs: list[SimilarPair] = []
         step = max(_BLOCK_CELLS // max(min(len(self.tools), PAIRING_WINDOW), 1), 1)
@@ -85,13 +89,15 @@ class ToolSpace:
 
 
 def _keyword_vectors(documents: Sequence[Document]) -> Floats:
-    """TF-IDF, with each term as the signs of its hash's bits: a fixed width for any vocabulary."""
+    """Make TF-IDF vectors of a fixed width, with each term as its hash's bits."""
     # The parameters that `create_label` and `update_label` share would drown their verbs.
-    bags = [Counter(terms(f"{each.headline} {each.summary}")) for each in documents]
+    bags = [Counter(terms(f"{document.headline} {document.summary}")) for document in documents]
     holders = Counter(term for bag in bags for term in bag)
     vectors = np.zeros((len(bags), _HASH_BITS), np.float32)
     for vector, bag in zip(vectors, bags, strict=True):
-        weights = [n**0.5 * (1 + math.log(len(bags) / holders[term])) for term, n in bag.items()]
+        weights = [
+            times**0.5 * (1 + math.log(len(bags) / holders[term])) for term, times in bag.items()
+        ]
         hashes = b"".join(hashlib.blake2b(term.encode()).digest() for term in bag)
         bits = np.unpackbits(np.frombuffer(hashes, np.uint8)).reshape(len(bag), _HASH_BITS)
         vector += np.array(weights) @ (bits - 0.5)

@@ -1,10 +1,10 @@
-"""Text to the terms that keyword search matches."""
+"""Turns text into the terms that keyword search matches."""
 
 import re
 import unicodedata
 from functools import lru_cache
 
-from Stemmer import Stemmer
+import snowballstemmer
 
 from tooltax._util.text import name_words
 from tooltax.search.lexicon import ABBREVIATIONS, STOP_WORDS
@@ -28,7 +28,7 @@ def terms(text: str) -> list[str]:
 
 
 def latin_share(text: str) -> float:
-    """The share of the words that are in the Latin script."""
+    """Return the share of the words that are in the Latin script."""
     scripts = [_script(run) for run in _RUN.findall(text) if run[0].isalpha()]
     return scripts.count("LATIN") / len(scripts) if scripts else 1.0
 
@@ -50,7 +50,7 @@ def _terms_of_run(run: str) -> list[str]:
         words.append(run.lower())  # "GitHub" is also "github".
     full = " ".join(ABBREVIATIONS.get(word.removesuffix("s"), word) for word in words).split()
     # A stemmer holds state, so threads cannot share one.
-    stemmer = Stemmer(_STEMMERS.get(_script(run), "english"), 0)
+    stemmer = snowballstemmer.stemmer(_STEMMERS.get(_script(run), "english"))
     return list(stemmer.stemWords([word for word in full if word not in _STOP_WORDS]))
 
 

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +17,7 @@ from tooltax.cli.sources import SourceOptions, TakesSources
     type=options.PATH,
     required=True,
     metavar="FILE",
-    help='JSON lines: {"query": "…", "expected": ["tool"]}.',
+    help="JSON lines, a JSON array or CSV, with `query` and `expected`.",
 )
 @click.option(
     "--ranker",
@@ -53,28 +54,17 @@ def command(
     Example:
       tooltax recall github.json --queries requests.jsonl --min-hit-at-5 90%
     """
-    from tooltax.report.recall import Ranker, render
-    from tooltax.scoring import RANK_DEPTH, Outcome, read_queries, score_recall
-    from tooltax.search import PlainBm25
+    from tooltax.report.recall import render
+    from tooltax.scoring import measure_recall
 
     if learn and ranker == "keyword":
         raise click.BadParameter("plain BM25 does not learn.", param_hint="--learn")
     catalog = read_tools(sources)
-    labelled = read_queries(queries, catalog)
-    examples = read_queries(learn, catalog) if learn else []
-    used: Ranker = ranker
-    if ranker == "keyword":
-        plain = PlainBm25(catalog)
-        rankings = [plain.rank(each.query, RANK_DEPTH) for each in labelled]
-    else:
-        index = open_index(catalog, encoder)
-        index.learn((each.query, key) for each in examples for key in each.expected)
-        rankings = [[hit.tool.key for hit in index.search(q.query, RANK_DEPTH)] for q in labelled]
-        if index.notice:
-            used = "no-encoder"
-            notice(index.notice)
-    recall = score_recall(map(Outcome, labelled, rankings), catalog)
-    emit(render(recall, catalog, used, form, sources.as_arguments), output)
+    opener = partial(open_index, encoder=encoder) if ranker == "hybrid" else None
+    recall = measure_recall(catalog, queries, learn=learn, open_index=opener)
+    if recall.notice:
+        notice(recall.notice)
+    emit(render(recall, catalog, form, sources.as_arguments), output)
     if least is not None and catalog.partial:
         fail_gate(["some tools could not be read, and they might outrank the others."])
     if least is not None and round(recall.hit_at_5.value - least, 12) < 0:

@@ -1,4 +1,4 @@
-"""Scoring tools by what a query means."""
+"""Scores tools by what a query means."""
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ import numpy as np
 
 from tooltax.search.documents import Document
 from tooltax.search.encoder import Encoder, Floats, unit
-from tooltax.search.model import EncoderUnavailable, locate
+from tooltax.search.encoder_files import EncoderUnavailable, locate
 from tooltax.search.words import latin_share
 
 Semantic = bool | Literal["cached", "lazy"]
@@ -16,15 +16,15 @@ Semantic = bool | Literal["cached", "lazy"]
 _PULL = 0.6
 
 
-class Meaning:
-    """Every tool is scored by its headline, and the likeliest by their details too.
+class SemanticScorer:
+    """Scores every tool by its headline, and the likeliest by their details too.
 
     The details hold most of the tokens, so they are encoded when first needed.
     """
 
     def __init__(self, encoder: Encoder, documents: Sequence[Document]) -> None:
         self._encoder = encoder
-        self._headlines = encoder.encode_cached([each.headline for each in documents])
+        self._headlines = encoder.encode_cached([document.headline for document in documents])
         tools, width = self._headlines.shape
         self._details = np.zeros((tools, 2, width), np.float32)
         self._unread = dict(enumerate(documents))
@@ -32,11 +32,11 @@ class Meaning:
         self._shifts: tuple[list[int], Floats] = [], self._headlines[:0]
 
     def trust(self, query: str) -> float:
-        """To the default encoder all Russian looks alike, and so does all Chinese."""
+        """Weigh meaning for a query. To the default encoder, all non-Latin text is alike."""
         return min(2 * latin_share(query), 1) if self._encoder.latin_only else 1
 
     def scores(self, query: str, likeliest: Callable[[Floats], list[int]]) -> tuple[Floats, Floats]:
-        """Each tool's likeness to the query, and what learning adds to it.
+        """Return each tool's likeness to the query, and what learning adds to it.
 
         `likeliest` picks rows, given the likeness of the headlines.
         """
@@ -53,7 +53,7 @@ class Meaning:
         return likeness, learnt
 
     def learn(self, examples: Sequence[tuple[str, int]]) -> None:
-        """One writer at a time. Readers need no lock, as the shifts are replaced whole."""
+        """Learn from one thread at a time. Readers need no lock: shifts are replaced whole."""
         rows = list(dict.fromkeys([*self._pulled, *(row for _, row in examples)]))
         wholes = unit(self._views_of(rows).sum(axis=1))
         self._pulled = dict(zip(rows, wholes, strict=True)) | self._pulled
@@ -65,8 +65,8 @@ class Meaning:
 
     def read(self, rows: Iterable[int]) -> None:
         """Encode the details of these tools. No lock: two threads would write the same values."""
-        if unread := {row: each for row in rows if (each := self._unread.get(row))}:
-            texts = [text for each in unread.values() for text in each.details()]
+        if unread := {row: document for row in rows if (document := self._unread.get(row))}:
+            texts = [text for document in unread.values() for text in document.details()]
             vectors = self._encoder.encode_cached(texts)
             self._details[list(unread)] = vectors.reshape(len(unread), 2, -1)
             for row in unread:
@@ -85,5 +85,5 @@ def open_encoder(semantic: Semantic, encoder: str | Path | None, download: bool)
 
 
 def keyword_notice(error: EncoderUnavailable) -> str | None:
-    """None where there is no cause to give, as no encoder was wanted."""
+    """Tell the user why meaning is not used. None if no encoder was wanted."""
     return f"Matching by keywords only: {error}." if error.args else None

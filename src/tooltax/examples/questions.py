@@ -1,4 +1,4 @@
-"""Questions for the shards example, each with exactly one right tool."""
+"""Generates questions for the shards example, each with exactly one right tool."""
 
 import random
 from typing import NamedTuple
@@ -34,11 +34,11 @@ def shard_name(number: int) -> str:
 
 def shard_questions(tool_count: int, questions: int, seed: int = 0) -> list[ShardQuestion]:
     """Questions on the first `tool_count` shards. Each is asked about before any is repeated."""
-    chance = random.Random(seed)
-    numbers = chance.sample(range(tool_count), tool_count)
+    rng = random.Random(seed)
+    numbers = rng.sample(range(tool_count), tool_count)
     asked = []
     for position in range(questions):
         number = numbers[position % tool_count]
-        query = chance.choice(_PHRASINGS).format(number=number, topic=chance.choice(_TOPICS))
+        query = rng.choice(_PHRASINGS).format(number=number, topic=rng.choice(_TOPICS))
         asked.append(ShardQuestion(query, shard_name(number)))
     return asked
