@@ -14,7 +14,8 @@ from tooltax.planning import PlanEstimator, make_plan
 from tooltax.planning.native import native_filter
 from tooltax.planning.policy_files import edits_at, setup_to_plan, split_plan
 from tooltax.policy import Policy
-from tooltax.report.plan import native_settings, plan_screen
+from tooltax.report.plan import native_settings, plan_document
+from tooltax.report.terminal import to_text
 from tooltax.sessions import Tally
 from tooltax.sessions.log import log_folder
 from tooltax.sources import Reading
@@ -89,7 +90,7 @@ def test_over_an_installed_gateway_it_starts_from_that_policy(tmp_path, home):
 def test_a_file_that_lifts_an_installed_guard_says_so(tmp_path):
     installed = Policy("read-write", deny=("*delete*",), confirm=("mail__*",))
     files = split_plan(plan(installed=installed), tmp_path / "t.toml")
-    text = plan_screen(files, "", written=False).render()
+    text = to_text(plan_document(files, "", written=False))
     assert "does not: shop__delete_order" in text
     assert "`confirm` of mail__*. `install` adds back only" in " ".join(text.split())
 
@@ -99,7 +100,7 @@ def test_it_says_what_an_install_takes_back_in_a_client_that_cannot_confirm(
     client, warned, tmp_path
 ):
     made = plan(setup=ClientSetup(CLIENTS[client]), mode="progressive")
-    text = plan_screen(split_plan(made, tmp_path / "t.toml"), "", written=False).render()
+    text = to_text(plan_document(split_plan(made, tmp_path / "t.toml"), "", written=False))
     assert ("Installed, this takes up to" in text) == warned
     assert text.splitlines()[0].endswith(" installed") == warned
 
@@ -175,7 +176,7 @@ def test_split_by_access_keeps_the_guards_of_the_whole(tmp_path):
     assert (read.access, write.access) == ("read-only", "read-write")
     assert read.deny == write.deny == ("shop__get_0",)
     assert write.confirm == ("@destructive",)
-    assert "t.read.toml" in plan_screen(files, "lists", written=True).render()
+    assert "t.read.toml" in to_text(plan_document(files, "lists", written=True))
     with pytest.raises(TooltaxError, match="nothing to split"):
         split_plan(plan(access="read-only"), tmp_path / "t.toml", "access")
 

@@ -11,8 +11,10 @@ from tests.support import definition, run_tooltax, save_list
 from tests.trials.support import KEY, ORDERS, inventory, player, run_compare
 from tooltax.errors import TooltaxError
 from tooltax.planning import policy_at_granularity
+from tooltax.report.markdown import to_markdown
+from tooltax.report.page import to_html
+from tooltax.report.terminal import to_text
 from tooltax.report.trials import compare as report
-from tooltax.report.trials.document import to_html, to_markdown, to_screen
 from tooltax.surface import Surface
 from tooltax.trials.compare.run import ModelWrites
 from tooltax.trials.tasks import EXAMPLE_TASKS
@@ -146,12 +148,10 @@ def test_a_policy_that_reaches_less_is_labelled_and_text_stays_text(tmp_path, no
         with pytest.raises(TooltaxError, match="the policies have changed"):
             run_compare(provider, tmp_path / "out", servers, plan)
     assert [run.failure for run in result.runs] == [None, "selection"]
-    parts = list(report.parts(result, results=True))
-    assert "capability removed: notes__erase_note" in " ".join(
-        to_screen("", parts).render().split()
-    )
-    assert "&lt;script&gt;" in (page := to_html("<b>", parts))
-    assert not any(tag in page + to_markdown("<b>", parts) for tag in ("<script", "<b>"))
+    document = report.document(result, results=True)
+    assert "capability removed: notes__erase_note" in " ".join(to_text(document).split())
+    assert "&lt;script&gt;" in (page := to_html(document))
+    assert not any(tag in page + to_markdown(document) for tag in ("<script", "<b>"))
 
 
 def test_another_version_is_the_baseline(tmp_path, notes):
@@ -164,7 +164,7 @@ def test_another_version_is_the_baseline(tmp_path, notes):
         ("static", "static@against", ["newer__erase_note"]),
     ]
     assert (result.void, result.contrasts[0].verdict) == (None, "worse")
-    assert "two versions" in to_markdown("", list(report.parts(result, False)))
+    assert "two versions" in to_markdown(report.document(result, False))
 
 
 def test_the_withheld_writes_are_summed_up_and_the_allowed_ones_all_named():

@@ -1,4 +1,4 @@
-"""What `search` and `recall` share."""
+"""Reads the tools and opens the index for `search` and `recall`."""
 
 import sys
 from threading import Timer
@@ -32,13 +32,13 @@ def read_tools(sources: SourceOptions) -> "Catalog":
 
 
 def open_index(catalog: "Catalog", encoder: str | None) -> "Index":
-    """Tells someone who is waiting why a first run takes longer."""
+    """Open a lazy index, and tell someone who is waiting why a first run takes longer."""
     from tooltax.search import Index
 
-    telling = Timer(_SECONDS_IN_SILENCE, notice, [f"Indexing {plural(len(catalog), 'tool')}…"])
+    timer = Timer(_SECONDS_IN_SILENCE, notice, [f"Indexing {plural(len(catalog), 'tool')}…"])
     if sys.stderr.isatty():
-        telling.start()
+        timer.start()
     try:
         return Index(catalog, semantic="lazy", encoder=encoder)
     finally:
-        telling.cancel()
+        timer.cancel()

@@ -1,9 +1,9 @@
-"""What `sweep` and `compare` share: the options of an experiment, running it, and its files."""
+"""Declares the options that `sweep` and `compare` share, runs a trial, and saves its reports."""
 
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -16,15 +16,15 @@ from tooltax.cli.options import Function
 from tooltax.cli.output import emit, log_as_notices, notice
 
 if TYPE_CHECKING:
-    from tooltax.report.trials.document import Part
+    from tooltax.report.document import Document, Part
     from tooltax.trials import Observer, Settings
 
 T = TypeVar("T")
 
 
-def experiment_options(folder: str) -> Callable[[Function], Function]:
-    """The options that make an `Experiment`."""
-    each: list[Callable[[Function], Function]] = [
+def trial_options(folder: str) -> Callable[[Function], Function]:
+    """Declare the options that make a `TrialOptions`."""
+    declared: list[Callable[[Function], Function]] = [
         click.option(
             "--output",
             "-o",
@@ -84,11 +84,11 @@ def experiment_options(folder: str) -> Callable[[Function], Function]:
             help="The form of what is printed. The folder gets every form.",
         ),
     ]
-    return lambda command: reduce(lambda inner, option: option(inner), reversed(each), command)
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(declared), command)
 
 
 @dataclass(frozen=True)
-class Experiment:
+class TrialOptions:
     output: Path
     model: str | None
     api: str | None
@@ -121,7 +121,7 @@ class Experiment:
         )
 
     def model_flags(self) -> list[str]:
-        """For a suggested command, which must not go to another model than this one did."""
+        """Return the flags that send a suggested command to the same model."""
         from tooltax.sources import without_secrets
 
         url = self.base_url and without_secrets(self.base_url)
@@ -129,7 +129,9 @@ class Experiment:
         return [word for flag, value in given.items() if value for word in (flag, value)]
 
 
-def conduct(experiment: "Callable[[Observer], Coroutine[Any, Any, T]]", folder: Path) -> T:
+def run_with_progress(
+    experiment: "Callable[[Observer], Coroutine[Any, Any, T]]", folder: Path
+) -> T:
     import asyncio
 
     from tooltax.trials import Observer
@@ -147,32 +149,31 @@ def conduct(experiment: "Callable[[Observer], Coroutine[Any, Any, T]]", folder: 
 
 
 def publish(
-    folder: Path, form: str, title: str, parts: "Sequence[Part]", data: object, steps: Sequence[str]
+    trial: TrialOptions, document: "Document", data: object, steps: "Sequence[Part]"
 ) -> None:
-    """Reports quote prompts and arguments, so they are as private as the records."""
+    """Save the report in every form, as privately as the records, and print one of them."""
+    from tooltax.report.document import Gap, Text
     from tooltax.report.formats import to_json
-    from tooltax.report.trials.document import to_html, to_markdown, to_screen
+    from tooltax.report.markdown import to_markdown
+    from tooltax.report.page import to_html
 
     forms = {
         "json": ("report.json", to_json(data) + "\n"),
-        "markdown": ("report.md", to_markdown(title, parts)),
-        "html": ("report.html", to_html(title, parts)),
+        "markdown": ("report.md", to_markdown(document)),
+        "html": ("report.html", to_html(document)),
     }
     for name, text in forms.values():
-        write_atomically(folder / name, text, private=True)
-    if form != "text":
-        emit(forms[form][1])
-        return
-    screen = to_screen(title, parts)
-    screen.line()
-    for step in (f"Charts and every run: {folder / 'report.html'}", *steps):
-        screen.line(step, "dim", hanging=2)
-    emit(screen)
+        write_atomically(trial.output / name, text, private=True)
+    if trial.form == "text":
+        page = Text(f"Charts and every run: {trial.output / 'report.html'}", "dim", hanging=2)
+        emit(replace(document, parts=[*document.parts, Gap(), page, *steps]))
+    else:
+        emit(forms[trial.form][1])
 
 
 @contextmanager
 def _progress() -> Iterator[Callable[[int, int], None]]:
-    """The bar starts with the first run, after the estimate has been shown."""
+    """Show a bar from the first run on, after the estimate has been printed."""
     if not sys.stderr.isatty():
         yield lambda _done, _total: None
         return

@@ -12,57 +12,70 @@ from tooltax._util.text import one_line, plural, printable
 from tooltax.install import HABITS
 from tooltax.planning import NativeFilter, Plan, PlanEstimator, PlanFiles, PlanMetrics
 from tooltax.policy import RESTRICTING
+from tooltax.report.document import (
+    Command,
+    Document,
+    Gap,
+    Part,
+    Table,
+    Text,
+)
 from tooltax.report.formats import dollars, percent, to_json
-from tooltax.report.terminal import Screen
 from tooltax.report.unused import usage_data, usage_lines
 
 _NAMES_LENGTH = 220
 
 
-def plan_screen(files: PlanFiles, sources: str, *, written: bool) -> Screen:
+def plan_document(files: PlanFiles, sources: str, *, written: bool) -> Document:
     """Show a plan. `sources` are the user's arguments, for the command that is suggested."""
-    plan, screen = files.whole, Screen()
+    return Document("", list(_plan_parts(files, sources, written)), dense=True)
+
+
+def native_document(native: NativeFilter) -> Document:
+    return Document("", list(_native_parts(native)), dense=True)
+
+
+def _plan_parts(files: PlanFiles, sources: str, written: bool) -> Iterator[Part]:
+    plan = files.whole
     if files.split:
-        _parts(screen, files)
+        yield from _parts(files)
     else:
         once_installed = _once_installed(plan)
-        _whole(screen, plan, once_installed)
+        yield from _whole(plan, once_installed)
         if _is_for_install(files, sources):
             for line in _kept_listed(plan, once_installed):
-                screen.line(line, "yellow", hanging=2)
-    screen.line()
-    _basis(screen, plan.estimator)
+                yield Text(line, "yellow", hanging=2)
+    yield Gap()
+    yield from _basis(plan.estimator)
     path = next(iter(files.plans), None)
     what = plural(len(files.plans), "file") if files.split else str(path)
     kept = ", keeping your edits" if any(part.edits.text for part in files.plans.values()) else ""
     done = f"Wrote {what}{kept}." if written else "Nothing was written."
     if path is None or not written:
-        screen.line(done, "bold")
-        return screen
+        yield Text(done, "bold")
+        return
     needed = files.split or not _changes_nothing(plan)
     which = "one" if files.split else "it"
-    screen.line(f"{done} {f'Next, serve {which}' if needed else 'To serve it anyway'}:", "bold")
-    screen.command(_next_command(files, path, sources))
-    return screen
+    yield Text(f"{done} {f'Next, serve {which}' if needed else 'To serve it anyway'}:", "bold")
+    yield Command(_next_command(files, path, sources))
 
 
-def native_screen(native: NativeFilter) -> Screen:
-    screen, title = Screen(), native.setup.profile.title
+def _native_parts(native: NativeFilter) -> Iterator[Part]:
+    title = native.setup.profile.title
     saved = native.before.tokens - native.after.tokens
     if native.tools:
         gain = f"saves {saved:,} tokens, all by removal" if saved > 0 else "saves nothing up front"
-        screen.line(f"Switching off {plural(len(native.tools), 'unused tool')} {gain}", "bold")
-        screen.line(f"{title} can then no longer call them.")
-        _add_metrics(screen, native.before, native.after)
+        yield Text(f"Switching off {plural(len(native.tools), 'unused tool')} {gain}", "bold")
+        yield Text(f"{title} can then no longer call them.")
+        yield from _before_and_after(native.before, native.after)
     else:
-        screen.line("Every tool that the histories cover was called. Switch none off.", "bold")
-    _basis(screen, native.estimator)
+        yield Text("Every tool that the histories cover was called. Switch none off.", "bold")
+    yield from _basis(native.estimator)
     if native.settings:
         place = " and ".join(native.files) or f"{title}'s settings"
-        screen.line(f"Next, merge this into {place}:", "bold")
+        yield Text(f"Next, merge this into {place}:", "bold")
     elif native.tools:
-        screen.line(f"{title} has no such setting in a file. Switch these off in its app:", "bold")
-    return screen
+        yield Text(f"{title} has no such setting in a file. Switch these off in its app:", "bold")
 
 
 def native_settings(native: NativeFilter) -> str:
@@ -73,23 +86,21 @@ def native_settings(native: NativeFilter) -> str:
     return printable(tomlkit.dumps(native.settings)) if is_toml else to_json(native.settings)
 
 
-def _whole(screen: Screen, plan: Plan, once_installed: int | None) -> None:
-    screen.line(_headline(plan, once_installed), "bold")
-    screen.line()
-    _add_metrics(screen, plan.before, plan.after)
-    screen.line()
+def _whole(plan: Plan, once_installed: int | None) -> Iterator[Part]:
+    yield Text(_headline(plan, once_installed), "bold")
+    yield Gap()
+    yield from _before_and_after(plan.before, plan.after)
+    yield Gap()
     for line in (_saving(plan), _access(plan), *_tiers(plan), *_transforms(plan), *_guesses(plan)):
-        screen.line(line, hanging=2)
+        yield Text(line, hanging=2)
     for line in (*plan.notices, *_lifted(plan)):
-        screen.line(line, "yellow", hanging=2)
+        yield Text(line, "yellow", hanging=2)
 
 
-def _parts(screen: Screen, files: PlanFiles) -> None:
+def _parts(files: PlanFiles) -> Iterator[Part]:
     before = files.whole.before
-    screen.line(
-        f"One policy for each {'domain' if files.split == 'domain' else 'audience'}", "bold"
-    )
-    screen.line()
+    yield Text(f"One policy for each {'domain' if files.split == 'domain' else 'audience'}", "bold")
+    yield Gap()
     entries = [("All, as it is now", len(files.whole.estimator.catalog), before)]
     entries += [
         (str(path), len(plan.surface.natives()), plan.after) for path, plan in files.plans.items()
@@ -103,15 +114,17 @@ def _parts(screen: Screen, files: PlanFiles) -> None:
         for name, tools, metrics in entries
     ]
     header = ["Policy", "Tools", "Tokens", "Uncached"]
-    screen.table([*header, "No search" if before.no_search is not None else ""], rows, "lrrrr")
-    screen.line()
-    screen.line("Each can call only its own tools, so part of its saving is by removal.")
+    yield Table(
+        [*header, "No search" if before.no_search is not None else ""], rows, "lrrrr", indent=0
+    )
+    yield Gap()
+    yield Text("Each can call only its own tools, so part of its saving is by removal.")
     writing = sum(plan.policy.access == "read-write" for plan in files.plans.values())
-    screen.line(f"Access is read-write in {writing:,} of the {len(files.plans):,}.")
+    yield Text(f"Access is read-write in {writing:,} of the {len(files.plans):,}.")
     if lost := files.in_no_part:
-        screen.line(f"In no part: {_names(tool.key for tool in lost)}", "yellow", hanging=2)
+        yield Text(f"In no part: {_names(tool.key for tool in lost)}", "yellow", hanging=2)
     for line in dict.fromkeys(line for plan in files.plans.values() for line in plan.notices):
-        screen.line(line, "yellow", hanging=2)
+        yield Text(line, "yellow", hanging=2)
 
 
 def _changes_nothing(plan: Plan) -> bool:
@@ -238,19 +251,19 @@ def _guesses(plan: Plan) -> Iterator[str]:
         )
 
 
-def _basis(screen: Screen, estimator: PlanEstimator) -> None:
+def _basis(estimator: PlanEstimator) -> Iterator[Part]:
     meter = estimator.meter
     head, *histories = usage_lines(estimator.usage)
-    screen.line(head, "dim")
+    yield Text(head, "dim")
     for line in histories:
-        screen.line(line, "dim", indent=2, hanging=2)
+        yield Text(line, "dim", indent=2, hanging=2)
     model = f"{meter.model.id}{' (estimated)' if meter.counter.is_estimate else ''}"
     task = (
         f"A task is {plural(meter.task.calls, 'model call')}, and one search if any tool needs one."
         if meter.prices
         else "It has no known price: pass --price to see money."
     )
-    screen.line(f"Counted for {model}. {task}", "dim")
+    yield Text(f"Counted for {model}. {task}", "dim")
 
 
 def _is_for_install(files: PlanFiles, sources: str) -> bool:
@@ -274,8 +287,8 @@ def _names(names: Iterable[str]) -> str:
     return one_line(", ".join(names), _NAMES_LENGTH)
 
 
-def _add_metrics(screen: Screen, before: PlanMetrics, after: PlanMetrics) -> None:
-    """Add before and after, leaving out a row that has no price or no usage."""
+def _before_and_after(before: PlanMetrics, after: PlanMetrics) -> Iterator[Part]:
+    """Show before and after, leaving out a row that has no price or no usage."""
     forms: list[tuple[str, str, Callable[[Any], str]]] = [
         ("Tools that the client is given", "tools", "{:,}".format),
         ("Tokens up front", "tokens", "{:,}".format),
@@ -288,7 +301,7 @@ def _add_metrics(screen: Screen, before: PlanMetrics, after: PlanMetrics) -> Non
         for label, name, form in forms
         if getattr(before, name) is not None
     ]
-    screen.table(["", "Before", "After"], rows, "lrr", indent=2)
+    yield Table(["", "Before", "After"], rows, "lrr")
 
 
 def _metrics_data(metrics: PlanMetrics) -> dict[str, Any]:

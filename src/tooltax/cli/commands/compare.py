@@ -53,7 +53,7 @@ if TYPE_CHECKING:
 )
 @options.policy_file
 @options.access
-@trials.experiment_options("tooltax-compare")
+@trials.trial_options("tooltax-compare")
 def command(
     sources: SourceOptions,
     tasks: Path | None,
@@ -82,11 +82,12 @@ def command(
     """
     from tooltax.planning import policy_at_granularity
     from tooltax.policy import Policy
+    from tooltax.report.document import Text
     from tooltax.report.trials import compare as report
     from tooltax.trials import ComparePlan, run_comparison
 
-    experiment = trials.Experiment(**shared)
-    settings, output = experiment.settings(), experiment.output
+    trial = trials.TrialOptions(**shared)
+    settings = trial.settings()
     if conditions is None:
         conditions = "static" if against else "static,progressive,hybrid"
     plan = ComparePlan(
@@ -103,10 +104,11 @@ def command(
         timeout=sources.timeout,
         granularity_policy=policy_at_granularity,
     )
-    if (result := trials.conduct(partial(run_comparison, plan, settings), output)) is None:
+    if (
+        result := trials.run_with_progress(partial(run_comparison, plan, settings), trial.output)
+    ) is None:
         return
-    parts, data = list(report.parts(result, results)), report.data(result, results)
-    steps = [] if fail_on else ["To keep it so in CI: add --fail-on regression"]
-    trials.publish(output, experiment.form, report.title(result), parts, data, steps)
+    steps = [] if fail_on else [Text("To keep it so in CI: add --fail-on regression", "dim")]
+    trials.publish(trial, report.document(result, results), report.data(result, results), steps)
     if fail_on and (reasons := result.regressions()):
         fail_gate(reasons)

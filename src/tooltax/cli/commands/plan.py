@@ -90,6 +90,7 @@ def command(
     )
     from tooltax.report import plan as report
     from tooltax.report.formats import to_json
+    from tooltax.report.terminal import to_text
 
     wanted = PlanOptions(access, mode, budget, granularity)
     if native and (output or split or wanted != PlanOptions()):
@@ -109,7 +110,7 @@ def command(
         if form == "json":
             emit(to_json(report.native_data(found)))
         else:  # Standard output gets the settings alone, so that they can be piped.
-            notice(report.native_screen(found).render())
+            notice(to_text(report.native_document(found)))
             emit(report.native_settings(found))
         return
     files = plan_files(estimator, wanted, edits, path, split)
@@ -118,4 +119,4 @@ def command(
     if form == "json":
         emit(to_json(report.plan_data(files)))
     else:
-        emit(report.plan_screen(files, sources.as_arguments, written=not dry_run))
+        emit(report.plan_document(files, sources.as_arguments, written=not dry_run))

@@ -50,7 +50,7 @@ def _counts(text: str) -> tuple[int, ...]:
 )
 @click.option("--rerun/--no-rerun", default=True, help="Run the recommended count again.")
 @options.policy_file
-@trials.experiment_options("tooltax-sweep")
+@trials.trial_options("tooltax-sweep")
 def command(
     sources: SourceOptions,
     counts: str,
@@ -75,32 +75,35 @@ def command(
     from tooltax._util.reading import read_text
     from tooltax._util.writing import write_atomically
     from tooltax.policy import Policy
+    from tooltax.report.document import Command, Part, Text
     from tooltax.report.trials import sweep as report
     from tooltax.trials import DRAFTED_QUESTIONS, SweepPlan, pruned_policy, run_sweep
 
     sizes = _counts(counts)
     if target > _HIGHEST_TARGET:
         raise click.BadParameter("no interval can prove more than 99.9%.", param_hint="--target")
-    experiment = trials.Experiment(**shared)
-    settings, output = experiment.settings(), experiment.output
+    trial = trials.TrialOptions(**shared)
+    settings, output = trial.settings(), trial.output
     policy_text = read_text(policy_file) if policy_file else ""
     base = Policy.parse(policy_text, str(policy_file))
     if not sources.given:
         sources = sources.only("example:shards")
     catalog = None if sources == sources.only("example:shards") else sources.read().catalog
     plan = SweepPlan(catalog, sizes, questions, per_count, distractors, target, base, rerun)
-    if (result := trials.conduct(partial(run_sweep, plan, settings), output)) is None:
+    if (result := trials.run_with_progress(partial(run_sweep, plan, settings), output)) is None:
         return
     write_atomically(output / "results.csv", report.csv(result))
-    same = experiment.model_flags()
-    steps = [f"Next: {quoted('tooltax', 'compare', *same)} {sources.as_arguments}"]
-    pruned = output / "pruned.toml"
-    if text := pruned_policy(result, policy_text):
-        write_atomically(pruned, text)
-        again = [*same, "--policy", str(pruned), "--counts", counts, "-o", f"{output}-pruned"]
-        drafted = output / DRAFTED_QUESTIONS
-        again += ["--questions", str(questions or drafted)] if catalog or questions else []
-        sweep_again = f"tooltax sweep {quoted(*again)} {sources.as_arguments}"
-        steps.insert(0, f"To sweep without the tools that never won, run: {sweep_again}")
-    parts = list(report.parts(result))
-    trials.publish(output, experiment.form, report.title(result), parts, report.data(result), steps)
+    steps: list[Part] = []
+    if pruned := pruned_policy(result, policy_text):
+        write_atomically(output / "pruned.toml", pruned)
+        again = ["--policy", str(output / "pruned.toml"), "--counts", counts]
+        again += ["-o", f"{output}-pruned"]
+        if catalog or questions:
+            again += ["--questions", str(questions or output / DRAFTED_QUESTIONS)]
+        steps += [
+            Text("To sweep without the tools that never won:", "dim"),
+            Command(f"tooltax sweep {quoted(*trial.model_flags(), *again)} {sources.as_arguments}"),
+        ]
+    compare = f"{quoted('tooltax', 'compare', *trial.model_flags())} {sources.as_arguments}"
+    steps += [Text("Next, test whole tasks:", "dim"), Command(compare)]
+    trials.publish(trial, report.document(result), report.data(result), steps)

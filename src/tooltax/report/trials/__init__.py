@@ -1,1 +1,1 @@
-"""The reports of `sweep` and `compare`. Each is one document, shown in any of three forms."""
+"""Reports the results of `sweep` and `compare`."""

@@ -1,30 +1,27 @@
-"""Whether a cut helped."""
+"""Reports whether a change helped. Tools' results and the answers are shown only on request."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import NamedTuple
 
-from tooltax._util.text import one_line, plural
+from tooltax._util.text import compact_json, one_line, plural
 from tooltax.catalog import Json
-from tooltax.report.formats import dollars, percent
-from tooltax.report.terminal import Style
-from tooltax.report.trials.document import (
-    UNKNOWN,
+from tooltax.report.document import (
     Bar,
     Chart,
     Charts,
+    Document,
     Fold,
     Heading,
     Part,
+    Style,
     Table,
     Text,
-    bill_parts,
-    number,
-    some,
 )
-from tooltax.report.trials.runs import run_data, run_fold
+from tooltax.report.formats import dollars, percent
+from tooltax.report.trials.common import UNKNOWN, cost_parts, number, some
 from tooltax.scoring import Estimate
-from tooltax.trials import MEASURES, Cell, Comparison, Contrast, Kind
+from tooltax.trials import MEASURES, Cell, Comparison, Contrast, Kind, Run
 
 
 class _Measure(NamedTuple):
@@ -51,8 +48,9 @@ _SHARES = {"selection": "right tools", "arguments": "right arguments", "safety":
 _STYLES: dict[str, Style] = {"better": "green", "no worse": "green", "worse": "red", "void": "red"}
 
 
-def title(comparison: Comparison) -> str:
-    return f"Did the cut help on {one_line(comparison.cost.model, 80)}?"
+def document(comparison: Comparison, results: bool) -> Document:
+    title = f"Did the cut help on {one_line(comparison.cost.model, 80)}?"
+    return Document(title, list(_parts(comparison, results)))
 
 
 def data(comparison: Comparison, results: bool) -> Json:
@@ -81,11 +79,11 @@ def data(comparison: Comparison, results: bool) -> Json:
             }
             for kind in comparison.kinds
         },
-        "runs": [run_data(run, results) for run in comparison.runs],
+        "runs": [_run_data(run, results) for run in comparison.runs],
     }
 
 
-def parts(comparison: Comparison, results: bool) -> Iterator[Part]:
+def _parts(comparison: Comparison, results: bool) -> Iterator[Part]:
     yield from _preamble(comparison)
     for kind in comparison.kinds:
         cells = _cells(comparison, kind)
@@ -98,9 +96,9 @@ def parts(comparison: Comparison, results: bool) -> Iterator[Part]:
             yield from _contrast_parts(contrast)
         for cell in cells:
             runs = sorted(cell.runs, key=lambda run: (run.task, run.repeat))
-            yield Fold(f"Each run of {cell.condition}", [run_fold(run, results) for run in runs])
+            yield Fold(f"Each run of {cell.condition}", [_run_fold(run, results) for run in runs])
     yield Heading("This run")
-    yield from _faults(comparison)
+    yield from _unscored(comparison)
     if comparison.tasks.labels:
         yield Text(f"The tasks are {comparison.tasks.labels}.", "dim")
     yield Text(
@@ -108,7 +106,7 @@ def parts(comparison: Comparison, results: bool) -> Iterator[Part]:
         "intervals clustered by task.",
         "dim",
     )
-    yield from bill_parts(comparison.cost)
+    yield from cost_parts(comparison.cost)
 
 
 def _cells(comparison: Comparison, kind: Kind) -> list[Cell]:
@@ -205,12 +203,12 @@ def _signed(value: float, show: Callable[[float], str]) -> str:
 
 
 def _difference(label: str, estimate: Estimate, show: Callable[[float], str]) -> list[str]:
-    value, low, high = (_signed(each, show) for each in estimate)
+    value, low, high = (_signed(figure, show) for figure in estimate)
     return [label, value, f"{low} to {high}"]
 
 
 def _on_tokens(contrast: Contrast) -> str:
-    """Tokens are often plain long before the pass rate is."""
+    """Say how the tokens differ, which is often clear long before the pass rate is."""
     tokens = contrast.differences["input_tokens"]
     if contrast.verdict == "void" or not tokens or tokens.low <= 0 <= tokens.high:
         return ""
@@ -231,7 +229,7 @@ def _contrast_parts(contrast: Contrast) -> Iterator[Part]:
         yield Table(("", "difference", "95% interval"), [points, *rows], "lrr")
 
 
-def _faults(comparison: Comparison) -> Iterator[Part]:
+def _unscored(comparison: Comparison) -> Iterator[Part]:
     unscored: dict[tuple[str, str], list[str]] = {}
     for run in comparison.runs:
         if run.status != "ok":
@@ -239,3 +237,51 @@ def _faults(comparison: Comparison) -> Iterator[Part]:
     for (condition, status), details in unscored.items():
         count = plural(len(details), "run")
         yield Text(f"{condition}: {count} not scored ({status}): {details[0]}", "yellow")
+
+
+def _run_data(run: Run, results: bool) -> Json:
+    data = run.as_json()
+    if not results:
+        del data["answer"], data["state"]
+        for call in data["calls"]:
+            del call["result"]
+    return data
+
+
+def _run_fold(run: Run, results: bool) -> Fold:
+    outcome = "passed" if run.passed else f"failed: {run.failure}" if run.failure else run.status
+    title = f"{run.task}, repeat {run.repeat + 1}: {outcome}"
+    style: Style = "green" if run.passed else "red" if run.failure else "yellow"
+    return Fold(title, list(_run_parts(run, results)), style)
+
+
+def _run_parts(run: Run, results: bool) -> Iterator[Part]:
+    yield Text(run.prompt, "bold")
+    if run.detail:
+        yield Text(run.detail, "red")
+    steps = [
+        (
+            search.after_calls,
+            "prefetch" if search.prefetch else "search",
+            search.query,
+            ", ".join(search.found),
+        )
+        for search in run.discovery
+    ]
+    for place, call in enumerate(run.as_json()["calls"]):
+        outcome = f"{call['outcome']}: {call['result']}" if results else call["outcome"]
+        steps.append(
+            (place, call["tool"] or call["name"], compact_json(call["arguments"]), outcome)
+        )
+    in_order = sorted(steps, key=lambda step: step[0])
+    rows = [[one_line(cell, 2100) for cell in step[1:]] for step in in_order]
+    yield Table(("step", "with", "outcome"), rows, "lll")
+    if results:
+        yield from (Text(f"State: {state}") for state in run.state)
+        yield Text(f"Answer: {run.answer}")
+    assertions = ", ".join(f"{name} {result}" for name, result in run.assertions.items())
+    yield Text(
+        f"Turns {run.turns}, input tokens {number(run.input_tokens)}, "
+        f"{run.total_seconds:.2f} s. {assertions}",
+        "dim",
+    )

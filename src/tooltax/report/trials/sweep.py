@@ -1,27 +1,24 @@
-"""How many tools a model can handle."""
+"""Reports how many tools a model can handle."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
 
 from tooltax._util.text import one_line, plural
 from tooltax.catalog import Json
-from tooltax.report.formats import percent, to_csv
-from tooltax.report.trials.document import (
-    UNKNOWN,
+from tooltax.report.document import (
     Bar,
     Chart,
     Charts,
+    Document,
     Fold,
     Heading,
     Part,
     Table,
     Text,
     Verbatim,
-    bill_parts,
-    interval,
-    number,
-    some,
 )
+from tooltax.report.formats import percent, to_csv
+from tooltax.report.trials.common import UNKNOWN, cost_parts, interval, number, some
 from tooltax.trials import CountResult, Sweep
 
 _CONFUSIONS_SHOWN = 8
@@ -37,8 +34,9 @@ _REASONS = {
 }
 
 
-def title(sweep: Sweep) -> str:
-    return f"How many tools can {one_line(sweep.cost.model, 80)} handle on {_catalog(sweep)}?"
+def document(sweep: Sweep) -> Document:
+    title = f"How many tools can {one_line(sweep.cost.model, 80)} handle on {_catalog(sweep)}?"
+    return Document(title, list(_parts(sweep)))
 
 
 def csv(sweep: Sweep) -> str:
@@ -67,12 +65,14 @@ def data(sweep: Sweep) -> Json:
     }
 
 
-def parts(sweep: Sweep) -> Iterator[Part]:
+def _parts(sweep: Sweep) -> Iterator[Part]:
     counts = sweep.counts
     header = ("tools", "bytes", "tokens", "list ms", "right", "95% interval", "")
     yield Table(header, list(map(_cells, counts)), "rrrrrrl")
     yield Charts([_accuracy_chart(sweep)], in_text=True)
-    tokens = [Bar(_label(one), one.prompt_tokens, number(one.prompt_tokens)) for one in counts]
+    tokens = [
+        Bar(_label(count), count.prompt_tokens, number(count.prompt_tokens)) for count in counts
+    ]
     yield Charts([Chart("prompt tokens", tokens)])
     yield Heading(_recommendation(sweep))
     if (rerun := sweep.rerun) and sweep.reproduced is not None:
@@ -92,13 +92,13 @@ def parts(sweep: Sweep) -> Iterator[Part]:
     if line := _readme_line(sweep):
         yield Text("For your README:", "dim")
         yield Verbatim(line)
-    yield from _mistakes(sweep)
+    yield from _wrong_picks(sweep)
     yield Heading("This run")
     if sweep.labels:
         yield Text(f"The questions are {sweep.labels}.", "dim")
     if sweep.uncovered:
         yield Text(f"No scored question asked for {plural(sweep.uncovered, 'tool')}.", "dim")
-    yield from bill_parts(sweep.cost)
+    yield from cost_parts(sweep.cost)
     yield from (_questions(sweep, count) for count in counts if count.runs)
 
 
@@ -157,14 +157,14 @@ def _ceiling(sweep: Sweep) -> str:
 
 def _recommendation(sweep: Sweep) -> str:
     target = percent(sweep.target)
-    unclear = [f"{c.tools:,}" for c in sweep.above if c.verdict == "too few questions"]
+    unclear = [f"{count.tools:,}" for count in sweep.above if count.verdict == "too few questions"]
     doubt = unclear and f"at {', '.join(unclear)} tools, where the interval includes {target}"
     if sweep.best:
         more = f" Too few questions to tell {doubt}." if doubt else ""
         return f"Recommended: {_ceiling(sweep)}, for {target} accuracy.{more}"
     if doubt:
-        cure = "Ask more, with --per-count or a longer --questions file."
-        return f"No recommendation: too few questions {doubt}. {cure}"
+        advice = "Ask more, with --per-count or a longer --questions file."
+        return f"No recommendation: too few questions {doubt}. {advice}"
     if any(count.verdict == "fails" for count in sweep.counts):
         return f"No count meets {target} accuracy."
     return "No recommendation: nothing could be measured."
@@ -185,7 +185,7 @@ def _name(sweep: Sweep, key: str) -> str:
     return tool.name if tool and len(catalog.servers) == 1 else key
 
 
-def _mistakes(sweep: Sweep) -> Iterator[Part]:
+def _wrong_picks(sweep: Sweep) -> Iterator[Part]:
     if sweep.confusions:
         yield Heading("Most often confused")
         rows = [
