@@ -239,6 +239,18 @@ def test_a_call_to_no_tool_is_counted(tmp_path, notes):
     assert (cell.passed, cell.rejected_calls) == (1, 1)
 
 
+def test_a_call_that_the_schema_refuses_is_rejected_and_not_sent(tmp_path):
+    def model(request):
+        if "status" in request.prompts[0] and len(request.results) < 2:
+            return Call("get_order", {"order_id": "A-1003" if request.results else "first"})
+        return "Done."
+
+    with Provider(model) as provider:
+        result = run_compare(provider, tmp_path, inventory("example:orders"))
+    (run,) = (run for run in result.runs if "status" in run.prompt)
+    assert ([call.outcome for call in run.calls], run.passed) == (["invalid", "ok"], True)
+
+
 def test_an_overflow_is_not_scored_and_fails_the_gate(tmp_path, notes):
     with Provider(player(ERASE), window=50) as provider:
         result = run_compare(provider, tmp_path / "out", *notes)

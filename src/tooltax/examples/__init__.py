@@ -9,11 +9,23 @@ from tooltax.examples.questions import shard_questions
 if TYPE_CHECKING:
     from socket import socket
 
-__all__ = ["NAMES", "SETTINGS", "require_example", "run", "shard_questions"]
+__all__ = [
+    "CLOSE_STATE",
+    "NAMES",
+    "OPEN_STATE",
+    "SETTINGS",
+    "STATE_KEY",
+    "require_example",
+    "run",
+    "shard_questions",
+]
 
 NAMES = ("orders", "shards", "home")
 SETTINGS = ("ORDERS_ACCESS", "TOOL_COUNT")
 """The environment variables that the servers read, which whoever launches one must pass on."""
+STATE_KEY = "tooltax/state"
+"""The key in a call's `_meta` that tells `isolated_state` which run the call belongs to."""
+OPEN_STATE, CLOSE_STATE = "tooltax.open_state", "tooltax.close_state"
 
 
 def require_example(name: str) -> None:

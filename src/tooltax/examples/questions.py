@@ -33,7 +33,7 @@ def shard_name(number: int) -> str:
 
 
 def shard_questions(tool_count: int, questions: int, seed: int = 0) -> list[ShardQuestion]:
-    """Questions on the first `tool_count` shards. Each is asked about before any is repeated."""
+    """Generate questions that ask about each shard once before any is repeated."""
     rng = random.Random(seed)
     numbers = rng.sample(range(tool_count), tool_count)
     asked = []

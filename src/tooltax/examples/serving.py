@@ -1,4 +1,4 @@
-"""What the example servers share: their hints, and how a function becomes a tool."""
+"""Builds an example server from plain functions and their hints."""
 
 import inspect
 from collections.abc import Callable, Iterable
@@ -22,7 +22,7 @@ def writes(*, destructive: bool = False, idempotent: bool = True) -> ToolAnnotat
 
 
 def server_of(name: str, tools: Iterable[HintedTool]) -> MCPServer:
-    """Tools are coroutines that never wait, so that no two calls interleave on shared state."""
+    """Serve coroutines that never wait, so that no two calls interleave on shared state."""
     server = MCPServer(name, log_level="WARNING")
     for function, hints in tools:
         # A docstring's indentation would be billed with every request.

@@ -44,9 +44,11 @@ class Agent:
         may_cut = api == Api.OPENAI_CHAT or not model_profile(model.endpoint.model).known
         self._truncation = TruncationDetector(api, self._calibrate) if may_cut else None
 
-    async def converse(self, host: AsyncHost, run: Run, limits: RunLimits) -> None:
+    async def converse(
+        self, host: AsyncHost, run: Run, limits: RunLimits, chat: AsyncConversation | None = None
+    ) -> None:
         """Put `run.prompt` to the model, and fill in all of the record but the verdict."""
-        chat, clock = host.conversation(), Clock()
+        chat, clock = chat or host.conversation(), Clock()
         started = time.perf_counter()
         try:
             await chat.ask(run.prompt)

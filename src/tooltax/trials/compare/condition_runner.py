@@ -1,6 +1,6 @@
 """Runs tasks under one condition of a comparison."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Hashable
 from contextlib import asynccontextmanager
 from dataclasses import asdict, replace
 
@@ -8,7 +8,6 @@ from tooltax.catalog import Catalog, Json, Tool
 from tooltax.cost import count_request
 from tooltax.errors import TooltaxError
 from tooltax.policy import Policy
-from tooltax.runtime import DryRunBackend
 from tooltax.trials.agent import FEWEST_TOKENS, RunLimits
 from tooltax.trials.compare.conditions import Condition
 from tooltax.trials.compare.environment import TaskEnvironment
@@ -34,7 +33,7 @@ class ConditionRunner:
         self._condition = condition
         self._allowed = allowed
         self._registry: tuple[Catalog, Registry] | None = None
-        backend = DryRunBackend(environment, self._may_write)
+        backend = environment.backend(self._may_write)
         try:
             self._host = experiment.host(
                 backend, condition.policy, condition.way, prefetch=condition.prefetch
@@ -86,11 +85,12 @@ class ConditionRunner:
     async def run_task(self, name: str, task: Task, repeat: int) -> Run:
         run = Run(name, "run", self.name, task.id, task.kind, repeat, task.prompt)
         run.expected = [step.tool for step in task.calls]
+        chat = self._host.conversation()
         try:
-            async with self._environment.fresh(task):
-                await self._experiment.agent.converse(self._host, run, self._limits)
+            async with self._environment.fresh(task, chat.id):
+                await self._experiment.agent.converse(self._host, run, self._limits, chat)
                 if run.status == "ok":
-                    await self._score(run, task)
+                    await self._score(run, task, chat.id)
         except RunError as error:
             run.status, run.detail = error.status, str(error)
             run.passed = run.failure = None
@@ -98,19 +98,19 @@ class ConditionRunner:
             self._registry = self._environment.catalog, Registry.of(self._environment.admitted())
         return self._registry[1].stamp(run)
 
-    async def _score(self, run: Run, task: Task) -> None:
+    async def _score(self, run: Run, task: Task, conversation: Hashable) -> None:
         for call in run.calls:
             if call.outcome in ("lost", "unavailable"):
                 raise RunError("error", f"{call.key} got no answer from its server")
         steps = (*task.calls, *(check.call for check in task.checks))
         canned = any(call.outcome == "withheld" for call in run.calls)
         checked = bool(task.checks) and not canned and all(map(self._reaches_server, steps))
-        error = await self._environment.state_error(task, run) if checked else None
+        error = await self._environment.state_error(task, run, conversation) if checked else None
         score(run, task, Evidence(self._visible, self._writers, error, checked))
 
     def _reaches_server(self, step: Step) -> bool:
         tool = self._environment.catalog.get(step.tool)
-        if tool is None or tool.server not in self._environment.live:
+        if tool is None or tool.server not in self._environment.pool.live:
             return False
         return self._may_write(tool) or self._reads(tool, step)
 

@@ -41,7 +41,7 @@ async def run_comparison(
         environments: dict[str, TaskEnvironment] = {}
         for suffix, inventory in _versions(plan).items():
             environments[suffix] = TaskEnvironment(inventory.members, plan.timeout)
-            stack.push_async_callback(environments[suffix].close)
+            stack.push_async_callback(environments[suffix].pool.close)
             await environments[suffix].open()
         before = {
             suffix: Registry.of(environment.admitted())
@@ -215,7 +215,7 @@ class ModelWrites:
             for name in plan.conditions:
                 surface = Surface(catalog, condition(name, plan, catalog, TaskSet(())).policy)
                 for tool in surface.natives():
-                    if tool.server not in environment.live:
+                    if tool.server not in environment.pool.live:
                         saved.add(tool.key)
                     elif environment.is_real(tool.key) and not surface.decide(tool, {}).read_only:
                         real.add(tool.key)
