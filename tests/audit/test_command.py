@@ -129,7 +129,8 @@ def test_clients_are_never_summed_and_one_that_defers_loads_little(tmp_path, hom
     assert cline["loaded_tokens"] == cline["full_tokens"] < claude["full_tokens"]
     headline = run_tooltax("audit", "--client", "claude-code").stdout.splitlines()[0]
     assert headline.startswith(f"Claude Code loads {claude['up_front_tokens']:,} tokens up front")
-    assert cline["up_front_tokens"] == cline["loaded_tokens"] + cline["prefix_tokens"]
+    added = cline["loaded_tokens"] + cline["prefix_tokens"] - report["hidden_prompt_tokens"]
+    assert cline["up_front_tokens"] == added
     planned = run_tooltax("plan", "--client", "cline", "--mode=progressive", "--dry-run").stdout
     for text in (planned, run_tooltax("audit", "--client", "cline").stdout):
         assert f" {cline['up_front_tokens']:,} tokens " in text.splitlines()[0]

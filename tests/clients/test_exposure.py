@@ -33,8 +33,8 @@ def exposure(setup, catalog, model="claude-sonnet-5-5"):
         ("codex", "gpt-5.4", 5, "hidden"),
         ("codex", "gpt-5.2-codex", 5, "full"),
         ("codex", "claude-sonnet-5-5", 5, "hidden"),
-        ("copilot", "claude-sonnet-4", 30, "named"),
-        ("copilot", "claude-sonnet-4", 29, "full"),
+        ("copilot", "claude-sonnet-4", 14, "named"),
+        ("copilot", "claude-sonnet-4", 13, "full"),
         ("copilot", "claude-haiku-4-5", 50, "named"),
         ("vscode", "claude-opus-4-1", 5, "full"),
         ("vscode", "claude-opus-4-5", 5, "named"),
@@ -43,7 +43,8 @@ def exposure(setup, catalog, model="claude-sonnet-5-5"):
         ("vscode", "gemini-2.5-pro", 5, "full"),
         ("cursor", "gemini-2.5-pro", 5, "named"),
         ("gemini", "gemini-2.5-pro", 200, "full"),
-        ("claude-desktop", "claude-sonnet-5-5", 200, "full"),
+        ("claude-desktop", "claude-sonnet-5-5", 200, "named"),
+        ("windsurf", "claude-sonnet-5-5", 200, "hidden"),
     ],
 )
 def test_default_settings(client, model, count, loaded):
@@ -83,7 +84,7 @@ def test_always_load_marks_and_other_clients_servers(machine):
     result = exposure(find_setup(CLIENTS["claude-code"], machine), catalog)
     assert [tool.key for tool in result.full] == ["db__tool_0", "web__marked"]
     assert [tool.key for tool in result.named] == ["web__tool_0"]
-    assert "Not seen: plugins, claude.ai connectors and managedMcpServers." in result.notes
+    assert "Not seen: claude.ai connectors and managedMcpServers." in result.notes
 
 
 @pytest.mark.parametrize("entry_says", [True, False])
@@ -104,13 +105,13 @@ def test_copilots_settings(machine):
 
 def test_instructions_are_cut_as_the_client_cuts_them(machine):
     catalog = Catalog((replace(catalog_of(db=tools(1)).servers[0], instructions="x" * 5000),))
-    assert exposure("claude-code", catalog).instructions == ("x" * 4096,)
+    assert exposure("claude-code", catalog).instructions == (f"## db\n{'x' * 4096}\n\n",)
     assert exposure("zed", catalog).instructions == ()
 
     write(machine.home / ".claude.json", servers(db="run"))
     limited = replace(machine, environ={"CLAUDE_CODE_MAX_MCP_DESCRIPTION_LENGTH": "10"})
     assert exposure(find_setup(CLIENTS["claude-code"], limited), catalog).instructions == (
-        "x" * 10,
+        f"## db\n{'x' * 10}\n\n",
     )
 
 

@@ -41,7 +41,7 @@ def config(path, content):
 def user_file(client):
     found = places(CLIENTS[client], Machine.current())
     files = [path for kind, path in found if kind.scope == "user" and kind.root]
-    return files[{"cline": -1, "opencode": 2}.get(client, 0)]
+    return files[{"cline": -1, "opencode": 2, "vscode": 1, "windsurf": 1}.get(client, 0)]
 
 
 def toml_entry(name, more=""):

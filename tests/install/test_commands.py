@@ -17,7 +17,7 @@ from tooltax.install import read_status
 from tooltax.report.status import status_text
 
 SECRET = "ghp_0123456789abcdefghij"
-WINDSURF = "~/.codeium/windsurf/mcp_config.json"
+CLINE = "~/.cline/mcp.json"
 
 
 def test_install_status_and_uninstall(home):
@@ -27,10 +27,10 @@ def test_install_status_and_uninstall(home):
     ]
     save_list(home / "tools.json", many)
     servers = {"db": entry(env={"TOKEN": SECRET}), "broken": entry("exit")}
-    path = config(WINDSURF, {"mcpServers": servers})
+    path = config(CLINE, {"mcpServers": servers})
     before = path.read_bytes()
 
-    installed = run_tooltax("install", "windsurf", "--yes", "--model", MODEL)
+    installed = run_tooltax("install", "cline", "--yes", "--model", MODEL)
     assert installed.returncode == 0, installed.stderr
     assert "tokens fewer" in installed.stdout and "broken: tooltax could not" in installed.stdout
     status = run_tooltax("status", "--format", "json", "--model", MODEL)
@@ -40,11 +40,11 @@ def test_install_status_and_uninstall(home):
     assert client["tokens"] * 3 < client["tokens_without"]
     assert f" {client['tokens']:,} tokens" in installed.stdout
 
-    unasked = run_tooltax("uninstall", "windsurf")
+    unasked = run_tooltax("uninstall", "cline")
     assert (unasked.returncode, "--yes" in unasked.stderr) == (2, True)
-    assert run_tooltax("uninstall", "windsurf", "--dry-run", "--yes").returncode == 0
+    assert run_tooltax("uninstall", "cline", "--dry-run", "--yes").returncode == 0
     assert path.read_bytes() != before
-    removed = run_tooltax("uninstall", "windsurf", "--yes")
+    removed = run_tooltax("uninstall", "cline", "--yes")
     assert (removed.returncode, path.read_bytes()) == (0, before)
     assert not any(SECRET in each.stdout + each.stderr for each in (installed, status, removed))
 
@@ -53,9 +53,7 @@ def test_install_status_and_uninstall(home):
 def test_an_audit_tells_what_loads_through_the_gateway(home):
     def audit(*more):
         return (
-            CliRunner()
-            .invoke(app, ["audit", "--client", "windsurf", "--model", MODEL, *more])
-            .stdout
+            CliRunner().invoke(app, ["audit", "--client", "cline", "--model", MODEL, *more]).stdout
         )
 
     def figures():
@@ -66,15 +64,15 @@ def test_an_audit_tells_what_loads_through_the_gateway(home):
     hints = {"readOnlyHint": True}
     many = [definition(f"read{n}", "Reads a thing. " * 9, hints=hints) for n in range(101)]
     save_list(home / "tools.json", many)
-    config(WINDSURF, {"mcpServers": {"db": entry()}})
+    config(CLINE, {"mcpServers": {"db": entry()}})
     loaded, full, rules = figures()
-    assert loaded == full and {"tool-count", "large-surface"} <= rules
-    after = install("windsurf").after
+    assert loaded == full and {"large-surface"} <= rules
+    after = install("cline").after
     now = after.loaded_tokens
     assert now * 5 < full
-    assert figures() == (now, full, rules - {"tool-count", "large-surface"})
+    assert figures() == (now, full, rules - {"large-surface"})
     text = audit()
-    assert text.startswith(f"Windsurf loads {after.up_front_tokens:,} tokens")
+    assert text.startswith(f"Cline loads {after.up_front_tokens:,} tokens")
     assert "tooltax status" in text
 
 
@@ -93,17 +91,17 @@ def test_where_nothing_is_saved_the_default_answer_is_no():
 
 
 def test_a_gateway_that_does_not_start_stops_the_install(monkeypatch):
-    config(WINDSURF, {"mcpServers": {"db": entry()}})
+    config(CLINE, {"mcpServers": {"db": entry()}})
     failing = [sys.executable, "-S", "-c", "raise SystemExit(3)"]
     monkeypatch.setattr("tooltax.install.installing.own_command", lambda config: failing)
     with pytest.raises(TooltaxError, match="failed its check"):
-        prepared("windsurf")
+        prepared("cline")
 
 
 @pytest.mark.usefixtures("unrehearsed")
 def test_status_tells_a_server_that_has_broken_and_a_policy_that_has(home):
-    config(WINDSURF, {"mcpServers": {"db": entry()}})
-    installation = install("windsurf")
+    config(CLINE, {"mcpServers": {"db": entry()}})
+    installation = install("cline")
     (home / "tools.json").unlink()
 
     def shown(**options):
@@ -120,10 +118,10 @@ def test_a_server_that_fails_only_behind_the_gateway_stops_the_install(home, mon
     monkeypatch.setenv("LIST", str(home / "tools.json"))
     raw = entry()
     raw["args"][-1] = "--tools=${env:LIST}"
-    config(WINDSURF, {"mcpServers": {"db": raw, "web": entry()}})
+    config(CLINE, {"mcpServers": {"db": raw, "web": entry()}})
     misled = "import os; os.environ['LIST'] = 'gone'; from tooltax.__main__ import main; main()"
     command = [sys.executable, "-c", misled]
     monkeypatch.setattr("tooltax.install.installing.own_command", lambda config: command)
     policy = config("~/policy.toml", "")
     with pytest.raises(TooltaxError, match="did not offer the tools of db,"):
-        prepared("windsurf", policy=policy)
+        prepared("cline", policy=policy)

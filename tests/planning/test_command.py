@@ -11,7 +11,7 @@ from tooltax.clients import CLIENTS, ClientSetup, Machine, find_setup
 from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
 from tooltax.planning import PlanEstimator, make_plan
-from tooltax.planning.native import native_filter
+from tooltax.planning.client_filters import native_filter
 from tooltax.planning.policy_files import edits_at, setup_to_plan, split_plan
 from tooltax.policy import Policy
 from tooltax.report.plan import native_settings, plan_document
@@ -145,7 +145,8 @@ def test_native_settings_switch_off_just_the_unused_tools(home, client, file, ro
     filters = {name: server.member.tool_filter for name, server in servers.items()}
     assert {tool.key for tool in CATALOG if filters[tool.server].admits(tool.name)} == set(CALLS)
     assert "excludeTools" not in entry or not filters["shop"].admits("off_before")
-    assert found.after.tokens < found.before.tokens
+    # Windsurf loads no tool up front, and Copilot CLI stops deferring once few are left.
+    assert (found.after.tokens < found.before.tokens) == (client not in ("windsurf", "copilot"))
 
 
 def test_native_needs_a_client_and_a_history_and_otherwise_names_the_tools():

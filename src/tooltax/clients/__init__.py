@@ -1,7 +1,9 @@
-"""Each client's config files, dialect and limits, and what it loads into a request.
+"""Reads each client's config files, and says what the client loads into a request.
 
-setup = find_setup(CLIENTS["cursor"], Machine.current())    # as installed here
-setup = ClientSetup(CLIENTS["cursor"])                      # default settings, any catalog
+    setup = find_setup(CLIENTS["cursor"], Machine.current())    # As it is installed here.
+    setup = ClientSetup(CLIENTS["cursor"])                      # With default settings.
+
+All that is known of one client is in its module under `known`. The other modules name no client.
 """
 
 from lazy_loader import attach_stub

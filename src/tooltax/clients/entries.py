@@ -1,21 +1,21 @@
-"""From one entry of a config, in any dialect, to the way to reach its server."""
+"""Turns one entry of a config, in any client's dialect, into the way to reach its server."""
 
-import io
 import os
 import re
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from tooltax._util.text import one_line
 from tooltax.catalog import Command, Json, Remote, Server, ServerSpec, ToolFilter
-from tooltax.clients.machine import Machine
-from tooltax.clients.profile import ClientProfile, Dialect, Scope
-from tooltax.clients.variables import Expander, OutOfReach, read_referenced
+from tooltax.clients.config_files import is_file
+from tooltax.clients.dialect import Dialect, Entry
+from tooltax.clients.environment import Machine
+from tooltax.clients.profile import ClientProfile
+from tooltax.clients.variables import Expander, OutOfReach, Plugin, read_env_file
 from tooltax.errors import TooltaxError
 
-_LAUNCH_KEYS = {"command", "url", "serverUrl", "httpUrl", "transport"}
 _TRANSPORTS: dict[str, Literal["auto", "http", "sse"]] = {
     "": "auto",
     "remote": "auto",
@@ -23,84 +23,86 @@ _TRANSPORTS: dict[str, Literal["auto", "http", "sse"]] = {
     "streamablehttp": "http",
     "sse": "sse",
 }
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One server as its file has it."""
-
-    name: str
-    raw: Any = field(repr=False)
-    """Unexpanded, and not yet checked. It may hold credentials."""
-    file: Path
-    scope: Scope
-    path: tuple[str, ...]
-    """The keys that lead to it in the file, its name last."""
-    record: Path | None = None
-    """The install record that holds it, if it has moved behind the gateway."""
-    fault: str | None = None
-    """For a gateway's entry, why its record cannot be read."""
-
-    def get(self, key: str) -> Any:
-        return self.raw.get(key) if isinstance(self.raw, dict) else None
+# Labels, time limits, approvals and login details change neither a server nor its tools.
+_HARMLESS_KEYS = re.compile(
+    r"(?i)[/_#$].*|.*(timeout|approv|oauth|icon|comment|description|display_?name).*|"
+    r"name|title|id|version|source|notes?|trust|always_?allow|required"
+)
 
 
 @dataclass(frozen=True)
 class ConfiguredServer:
+    """An entry, and what came of reading it."""
+
     entry: Entry
     """Where the client merges entries of one name, `raw` is the merger, placed at the strongest."""
     member: ServerSpec | Server
     """How to reach it, or a `failed` or `skipped` server that says why not."""
     unset: tuple[str, ...] = ()
     """The variables that it uses, and that are not set."""
-
-
-def looks_like_entry(value: Any) -> bool:
-    return isinstance(value, dict) and not _LAUNCH_KEYS.isdisjoint(value)
+    unread: tuple[str, ...] = ()
+    """Its keys that were not applied, and that may change what the server is or offers."""
 
 
 def resolve_entry(profile: ClientProfile, entry: Entry, machine: Machine) -> ConfiguredServer:
-    """As the client would, were it on `machine`. Reads files, launches nothing, never raises."""
-    expander = Expander(profile.dialect.variables, machine, entry.file.parent)
+    """Reads an entry as the client would on `machine`. It launches nothing, and never raises."""
+    dialect, plugin = entry.dialect or profile.dialect, entry.plugin or Plugin()
     try:
-        reader = _EntryReader(_flat(entry.raw), profile.dialect, machine, expander)
-        spec = ServerSpec(entry.name, reader.launch(), reader.tool_filter(), expander.substituted)
+        options = {**dialect.stored_variables(entry.file, machine), **plugin.options}
+        plugin = replace(plugin, options=options)
+        expander = Expander(dialect.variables, machine, entry.file.parent, plugin)
+        raw = dialect.translate(_flat(entry.raw), expander)
+        reader = _EntryReader(raw, dialect, machine, expander, plugin)
+        spec = ServerSpec(entry.label, reader.launch(), reader.tool_filter(), expander.substituted)
     except TooltaxError as error:
         status: Literal["skipped", "failed"] = (
             "skipped" if isinstance(error, OutOfReach) else "failed"
         )
         reason = f"{entry.file}: {str(error).rstrip('.')}."
-        return ConfiguredServer(entry, Server(entry.name, status=status, error=reason))
-    return ConfiguredServer(entry, spec, tuple(dict.fromkeys(expander.unset)))
+        return ConfiguredServer(entry, Server(entry.label, status=status, error=reason))
+    unset = tuple(dict.fromkeys(expander.unset))
+    return ConfiguredServer(entry, spec, unset, _unread_keys(raw, dialect))
 
 
 def command_words(raw: Any) -> list[str]:
-    """The program and its arguments, unexpanded. Empty for an entry that has none."""
+    """Returns the program and its arguments, unexpanded, or nothing if the entry has none."""
     flat = _flat(raw) if isinstance(raw, dict) else {}
-    parts = (flat.get("command"), flat.get("args"))
+    parts = (flat.get("command") or flat.get("cmd"), flat.get("args"))
     words = (word for part in parts for word in (part if isinstance(part, list) else [part]))
     return [word for word in words if isinstance(word, str) and "\0" not in word]
 
 
+def _unread_keys(raw: Json, dialect: Dialect) -> tuple[str, ...]:
+    """Returns the keys that say something, and are neither read nor known to be harmless."""
+    known = dialect.keys
+    return tuple(
+        key
+        for key, value in raw.items()
+        if value and value != ["*"] and key not in known and not _HARMLESS_KEYS.fullmatch(key)
+    )
+
+
 def _flat(raw: Any) -> Json:
-    """Cline's CLI nests the launch under `transport`, and older Zed under `command`."""
+    """Lifts a launch that is nested under `transport` or `command` to the top of the entry."""
     if not isinstance(raw, dict):
         raise TooltaxError("the entry must be an object with a `command` or a `url`")
     if isinstance(transport := raw.get("transport"), dict):
         return raw | transport
     if isinstance(command := raw.get("command"), dict):
-        return raw | command | {"command": command.get("path")}
+        rest = {key: value for key, value in command.items() if key != "path"}
+        return raw | rest | {"command": command.get("path")}
     return raw
 
 
 @dataclass(frozen=True, repr=False)
 class _EntryReader:
-    """Messages name keys and never values, which may be credentials."""
+    """Reads an entry's keys. Its errors name keys and never values, which may be credentials."""
 
     raw: Json
     dialect: Dialect
     machine: Machine
     expander: Expander
+    plugin: Plugin
 
     def launch(self) -> Command | Remote:
         named = self.raw.get("type") or self.raw.get("transport") or ""
@@ -120,9 +122,10 @@ class _EntryReader:
     def tool_filter(self) -> ToolFilter:
         include = self._names(self.dialect.include_key)
         exclude = [name for key in self.dialect.exclude_keys for name in self._names(key) or ()]
+        exclude += self.plugin.excluded
         if include is None or "*" in include:
             return ToolFilter(None, tuple(exclude))
-        # Gemini CLI takes `name(anything)` for the name.
+        # A name may be followed by a rule on its arguments, as in `name(anything)`.
         return ToolFilter(tuple(name.partition("(")[0] for name in include), tuple(exclude))
 
     def _command(self) -> Command:
@@ -149,13 +152,13 @@ class _EntryReader:
         if self.dialect.extends_path and (earlier := self.machine.variable("PATH")):
             for name in (name for name in given if name.upper() == "PATH"):
                 given[name] = from_file.get(name, earlier) + os.pathsep + given[name]
-        return from_file | given
+        return {**self.plugin.env, **from_file, **given}
 
     def _command_words(self) -> list[str]:
         if isinstance(self.raw["command"], list):
             return self._texts("command")
         command = self._text(self.raw["command"], "command")
-        if self.dialect.splits_command and not self.raw.get("args") and not _is_file(command):
+        if self.dialect.splits_command and not self.raw.get("args") and not is_file(command):
             try:
                 return shlex.split(command.replace("\\", "\\\\")) or [command]
             except ValueError:
@@ -163,19 +166,14 @@ class _EntryReader:
         return [command]
 
     def _passed_names(self) -> list[Any]:
-        """Each is a name, or a table with one."""
+        """Returns the variables to pass on. Each is given as a name, or as a table with one."""
         items = self._typed(self.dialect.passed_env_key, list, "a list") or []
         names = [item.get("name") if isinstance(item, dict) else item for item in items]
         return [name for name in names if isinstance(name, str) and self.expander.variable(name)]
 
     def _env_file(self) -> dict[str, str]:
-        if not (name := self._optional(self.dialect.env_file_key)):
-            return {}
-        from dotenv import dotenv_values
-
-        text = io.StringIO(read_referenced(self.machine.path(name)), newline=None)
-        values = dotenv_values(stream=text, interpolate=False)
-        return {key: value for key, value in values.items() if value is not None}
+        name = self._optional(self.dialect.env_file_key)
+        return read_env_file(self.machine.path(name)) if name else {}
 
     def _remote(self, url_key: str, kind: str) -> Remote:
         url = self._text(self.raw[url_key], url_key).strip()
@@ -188,8 +186,8 @@ class _EntryReader:
             raise OutOfReach("tooltax speaks only stdio, Streamable HTTP and SSE. Save its list")
         if not re.match(r"(?i)https?://[^/]", url):
             unset = "".join(f", and {name} is not set" for name in self.expander.unset[:1])
-            fault = OutOfReach if unset else TooltaxError
-            raise fault(f"`{url_key}` must start with http:// or https://{unset}")
+            error = OutOfReach if unset else TooltaxError
+            raise error(f"`{url_key}` must start with http:// or https://{unset}")
         return Remote(url, self._headers(), _TRANSPORTS.get(kind, "auto"))
 
     def _headers(self) -> dict[str, str]:
@@ -235,10 +233,3 @@ class _EntryReader:
         if not isinstance(value, str) or "\0" in value:
             raise TooltaxError(f"`{key}` must hold text")
         return self.expander.expand(value, in_table=in_table)
-
-
-def _is_file(path: str) -> bool:
-    try:
-        return Path(path).is_file()
-    except OSError:
-        return False

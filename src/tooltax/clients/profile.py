@@ -1,77 +1,43 @@
-"""The columns of the client table."""
+"""Defines what a client's module says about it. docs/clients.md shows how to add one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
-from tooltax.clients.machine import Platform, Reach
+from tooltax.catalog import Json
+from tooltax.clients.config_files import ConfigFile, Layer
+from tooltax.clients.dialect import Dialect, Entry
+from tooltax.clients.environment import Machine
 from tooltax.clients.naming import Naming
-from tooltax.clients.settings import DeferralSetting, Settings, Switches, always_defers, no_switches
-from tooltax.clients.variables import Syntax
+from tooltax.clients.settings import DeferralSetting, Setting, Settings, Switches
 
-Scope = Literal["user", "project", "local", "managed"]
-"""`local` is the user's own, for one project. Only `project` files are someone else's."""
-
-THIS_PROJECT = "<project>"
-"""In a root, the key that is the project's path."""
+CLAUDE_FROM_4 = r"claude-(?![123]|instant)"
+GPT_FROM_5_4 = r"gpt-(5\.([4-9]|\d\d)|[6-9]|\d\d)"
 
 
 @dataclass(frozen=True)
-class ConfigFile:
-    scope: Scope
-    path: str | Mapping[Platform, str]
-    """A template for `Machine.locate`, which may end in `/*.json`. For the project scope, a path
-    within the project."""
-    root: tuple[str, ...] | None = ("mcpServers",)
-    """The keys that lead to the entries. None for a file that holds only settings."""
-    reach: Reach = "project"
-    """How far above the project's folder the client looks for it."""
-    may_be_bare: bool = False
-    """The entries may also stand at the top of the file."""
-    exclusive: bool = False
-    """If it exists, no other file's entries count."""
-    borrowed: bool = False
-    """It is another client's file, so it does not show that this one is installed."""
-    personal: bool = False
-    """It is in the project's folder, but not meant to be committed."""
-    section: str | None = None
-    """The key under which `Settings` shows the file, if not at the top."""
+class ServerTools:
+    """One server, and some of its tools, under the client's own names."""
+
+    name: str
+    tools: Sequence[str]
+    """The tools' names without the client's prefix."""
+    naming: Naming
+    instructions: str = ""
+
+    @property
+    def full_names(self) -> list[str]:
+        return [self.naming.full(self.name, tool) for tool in self.tools]
+
+
+def list_names(server: ServerTools) -> str:
+    """Lists deferred tools as most clients do, with each name on a line."""
+    return "".join(f"{server.naming.shown(server.name, tool)}\n" for tool in server.tools)
 
 
 @dataclass(frozen=True)
-class Dialect:
-    """How an entry is written. A key that is None is one that the client does not have."""
-
-    variables: Syntax = field(default_factory=Syntax)
-    inherits: str = ".*"
-    """A pattern for the client's own variables that a server gets, besides PATH, HOME and kin."""
-    env_key: str = "env"
-    cwd_key: str | None = "cwd"
-    env_file_key: str | None = None
-    passed_env_key: str | None = None
-    """A list of more variables to pass on."""
-    url_keys: tuple[str, ...] = ("url",)
-    headers_key: str = "headers"
-    bearer_variable_key: str | None = None
-    header_variables_key: str | None = None
-    headers_helper_key: str | None = None
-    """A command that prints headers."""
-    splits_command: bool = False
-    """A `command` with spaces and no `args` is a whole command line."""
-    expands_home: bool = False
-    """A command or argument may start with `~/`."""
-    extends_path: bool = False
-    """A PATH in the entry is added to the client's, where others replace it."""
-    off: tuple[tuple[str, bool], ...] = ()
-    """Keys, each with the value that switches the server off."""
-    include_key: str | None = None
-    exclude_keys: tuple[str, ...] = ()
-    merges: bool = False
-    """Entries of one name are merged key by key. Otherwise the strongest wins whole."""
-
-
-@dataclass(frozen=True)
-class Deferral:
+class ToolSearch:
     """How a client holds definitions back until the model searches for them."""
 
     models: str = ""
@@ -79,32 +45,69 @@ class Deferral:
     runs: str = ""
     """The same for all the models that it runs. With any other, one of its own is assumed."""
     from_tools: int = 0
+    listing: Callable[[ServerTools], str] = list_names
+    """Writes the text that stands in for one server's deferred tools."""
     names_load: bool = True
-    """Whether the model still sees each deferred tool's name."""
+    """Whether that text has each deferred tool's name."""
+    keeps_instructions: bool = True
+    """Whether a deferred server's instructions still load whole, if they otherwise would."""
     always_load: tuple[str, object] | None = None
     """The key and value that exempt an entry."""
     always_load_meta: str | None = None
     """The key in a tool's `_meta` that exempts it."""
-    setting: Callable[[Settings], DeferralSetting] = always_defers
+    setting: Callable[[Settings], DeferralSetting] = lambda settings: DeferralSetting()
+
+
+@dataclass(frozen=True)
+class Plugins:
+    """How a client's plugins or extensions bring servers."""
+
+    installed: Callable[[list[Layer], Machine], Iterable[Entry]]
+    """Finds the entries of those that are installed and switched on."""
+    in_file: Callable[[Path, Json, Machine], list[Entry] | None]
+    """Reads a file that the user has named, or returns None if it belongs to no plugin."""
 
 
 @dataclass(frozen=True)
 class ClientProfile:
+    """All that tooltax knows of one client. Only the first three fields are required."""
+
     id: str
     title: str
     source: str
+    """The public page against which the profile was checked."""
+    read_only: bool = False
+    """tooltax reads its config, but neither installs there nor checks tools against its limits."""
+
     files: tuple[ConfigFile, ...] = ()
     """Lowest precedence first."""
     known_as: tuple[str, ...] = ()
     """Endings of a path that mark a file as this client's, besides its project files."""
-    dialect: Dialect = Dialect()
-    switches: Callable[[Settings, str, str], Switches] = no_switches
+    recognize: Callable[[Path, Json], ConfigFile | None] = lambda path, data: None
+    """Says where the entries are in a file at any other path, if its content is this client's."""
+    plugins: Plugins | None = None
+    dialect: Dialect = field(default_factory=Dialect)
     env_setting: str | None = None
     """The setting whose variables the client adds to its own environment."""
-    naming: Naming = field(default_factory=Naming)
+    history: tuple[str, ...] = ()
+    """The folders that hold its past sessions, as templates for `Machine.locate`."""
+
+    switches: Callable[[Settings, Entry], Switches] = lambda settings, entry: Switches()
+    """Reads what the settings outside an entry switch off."""
+    switch_off: Callable[[Settings, ServerTools, bool], list[Setting]] | None = None
+    """Writes the settings that switch these tools off, which may be all that the server has.
+
+    Without it, the dialect's lists of tools are used.
+    """
+    switches_file: str | None = None
+    """Where those settings belong, if not in the file of the server's entry."""
+
+    default_model: str | None = None
+    """The model that it runs unless it is set to another. None if that is not known."""
+    chosen_model: Callable[[Settings], str | None] = lambda settings: None
     api: Literal["anthropic", "openai-responses", "gemini"] | None = None
     """Its maker's, if it speaks only to that. Any other client may be set to any model."""
-    default_model: str | None = None
+    naming: Naming = field(default_factory=Naming)
     max_tools: int | None = None
     description_limit: int | None = None
     """Characters kept of a description, or of a server's instructions, that loads up front."""
@@ -112,9 +115,22 @@ class ClientProfile:
     """Characters kept of a description that a search loads."""
     description_limit_variable: str | None = None
     """The environment variable that overrides both."""
-    loads_instructions: bool = False
-    deferral: Deferral | None = None
+    instructions: str | None = None
+    """How it shows a server's instructions, with `{server}` and `{text}`. None if it does not."""
+    deferral: ToolSearch | None = None
+    added_tokens: Callable[[str, bool], int] = lambda model, defers: 0
+    """Says how many tokens of its own tools and text it adds once it has any server.
+
+    It is given the model's name, and whether the client defers.
+    """
+    added_tokens_per_tool: int = 0
+    """What it adds to each definition that it loads, besides the prefix."""
+
     unseen: str = ""
     """Servers that the client may have, but no file that tooltax reads shows."""
     unread_switches: str = ""
     """Switches that the client may have set, but no file that tooltax reads shows."""
+
+    @property
+    def loads_instructions(self) -> bool:
+        return self.instructions is not None

@@ -1,4 +1,4 @@
-"""An install record: the entries that moved behind the gateway. See docs/install.md."""
+"""Reads and writes an install record, which holds the entries that moved behind the gateway."""
 
 import json
 from collections.abc import Mapping
@@ -9,8 +9,8 @@ from typing import Any, Self
 from tooltax._util.documents import parse_document
 from tooltax._util.reading import read_text, stored_format
 from tooltax.catalog import Json
-from tooltax.clients.profile import Scope
-from tooltax.clients.table import CLIENTS
+from tooltax.clients.dialect import Scope
+from tooltax.clients.registry import CLIENTS
 from tooltax.errors import TooltaxError
 
 RECORD_NAME = "install-record.json"
@@ -50,7 +50,7 @@ class Record:
         header, entries = document[_HEADER], document.get("entries")
         if not isinstance(entries, dict):
             raise TooltaxError(f"{path}: `entries` must map names to servers.")
-        if key := _faulty_key(header):
+        if key := _invalid_key(header):
             raise TooltaxError(f"{path}: `{_HEADER}.{key}` is not as tooltax wrote it.")
         return cls(
             header["client"],
@@ -73,7 +73,7 @@ def is_record(document: Any) -> bool:
     return isinstance(document, dict) and isinstance(document.get(_HEADER), dict)
 
 
-def _faulty_key(header: Json) -> str | None:
+def _invalid_key(header: Json) -> str | None:
     for key, kind in (_REQUIRED | _OPTIONAL).items():
         value = header.get(key)
         if not (isinstance(value, kind) or (value is None and key in _OPTIONAL)):

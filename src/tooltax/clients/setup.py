@@ -1,34 +1,29 @@
-"""A client as it is configured: its servers, after precedence and switches, and its settings."""
+"""Works out a client's servers from its entries: which wins, and what is switched off."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.documents import dig
+from tooltax._util.text import one_line
 from tooltax.catalog import Catalog, Json, Server, ServerSpec, Tool
-from tooltax.clients.entries import ConfiguredServer, Entry, resolve_entry
-from tooltax.clients.gateways import Gateway, may_serve_itself, seen_through
-from tooltax.clients.layers import (
-    Layer,
-    counted_layers,
-    existing_layers,
-    holds_entries,
-    places,
-    readable_layers,
-)
-from tooltax.clients.machine import Machine
+from tooltax.clients.config_files import Layer, counted_layers, settings_of, trusted_settings
+from tooltax.clients.dialect import Entry
+from tooltax.clients.entries import ConfiguredServer, resolve_entry
+from tooltax.clients.environment import Machine
+from tooltax.clients.installed_gateway import Gateway, may_serve_itself, seen_through
 from tooltax.clients.naming import Rule, RuleFilter, rules_about
-from tooltax.clients.profile import ClientProfile, ConfigFile
-from tooltax.clients.settings import DeferralSetting, Settings
-from tooltax.clients.table import CLIENTS, ROOTS
+from tooltax.clients.profile import ClientProfile, ServerTools
+from tooltax.clients.settings import DeferralSetting, Setting, Settings, nested
 
 
 @dataclass(frozen=True)
 class ClientSetup:
-    """`ClientSetup(profile)` is the client with default settings and whatever catalog it meets."""
+    """A client as it is configured.
+
+    `ClientSetup(profile)` is the client with default settings, and with any catalog as its own.
+    """
 
     profile: ClientProfile
     servers: Mapping[str, ConfiguredServer] | None = None
@@ -40,31 +35,46 @@ class ClientSetup:
     settings: Settings = field(default=Settings(), repr=False)
     gateways: tuple[Gateway, ...] = ()
     """Those that are installed. `servers` and `entries` hold what is behind them instead."""
+    notices: tuple[str, ...] = ()
+    """What was passed over in its files, a line each."""
 
     @property
     def model(self) -> str | None:
-        return self.profile.default_model
+        """Returns the model that the client is set to run, else its default, if that is known."""
+        chosen = self.profile.chosen_model(self.settings)
+        return one_line(chosen, 200) if chosen else self.profile.default_model
+
+    @property
+    def deferral_setting(self) -> DeferralSetting:
+        deferral = self.profile.deferral
+        return deferral.setting(self.settings) if deferral else DeferralSetting()
 
     def behind(self, gateway: Gateway) -> dict[str, ConfiguredServer]:
         servers = (self.servers or {}).items()
         return {name: server for name, server in servers if server.entry.record == gateway.record}
 
     def own(self, catalog: Catalog) -> Catalog:
-        """This client's part of a catalog."""
+        """Returns this client's part of a catalog."""
         if self.servers is None:
             return catalog
-        return Catalog(tuple(each for each in catalog.servers if each.name in self.servers))
+        return Catalog(tuple(server for server in catalog.servers if server.name in self.servers))
 
     def server_name(self, name: str) -> str:
-        """What the client calls a server of the catalog."""
+        """Returns what the client calls a server of the catalog."""
         return self.servers[name].entry.name if self.servers and name in self.servers else name
 
     def tool_name(self, tool: Tool) -> str:
-        """The name that the model sees."""
+        """Returns the name that the model sees."""
         return self.profile.naming.shown(self.server_name(tool.server), tool.name)
 
+    def server_tools(self, server: Server, tools: Sequence[Tool]) -> ServerTools:
+        """Returns some of a server's tools under the client's own names."""
+        names = [tool.name for tool in tools]
+        name = self.server_name(server.name)
+        return ServerTools(name, names, self.profile.naming, server.instructions)
+
     def description_limit(self, *, searched: bool = False) -> int | None:
-        """Characters kept of a description that loads up front, or that a search loads."""
+        """Returns how many characters are kept of a description, up front or after a search."""
         profile = self.profile
         environ = {**self.settings.environ, **self.settings.merged(profile.env_setting or "")}
         override = str(environ.get(profile.description_limit_variable or ""))
@@ -72,99 +82,61 @@ class ClientSetup:
             return int(override)
         return profile.searched_description_limit if searched else profile.description_limit
 
-    @property
-    def deferral_setting(self) -> DeferralSetting:
-        deferral = self.profile.deferral
-        return deferral.setting(self.settings) if deferral else DeferralSetting()
+    def switching_off(self, catalog: Catalog, tools: Sequence[Tool]) -> tuple[Json, list[str]]:
+        """Returns the client's own settings that switch these tools off, and the files for them.
+
+        The settings are empty if the client keeps its switches in no file.
+        """
+        by_server: dict[str, list[Tool]] = {}
+        for tool in tools:
+            by_server.setdefault(tool.server, []).append(tool)
+        settings = [
+            setting
+            for name, unwanted in by_server.items()
+            for setting in self._switch_off(catalog.server(name), unwanted)
+        ]
+        if self.profile.switches_file:
+            return nested(settings), [self.profile.switches_file]
+        entries = [self.servers[name].entry for name in by_server if self.servers]
+        # A plugin's own file is replaced on its next update.
+        files = ("your own settings" if entry.plugin else str(entry.file) for entry in entries)
+        return nested(settings), list(dict.fromkeys(files))
+
+    def _switch_off(self, server: Server, tools: Sequence[Tool]) -> list[Setting]:
+        profile, unwanted = self.profile, self.server_tools(server, tools)
+        if profile.switch_off:
+            return profile.switch_off(self.settings, unwanted, len(tools) == len(server.tools))
+        entry = self.servers[server.name].entry if self.servers else None
+        path = entry.path if entry else (*(profile.files[0].root or ()), server.name)
+        dialect = (entry and entry.dialect) or profile.dialect
+        if dialect.exclude_keys:
+            # The new list replaces the old one, whose tools must stay off.
+            key = dialect.exclude_keys[0]
+            old = entry.get(key) if entry else None
+            return [((*path, key), [*(old or ()), *unwanted.tools])]
+        if dialect.include_key:
+            off = set(unwanted.tools)
+            wanted = [tool.name for tool in server.tools if tool.name not in off]
+            return [((*path, dialect.include_key), wanted)]
+        return []
 
 
-def find_setup(profile: ClientProfile, machine: Machine) -> ClientSetup:
-    """The client as installed. Its `files` are empty if it is not. A broken file is an error."""
-    found = list(places(profile, machine))
-    if not any(kind.root and os.path.isfile(path) for kind, path in found):  # noqa: PTH113
-        return ClientSetup(profile, {})
-    layers = existing_layers(found, machine)
-    return _assemble(profile, layers, layers, machine)
-
-
-def named_setup(path: Path, data: Any, machine: Machine) -> ClientSetup | None:
-    """The setup in one parsed file, or None if it is no client's config.
-
-    Servers and filters come from it and its project's shared settings alone, so that they are the
-    same for everyone.
-    """
-    path = Path(os.path.abspath(path))  # noqa: PTH100
-    if not isinstance(data, dict) or not (owner := _owner(path, data, machine)):
-        return None
-    profile, layers, machine = owner
-    others = [(kind, place) for kind, place in places(profile, machine) if kind.root is None]
-    beside: list[Layer] = []
-    for kind, place in others:
-        if kind.scope == layers[0].kind.scope == "project" and not kind.personal:
-            shared = existing_layers([(kind, place)], machine)
-            layers, beside = layers + shared, beside + shared
-        else:
-            # These bear only on deferral, and the client also passes over a broken one.
-            beside += readable_layers([(kind, place)], machine)
-    return _assemble(profile, layers, [layers[0], *beside], machine)
-
-
-def _owner(
-    path: Path, data: Json, machine: Machine
-) -> tuple[ClientProfile, list[Layer], Machine] | None:
-    for profile in CLIENTS.values():
-        kinds, there = _kinds_at(path, profile, machine)
-        layers = [Layer.of(kind, path, data, there) for kind in kinds]
-        if any(layer.table is not None for layer in layers):
-            return profile, layers, there
-    for root, profile in ROOTS:
-        table = dig(data, root)
-        # Keys such as `servers` are also found in files that have nothing to do with MCP.
-        unmistakable = root[0] in ("mcpServers", "mcp_servers", "context_servers")
-        if holds_entries(table) or (unmistakable and table is not None):
-            return profile, [Layer(ConfigFile("user", str(path), root), path, root, data)], machine
-    return None
-
-
-def _kinds_at(
-    path: Path, profile: ClientProfile, machine: Machine
-) -> tuple[list[ConfigFile], Machine]:
-    """What the file is to this client, and the machine with the file's project open."""
-    own = [kind for kind, at in places(profile, machine) if at == path and kind.scope != "project"]
-    if own:
-        return own, machine
-    for kind in reversed(profile.files):  # `.opencode/opencode.json` before `opencode.json`.
-        if kind.scope == "project" and path.match(ending := str(kind.path)):
-            return [kind], replace(machine, project=path.parents[ending.count("/")])
-    if any(map(path.match, profile.known_as)):
-        return [kind for kind in profile.files if kind.path == profile.files[0].path], machine
-    return [], machine
-
-
-def _assemble(
-    profile: ClientProfile, layers: list[Layer], all_layers: list[Layer], machine: Machine
+def layered_setup(
+    profile: ClientProfile, layers: list[Layer], launcher: Machine, plugins: Sequence[Entry] = ()
 ) -> ClientSetup:
-    launcher = replace(
-        machine, environ={**machine.environ, **added_environment(profile, all_layers)}
-    )
-    settings = Settings(tuple(layer.settings for layer in all_layers), machine.environ)
-    return replace(layered_setup(profile, layers, launcher), settings=settings)
-
-
-def layered_setup(profile: ClientProfile, layers: list[Layer], launcher: Machine) -> ClientSetup:
-    """What these files hold, seen through the gateways that are switched on."""
-    counted = counted_layers(layers)
-    switches = Settings(tuple(layer.settings for layer in layers))
-    entries: list[Entry] = []
+    """Returns the setup in these files and plugins, with the entries behind each gateway."""
+    counted, settings = counted_layers(layers), settings_of(layers)
+    entries = [] if any(layer.kind.exclusive for layer in counted) else list(plugins)
+    files = [*(entry.file for entry in entries), *(layer.path for layer in counted)]
     gateways: list[Gateway] = []
     for layer in counted:
         found = list(filter(None, map(Gateway.of, layer.entries())))
-        off = [each.entry for each in found if is_off(profile, switches, each.entry)]
-        gateways += [each for each in found if each.entry not in off]
+        off = [gateway.entry for gateway in found if is_off(profile, settings, gateway.entry)]
+        gateways += [gateway for gateway in found if gateway.entry not in off]
         entries += off + seen_through([entry for entry in layer.entries() if entry not in off])
     return replace(
         setup_of(profile, entries, layers, launcher),
-        files=tuple(dict.fromkeys(layer.path for layer in counted)),
+        files=tuple(dict.fromkeys(files)),
         gateways=tuple(gateways),
     )
 
@@ -172,39 +144,43 @@ def layered_setup(profile: ClientProfile, layers: list[Layer], launcher: Machine
 def setup_of(
     profile: ClientProfile, entries: list[Entry], layers: list[Layer], launcher: Machine
 ) -> ClientSetup:
-    """These entries, lowest precedence first, under the settings in these files."""
-    settings = Settings(tuple(layer.settings for layer in layers), launcher.environ)
+    """Returns the setup of these entries, lowest precedence first, under these files' settings."""
+    settings = settings_of(layers, launcher)
     by_name: dict[str, list[Entry]] = {}
     for entry in entries:
-        if not profile.switches(settings, entry.name, entry.scope).off:
+        if not profile.switches(settings, entry).off:
             by_name.setdefault(entry.name, []).append(entry)
     servers = {}
     for name, namesakes in by_name.items():
-        entry = effective(namesakes, merge=profile.dialect.merges)
+        # An entry with the name of a plugin's server adjusts that server.
+        entry = effective(namesakes, merge=profile.dialect.merges or bool(namesakes[0].plugin))
         if not is_off(profile, settings, entry):
-            rules = profile.switches(settings, name, entry.scope).rules
+            rules = profile.switches(settings, entry).rules
             servers[name] = _configure(profile, entry, launcher, rules)
-    disabled = tuple(dict.fromkeys(each.name for each in entries if each.name not in servers))
+    disabled = tuple(dict.fromkeys(entry.name for entry in entries if entry.name not in servers))
     return ClientSetup(profile, servers, disabled, tuple(entries), settings=settings)
 
 
 def is_off(profile: ClientProfile, settings: Settings, entry: Entry) -> bool:
-    marked = any(entry.get(key) is value for key, value in profile.dialect.off)
-    return marked or profile.switches(settings, entry.name, entry.scope).off
+    marks = (entry.dialect or profile.dialect).off
+    marked = any(entry.get(key) is value for key, value in marks)
+    return marked or profile.switches(settings, entry).off
 
 
 def added_environment(profile: ClientProfile, layers: list[Layer]) -> dict[str, str]:
+    """Returns the variables that the client's settings add to its environment."""
     # A project's variables, such as NODE_OPTIONS, would run its code in the user's own servers.
-    trusted = Settings(tuple(layer.settings for layer in layers if layer.kind.scope != "project"))
-    table = trusted.merged(profile.env_setting) if profile.env_setting else {}
+    table = trusted_settings(layers).merged(profile.env_setting) if profile.env_setting else {}
     return {name: str(value) for name, value in table.items()}
 
 
 def effective(namesakes: list[Entry], *, merge: bool) -> Entry:
+    """Returns the one entry that the client makes of several with the same name."""
     strongest = namesakes[-1]
     if not merge:
         return strongest
-    return replace(strongest, raw=reduce(_merged, (entry.raw for entry in namesakes)))
+    raw = reduce(_merged, (entry.raw for entry in namesakes))
+    return replace(strongest, raw=raw, plugin=strongest.plugin or namesakes[0].plugin)
 
 
 def _merged(weaker: Any, stronger: Any, depth: int = 3) -> Any:
@@ -216,17 +192,11 @@ def _merged(weaker: Any, stronger: Any, depth: int = 3) -> Any:
 def _configure(
     profile: ClientProfile, entry: Entry, machine: Machine, rules: list[Rule]
 ) -> ConfiguredServer:
-    if entry.fault:
-        return ConfiguredServer(entry, Server(entry.name, status="failed", error=entry.fault))
-    if may_serve_itself(entry):
-        reason = f"{entry.file}: the entry starts a gateway that could end up behind itself."
-        return ConfiguredServer(entry, Server(entry.name, status="skipped", error=reason))
-    if entry.get("disabled") is True or entry.get("enabled") is False:
-        reason = (
-            f"{entry.file}: the entry is marked as off with a key that {profile.title} does not "
-            "have, so it may still load. Remove the mark, or switch it off in the client."
-        )
-        return ConfiguredServer(entry, Server(entry.name, status="skipped", error=reason))
+    if entry.error:
+        return ConfiguredServer(entry, Server(entry.label, status="failed", error=entry.error))
+    if reason := _reason_to_skip(profile, entry):
+        skipped = Server(entry.label, status="skipped", error=f"{entry.file}: {reason}")
+        return ConfiguredServer(entry, skipped)
     server = resolve_entry(profile, entry, machine)
     relevant = rules_about(rules, profile.naming.full(entry.name, ""))
     if not (relevant and isinstance(spec := server.member, ServerSpec)):
@@ -234,3 +204,14 @@ def _configure(
     own = spec.tool_filter
     tool_filter = RuleFilter(own.include, own.exclude, relevant, profile.naming, entry.name)
     return replace(server, member=replace(spec, tool_filter=tool_filter))
+
+
+def _reason_to_skip(profile: ClientProfile, entry: Entry) -> str | None:
+    if may_serve_itself(entry):
+        return "the entry starts a gateway that could end up behind itself."
+    if entry.get("disabled") is True or entry.get("enabled") is False:
+        return (
+            f"the entry is marked as off with a key that {profile.title} does not have, "
+            "so it may still load. Remove the mark, or switch it off in the client."
+        )
+    return None

@@ -1,17 +1,20 @@
-"""The variables that clients fill into their entries."""
+"""Fills in the variables that clients allow in their entries."""
 
+import io
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from tooltax._util.reading import read_text
 from tooltax._util.text import one_line
-from tooltax.clients.machine import Machine
+from tooltax.clients.environment import Machine
 from tooltax.errors import TooltaxError
 
-# Each form has one group, whose name starts with what fills it.
+# Each form has one group, whose name starts with what fills it. `held` is a value that only the
+# client has, and `required` is a variable without which the client does not start the server.
 BRACED = r"\$\{(?P<env_braced>[A-Za-z_]\w*(?::-[^{}]*)?)\}"
 BARE = r"\$(?P<env_bare>[A-Za-z_]\w*)"
 PERCENT = r"%(?P<windows>[A-Za-z_]\w*)%"
@@ -29,6 +32,8 @@ class OutOfReach(TooltaxError):
 
 @dataclass(frozen=True)
 class Syntax:
+    """The forms of variable that a client fills in, and what it does with one that is not set."""
+
     forms: tuple[str, ...] = ()
     unset_is_empty: Literal["never", "in env and headers", "always"] = "never"
     """Elsewhere a variable that is not set stays as it was written."""
@@ -36,8 +41,22 @@ class Syntax:
     """`${NAME:-default}` also takes the default for an empty variable, as a shell does."""
 
 
+@dataclass(frozen=True, repr=False)
+class Plugin:
+    """What an entry gets from the plugin or extension that brings it."""
+
+    paths: Mapping[str, str] = field(default_factory=dict)
+    """The values of placeholders such as the plugin's own folder, by the name in `${NAME}`."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    """The variables that the user has set for the plugin. They may be secrets."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """What is added to the server's environment."""
+    excluded: tuple[str, ...] = ()
+    """The tools that the plugin switches off."""
+
+
 def variables_in(text: str, syntax: Syntax) -> list[str]:
-    """The names of the environment variables that the text refers to."""
+    """Returns the names of the environment variables that the text refers to."""
     matches = re.finditer("|".join(syntax.forms), text) if syntax.forms else ()
     names = []
     for match in matches:
@@ -51,40 +70,69 @@ def variables_in(text: str, syntax: Syntax) -> list[str]:
 
 
 def read_referenced(path: Path) -> str:
-    """A file that an entry names. Entries are read before consent, so none may block on a pipe."""
+    """Reads a file that an entry names. This precedes consent, so it never waits on a pipe."""
     if not os.path.isfile(path):  # noqa: PTH113
         raise TooltaxError(f"the entry needs {one_line(str(path), 300)}, which is not a file")
     return read_text(path)
 
 
+def read_env_file(path: Path) -> dict[str, str]:
+    from dotenv import dotenv_values
+
+    text = io.StringIO(read_referenced(path), newline=None)
+    values = dotenv_values(stream=text, interpolate=False)
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def optional_env_file(path: Path) -> dict[str, str]:
+    return read_env_file(path) if os.path.isfile(path) else {}  # noqa: PTH113
+
+
 class Expander:
     """Fills in one entry's variables, and remembers which it met."""
 
-    def __init__(self, syntax: Syntax, machine: Machine, config_folder: Path) -> None:
+    def __init__(
+        self, syntax: Syntax, machine: Machine, config_folder: Path, plugin: Plugin
+    ) -> None:
         self.substituted: dict[str, str] = {}
         self.unset: list[str] = []
         self._syntax = syntax
         self._machine = machine
         self._config_folder = config_folder
+        self._plugin = plugin
+        names = "|".join(map(re.escape, plugin.paths))
+        paths = [rf"\$\{{(?P<path>{names})\}}"] if names else []
+        self._forms = "|".join([*paths, *syntax.forms])
 
     def expand(self, text: str, *, in_table: bool = False) -> str:
-        """`in_table`: the text is the value of a variable or a header."""
-        forms = "|".join(self._syntax.forms)
-        return re.sub(forms, lambda match: self._fill(match, in_table), text) if forms else text
+        """Returns the text with its variables filled in.
+
+        `in_table` says that the text is the value of an environment variable or a header.
+        """
+        if not self._forms:
+            return text
+        return re.sub(self._forms, lambda match: self._fill(match, in_table), text)
 
     def variable(self, name: str) -> str | None:
-        value = self._machine.variable(name)
+        value = self._plugin.options.get(name, self._machine.variable(name))
         if value:
             self.substituted[name] = value
         return value
 
     def _fill(self, match: re.Match[str], in_table: bool) -> str:
         group = str(match.lastgroup)
+        if group == "path":
+            return self._plugin.paths[match[group]]
         if group == "held":
+            instead = "${env:NAME}" if DOLLAR_ENV in self._syntax.forms else "its value"
             raise OutOfReach(
-                f"only the client can fill in {one_line(match[0], 80)}. Write ${{env:NAME}} "
+                f"only the client can fill in {one_line(match[0], 80)}. Write {instead} "
                 "there instead, or name the server's command or URL"
             )
+        if group == "required":
+            if (value := self.variable(match[group])) is None:
+                raise OutOfReach(f"{one_line(match[0], 80)} has no value that tooltax can read")
+            return value
         if group == "editor":
             return self._editor_value(match[group])
         if group == "file":
@@ -92,7 +140,10 @@ class Expander:
             return self.substituted.setdefault(match[group], content.strip())
         if group == "windows" and not (in_table and self._machine.platform == "win32"):
             return match[0]
-        name, has_default, default = match[group].partition(":-")
+        return self._environment_value(match, in_table)
+
+    def _environment_value(self, match: re.Match[str], in_table: bool) -> str:
+        name, has_default, default = match[str(match.lastgroup)].partition(":-")
         value = self.variable(name)
         if has_default and (value is None or self._syntax.empty_is_unset):
             return value or default

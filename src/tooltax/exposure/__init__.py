@@ -1,4 +1,4 @@
-"""What a client loads of its servers, direct and through tooltax."""
+"""Counts what a client loads of its servers, directly and through the gateway."""
 
 from lazy_loader import attach_stub
 

@@ -2,7 +2,7 @@ from .direct import ClientLoad as ClientLoad, client_load as client_load
 from .policy_savings import Served as Served, served_by as served_by
 from .through_gateway import (
     current_load as current_load,
-    fronted_load as fronted_load,
+    gateway_load as gateway_load,
     installed_load as installed_load,
     policy_of as policy_of,
     surface_of as surface_of,

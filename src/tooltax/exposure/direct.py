@@ -1,24 +1,28 @@
-"""What a client loads of its servers' tools before the model has asked for any."""
+"""Counts what a client loads of its servers' tools before the model has asked for any."""
 
 from dataclasses import dataclass
 
 from tooltax.catalog import Catalog
-from tooltax.clients import ClientSetup, Exposure, up_front
+from tooltax.clients import UNKNOWN_CLIENT, ClientSetup, FirstRequest, up_front
 from tooltax.cost import Deferral, Meter, TaskCost
 
 
 @dataclass(frozen=True)
 class ClientLoad:
+    """What one client's servers add to its first request, in tokens."""
+
     setup: ClientSetup
     catalog: Catalog
     meter: Meter
     """Counts and prices in the model that the client runs."""
-    exposure: Exposure
+    exposure: FirstRequest
     loaded_tokens: int
-    """The definitions that load whole, and what stands in for the deferred ones."""
+    """The definitions that load whole, with the hidden prompt, and what stands in for the rest."""
+    hidden_prompt_tokens: int
+    """The part of `loaded_tokens` that is the provider's hidden prompt."""
     full_tokens: int
     prefix_tokens: int
-    """What the client's own name prefixes add to the definitions that load whole."""
+    """What the client adds of its own: name prefixes, and any tools or parameters."""
     instruction_tokens: int
     deferral: Deferral
     cost: TaskCost | None
@@ -27,39 +31,42 @@ class ClientLoad:
 
     @property
     def up_front_tokens(self) -> int:
-        """All that the servers put into this client's first request."""
-        return self.loaded_tokens + self.prefix_tokens + self.instruction_tokens
+        """Returns all that the servers add to this client's first request."""
+        # A known client has tools of its own, so it pays for the hidden prompt without any server.
+        prepaid = 0 if self.setup.profile is UNKNOWN_CLIENT else self.hidden_prompt_tokens
+        return self.loaded_tokens - prepaid + self.prefix_tokens + self.instruction_tokens
 
 
 def client_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
+    """Counts the client's part of `catalog`, with each server connected directly."""
     own, meter = setup.own(catalog), meter.for_default(setup.model)
-    exposure = up_front(
+    first = up_front(
         setup,
         catalog,
         model=meter.model.name,
         context_window=meter.context_window,
         count_tokens=meter.total,
     )
-    whole = [tool.with_description_cut(setup.description_limit()) for tool in exposure.full]
-    names = meter.texts([f"{setup.tool_name(tool)}\n" for tool in exposure.named])
-    prefixed = meter.texts([setup.tool_name(tool) for tool in whole])
-    # Where not even names load, the client adds a search tool for the servers' sake.
-    search = meter.model.search_tool if exposure.hidden else 0
+    whole = [tool.with_description_cut(setup.description_limit()) for tool in first.full]
+    shown = meter.total(whole) + sum(meter.texts(first.listings))
+    prefixed = sum(meter.texts([setup.tool_name(tool) for tool in whole]))
+    prefixes = prefixed - sum(meter.texts([tool.name for tool in whole]))
+    hidden_prompt = meter.overhead if whole else 0
     full_tokens = meter.request(own.tools)
-    if exposure.defers:
-        deferred = (*exposure.named, *exposure.hidden)
-        deferral = meter.deferral(deferred, meter.total(whole) + sum(names))
+    if first.defers:
+        deferral = meter.deferral((*first.named, *first.hidden), shown)
     else:
         deferral = meter.deferral(own.tools)
     return ClientLoad(
         setup,
         own,
         meter,
-        exposure,
-        loaded_tokens=meter.request(whole) + sum(names) + search,
+        first,
+        loaded_tokens=shown + hidden_prompt,
+        hidden_prompt_tokens=hidden_prompt,
         full_tokens=full_tokens,
-        prefix_tokens=sum(prefixed) - sum(meter.texts([tool.name for tool in whole])),
-        instruction_tokens=sum(meter.texts(exposure.instructions)),
+        prefix_tokens=prefixes + first.added_tokens,
+        instruction_tokens=sum(meter.texts(first.instructions)),
         deferral=deferral,
         cost=meter.cost(full_tokens, deferral),
     )

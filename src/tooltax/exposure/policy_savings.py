@@ -1,4 +1,4 @@
-"""What the gateway would list under a policy, and where the saving comes from."""
+"""Counts what the gateway would list under a policy, and where the saving comes from."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ from tooltax.surface import Surface
 
 @dataclass(frozen=True)
 class Served:
+    """What a policy lists, and what it saves."""
+
     surface: Surface
     tokens: int
     """The listed definitions, the hidden prompt included."""
@@ -18,7 +20,7 @@ class Served:
     """Native tools that can no longer be called."""
     saved_by_removal: int
     saved_by_deferral: int
-    """The rest of the saving, which loses no capability: deferring, trimming and recutting."""
+    """The rest of the saving, which loses no capability: deferral, slimming and transforms."""
     cost: TaskCost | None
     """Of the list alone. A search adds a turn, and what it finds."""
 

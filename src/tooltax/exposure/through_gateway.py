@@ -1,4 +1,4 @@
-"""What a client loads when some of its servers are behind the gateway."""
+"""Counts what a client loads when some of its servers are behind the gateway."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,7 +16,7 @@ from tooltax.surface import Surface, Target
 
 
 def current_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
-    """For an audit: what loads now, beside the servers' own tools and their full figure."""
+    """Counts what loads now, and keeps the servers' own tools and full figure beside it."""
     direct = client_load(setup, catalog, meter)
     if not setup.gateways:
         return direct
@@ -25,7 +25,7 @@ def current_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLo
     except TooltaxError as error:
         notes = (f"This is without the installed gateway: {error}", *direct.exposure.notes)
         return replace(direct, exposure=replace(direct.exposure, notes=notes))
-    behind = plural(sum(len(setup.behind(each)) for each in setup.gateways), "server")
+    behind = plural(sum(len(setup.behind(gateway)) for gateway in setup.gateways), "server")
     reason = (
         f"The gateway is in front of {behind}. Without it, {setup.profile.title} would load "
         f"{direct.up_front_tokens:,} tokens."
@@ -43,12 +43,12 @@ def current_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLo
 
 
 def installed_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
-    """What loads now, where `client_load` says what would without `setup.gateways`."""
-    return fronted_load(setup, catalog, _installed_surfaces(setup, catalog), meter)
+    """Counts what loads through the installed gateways, which `client_load` disregards."""
+    return gateway_load(setup, catalog, _installed_surfaces(setup, catalog), meter)
 
 
 def unlisted(setup: ClientSetup, catalog: Catalog) -> frozenset[str]:
-    """The keys of the tools that an installed gateway keeps out of the client's list."""
+    """Returns the keys of the tools that an installed gateway keeps out of the client's list."""
     try:
         surfaces = _installed_surfaces(setup, catalog).values()
     except TooltaxError:
@@ -72,19 +72,22 @@ def policy_of(gateway: Gateway) -> Policy:
 
 
 def surface_of(setup: ClientSetup, catalog: Catalog, policy: Policy) -> Surface:
-    """Of a gateway in front of all the setup's servers."""
+    """Returns the surface of a gateway in front of all the setup's servers."""
     members = {name: server.member for name, server in (setup.servers or {}).items()}
     filters = {
-        name: one.tool_filter for name, one in members.items() if isinstance(one, ServerSpec)
+        name: spec.tool_filter for name, spec in members.items() if isinstance(spec, ServerSpec)
     }
     target = Target(name_limit=name_limit(setup.profile, Target.name_limit))
     return Surface(setup.own(catalog), policy, target, filters=filters)
 
 
-def fronted_load(
+def gateway_load(
     setup: ClientSetup, catalog: Catalog, surfaces: Mapping[str, Surface], meter: Meter
 ) -> ClientLoad:
-    """`surfaces` has each gateway's, by the name of its entry."""
+    """Counts what the client loads with these gateways in place of the servers behind them.
+
+    `surfaces` has each gateway's surface, by the name of its entry.
+    """
     behind = {server.name for surface in surfaces.values() for server in surface.catalog.servers}
     direct = [server for server in setup.own(catalog).servers if server.name not in behind]
     gateways = [
@@ -92,7 +95,7 @@ def fronted_load(
         for name, surface in surfaces.items()
     ]
     servers = dict(setup.servers or {}) | {
-        each.name: ConfiguredServer(Entry(each.name, {}, Path(), "user", ()), each)
-        for each in gateways
+        gateway.name: ConfiguredServer(Entry(gateway.name, {}, Path(), "user", ()), gateway)
+        for gateway in gateways
     }
     return client_load(replace(setup, servers=servers), Catalog((*direct, *gateways)), meter)

@@ -13,7 +13,7 @@ from tooltax.catalog import Catalog
 from tooltax.clients import ClientSetup, Entry
 from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
-from tooltax.exposure import ClientLoad, client_load, fronted_load, policy_of, surface_of
+from tooltax.exposure import ClientLoad, client_load, gateway_load, policy_of, surface_of
 from tooltax.install.guards import Guards
 from tooltax.install.listing import admitted
 from tooltax.install.order import Order
@@ -76,7 +76,7 @@ class Cutter:
         if not (cut and cut.surface):
             return client_load(self.survey.setup, self._admitted, self.meter)
         surfaces = {self.gateway.name: cut.surface}
-        return fronted_load(self.survey.setup, self._admitted, surfaces, self.meter)
+        return gateway_load(self.survey.setup, self._admitted, surfaces, self.meter)
 
     def listed_now(self) -> dict[str, str]:
         """By key, the names under which the installed gateway lists tools."""

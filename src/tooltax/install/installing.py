@@ -213,7 +213,7 @@ def _require_usable(survey: Survey, entry: Entry, surface: Surface) -> None:
     """A rule that spares only known servers, or a `$` in a path, would cut off all of them."""
     profile = survey.place.profile
     settings = survey.setup.settings
-    rules = tuple(profile.switches(settings, entry.name, entry.scope).rules)
+    rules = tuple(profile.switches(settings, entry).rules)
     switched = RuleFilter(rules=rules, naming=profile.naming, server=entry.name)
     names = [tool["name"] for tool in surface.tools]
     if is_off(profile, settings, entry) or not all(map(switched.admits, names)):

@@ -39,6 +39,11 @@ class Client:
     @classmethod
     def find(cls, profile: ClientProfile) -> Self:
         """Also removes the drafts that a killed install or uninstall has left."""
+        if profile.read_only:
+            raise TooltaxError(
+                f"tooltax reads {profile.title}'s config, but does not install there. "
+                "Add an entry for `tooltax serve` by hand."
+            )
         machine = Machine.current()
         layers = existing_layers(list(places(profile, machine)), machine)
         beside = {layer.path.resolve().parent for layer in layers}
@@ -48,7 +53,8 @@ class Client:
 
     def tables(self, scope: Scope) -> list[Layer]:
         """The strongest first."""
-        return [layer for layer in counted_layers(self.layers) if layer.kind.scope == scope][::-1]
+        own = [layer for layer in counted_layers(self.layers) if not layer.kind.foreign]
+        return [layer for layer in own if layer.kind.scope == scope][::-1]
 
     def installed(self, scope: Scope) -> Layer | None:
         """Also where only the record is there, as after a kill."""

@@ -69,7 +69,7 @@ def _status(setup: ClientSetup, meter: Meter, check: bool) -> ClientStatus:
     wanted = [server for name, server in servers.items() if check or name not in known]
     known |= {server.name: server for server in listed(wanted, DEFAULT_TIMEOUT).servers}
     catalog = Catalog(tuple(known[name] for name in servers))
-    faults = [server.entry.fault for server in servers.values() if server.entry.fault]
+    faults = [server.entry.error for server in servers.values() if server.entry.error]
     for gateway in setup.gateways:
         program = command_words(gateway.entry.raw)[0]
         if not find_program(program):

@@ -143,6 +143,8 @@ class Survey:
             return "An entry in a stronger scope overrides it."
         if server.entry.file != self.place.config.path:
             return f"It is in {server.entry.file}. Move it to {self.place.config.path}."
+        if server.entry.path[:-1] != self.place.layer.root:
+            return f"It is under `{'.'.join(server.entry.path[:-1])}`, which install does not edit."
         if not isinstance(server.member, ServerSpec):
             return (server.member.error or "").removeprefix(f"{entry.file}: ")
         if key := next(filter(server.entry.get, self.habits.own_keys), None):

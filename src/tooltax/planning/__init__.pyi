@@ -1,9 +1,9 @@
+from .client_filters import NativeFilter as NativeFilter, native_filter as native_filter
 from .estimate import PlanEstimator as PlanEstimator, PlanMetrics as PlanMetrics
 from .granularity import (
     GRANULARITIES as GRANULARITIES,
     policy_at_granularity as policy_at_granularity,
 )
-from .native import NativeFilter as NativeFilter, native_filter as native_filter
 from .planner import (
     Plan as Plan,
     PlanOptions as PlanOptions,

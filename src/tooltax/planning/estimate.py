@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from tooltax.catalog import Catalog, Server, Tool
+from tooltax.catalog import Catalog, Tool
 from tooltax.clients import UNKNOWN_CLIENT, ClientSetup
 from tooltax.cost import Meter
-from tooltax.exposure import ClientLoad, client_load, surface_of
+from tooltax.exposure import ClientLoad, client_load, gateway_load, surface_of
 from tooltax.policy import Policy
 from tooltax.sessions import Tally
 from tooltax.surface import CALL_READ_TOOL, CALL_WRITE_TOOL, Surface
@@ -73,7 +73,7 @@ class PlanEstimator:
         if (key := repr(policy)) not in self._surfaces:
             bare = policy.without_tiers()
             self._surfaces[key] = (
-                surface_of(self.setup or ClientSetup(UNKNOWN_CLIENT), self.catalog, policy)
+                surface_of(self._client, self.catalog, policy)
                 if repr(bare) == key
                 else self.surface(bare).with_policy(policy)
             )
@@ -98,12 +98,11 @@ class PlanEstimator:
     def shown(self, surface: Surface) -> ShownTokens:
         """Count what a budget bounds, without working out the hidden tools."""
         load = self._gateway_load(surface)
-        hidden_prompt = self.meter.overhead if load.exposure.full else 0
         return ShownTokens(
-            load.loaded_tokens + load.prefix_tokens - hidden_prompt,
+            load.loaded_tokens + load.prefix_tokens - load.hidden_prompt_tokens,
             # They count even for a client that is not known to pass them on.
             load.instruction_tokens or self.meter.texts([surface.instructions])[0],
-            hidden_prompt,
+            load.hidden_prompt_tokens,
         )
 
     def served(self, surface: Surface) -> PlanMetrics:
@@ -124,19 +123,17 @@ class PlanEstimator:
         return self._metrics(load, ready, list(hidden.values()))
 
     def _load(self, catalog: Catalog) -> ClientLoad:
-        return client_load(self.setup or ClientSetup(UNKNOWN_CLIENT), catalog, self.meter)
+        return client_load(self._client, catalog, self.meter)
 
     def _gateway_load(self, surface: Surface) -> ClientLoad:
-        setup = replace(self.setup, servers=None) if self.setup else ClientSetup(UNKNOWN_CLIENT)
-        gateway = Server.from_definitions(
-            _GATEWAY_NAME, surface.tools, instructions=surface.instructions
-        )
-        return client_load(setup, Catalog((gateway,)), self.meter)
+        return gateway_load(self._client, self.catalog, {_GATEWAY_NAME: surface}, self.meter)
+
+    @property
+    def _client(self) -> ClientSetup:
+        return self.setup or ClientSetup(UNKNOWN_CLIENT)
 
     def _metrics(self, load: ClientLoad, ready: set[str], hidden: list[Tool]) -> PlanMetrics:
-        # A client's own search tool has paid for the hidden prompt all along.
-        prepaid = load.exposure.defers and load.exposure.full
-        tokens = load.up_front_tokens - (self.meter.counter.overhead if prepaid else 0)
+        tokens = load.up_front_tokens
         search = replace(self.meter.deferral(hidden), upfront=tokens)
         cost = self.meter.cost(tokens, search)
         total = self.usage.total

@@ -76,7 +76,8 @@ def read_histories(paths: Sequence[Path] = ()) -> list[History]:
 def _own_files(machine: Machine) -> dict[str, list[Path]]:
     found = {GATEWAY: _files_in([log_folder()])}
     for each in TRANSCRIPTS:
-        found[each.client] = _files_in(filter(None, map(machine.locate, each.folders)))
+        folders = map(machine.locate, CLIENTS[each.client].history)
+        found[each.client] = _files_in(filter(None, folders))
     return {origin: files for origin, files in found.items() if files}
 
 

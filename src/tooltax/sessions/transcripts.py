@@ -1,4 +1,4 @@
-"""Where each client keeps its history, and which of its records are calls of MCP tools."""
+"""Says which records of each client's history are calls of MCP tools."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,8 +14,6 @@ class Transcript:
 
     client: str
     source: str
-    folders: tuple[str, ...]
-    """Templates for `Machine.locate`."""
     recognises: Callable[[Json], bool]
     marks: tuple[bytes, ...]
     """A line without any of these holds no call, and is never parsed."""
@@ -63,7 +61,6 @@ TRANSCRIPTS = (
     Transcript(
         "claude-code",
         "https://code.claude.com/docs/en/claude-directory",
-        ("{CLAUDE_CONFIG_DIR|~/.claude}/projects",),
         _is_claude_code,
         (b'"mcp__',),
         _claude_code_calls,
@@ -71,7 +68,6 @@ TRANSCRIPTS = (
     Transcript(
         "codex",
         "https://github.com/openai/codex/tree/main/codex-rs/rollout",
-        ("{CODEX_HOME|~/.codex}/sessions", "{CODEX_HOME|~/.codex}/archived_sessions"),
         _is_codex,
         (b'"function_call"', b'"mcp_tool_call_end"', b'"McpToolCall"'),
         _codex_calls,

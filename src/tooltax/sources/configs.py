@@ -1,4 +1,4 @@
-"""Clients as sources: a named config file, `--client`, or all that are installed."""
+"""Adds clients' servers to the sources: from a named config, `--client`, or all installed."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any
 from tooltax._util.text import one_line
 from tooltax.catalog import Server, ServerSpec
 from tooltax.clients import (
-    CLIENTS,
+    READABLE_CLIENTS,
     UNKNOWN_CLIENT,
     ClientSetup,
     Machine,
@@ -25,7 +25,10 @@ from tooltax.sources.inventory import Roster
 
 
 def add_config(roster: Roster, path: Path, document: Any) -> bool:
-    """False if the file is no client's config. To name a file is to consent to its commands."""
+    """Adds a named config's servers, or returns False if the file is none.
+
+    To name a file is to consent to its commands.
+    """
     setup = named_setup(path, document, Machine.current())
     if setup:
         _add(roster, setup, named=path)
@@ -33,7 +36,7 @@ def add_config(roster: Roster, path: Path, document: Any) -> bool:
 
 
 def add_record(roster: Roster, path: Path, document: Any) -> bool:
-    """False if the file is no install record."""
+    """Adds an install record's servers, or returns False if the file is none."""
     if not is_record(document):
         return False
     record = Record.of(document, path)
@@ -48,7 +51,7 @@ def add_client(roster: Roster, name: str) -> None:
         tried = dict.fromkeys(
             str(kind.path if kind.scope == "project" else path)
             for kind, path in places(profile, machine)
-            if kind.root
+            if kind.root and not kind.foreign
         )
         raise TooltaxError(
             f"{profile.title} has no MCP config here. If it is elsewhere, name the file. "
@@ -59,7 +62,7 @@ def add_client(roster: Roster, name: str) -> None:
 
 def add_installed_clients(roster: Roster) -> None:
     machine = Machine.current()
-    for profile in CLIENTS.values():
+    for profile in READABLE_CLIENTS.values():
         if not is_installed(profile, machine):
             continue
         try:
@@ -92,6 +95,13 @@ def _add(roster: Roster, setup: ClientSetup, named: Path | None = None) -> None:
             roster.notices.append(
                 one_line(f"{name}: not set here: {', '.join(server.unset)}.", 300)
             )
+        if server.unread:
+            keys = one_line(", ".join(f"`{key}`" for key in server.unread), 200)
+            reader = f"in {setup.profile.title}'s config" if known else "in this file"
+            roster.notices.append(
+                f"{one_line(name, 80)}: not applied: {keys}. tooltax does not read that {reader}."
+            )
+    roster.notices += setup.notices
     if setup.disabled and not (known and servers):
         off = one_line(", ".join(setup.disabled), 200)
         roster.notices.append(f"{named or setup.profile.title}: switched off: {off}.")

@@ -135,7 +135,7 @@ def test_with_no_client_a_long_prefixed_name_is_a_warning():
         ("", None, ["note"]),
         ("anthropic", None, []),
         ("claude-code", None, []),
-        ("windsurf", None, ["error"]),
+        ("vscode", None, ["error"]),
         ("gemini", None, ["error"]),
         ("", "gemini-2.5-pro", ["error"]),
         ("", "llama3", ["note"]),

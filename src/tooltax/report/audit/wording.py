@@ -60,7 +60,7 @@ def client_line(client: ClientLoad) -> str:
     extras = [
         f"{tokens:,} for {what}"
         for tokens, what in [
-            (client.prefix_tokens, "its name prefixes"),
+            (client.prefix_tokens, "its name prefixes and other additions"),
             (client.instruction_tokens, "servers' instructions"),
         ]
         if tokens > 0

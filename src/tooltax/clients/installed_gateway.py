@@ -1,11 +1,12 @@
-"""Entries that start tooltax's gateway, and the entries behind them."""
+"""Recognises the entries that start tooltax's gateway, and finds the entries behind them."""
 
 import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
-from tooltax.clients.entries import Entry, command_words
+from tooltax.clients.dialect import Entry
+from tooltax.clients.entries import command_words
 from tooltax.clients.profile import ClientProfile
 from tooltax.clients.record import RECORD_NAME, Record
 from tooltax.errors import TooltaxError
@@ -27,25 +28,25 @@ class Gateway:
         return cls(entry, Path(source)) if source and is_record else None
 
     def option(self, name: str) -> str | None:
-        """The value of one of `_OWN_OPTIONS`."""
+        """Returns the value of one of `_OWN_OPTIONS`."""
         return _after(name, self._arguments)
 
     @property
     def other_arguments(self) -> list[str]:
-        """What the user has added to its command, such as `--call-timeout`."""
+        """Returns what the user has added to its command, such as `--call-timeout`."""
         pairs = pairwise(["", *self._arguments])
         return [word for before, word in pairs if _OWN_OPTIONS.isdisjoint((before, word))]
 
     @property
     def _arguments(self) -> list[str]:
-        """Those after the record, with `--name=value` as two."""
+        """Returns the arguments after the record, with `--name=value` as two."""
         words = command_words(self.entry.raw)
         rest = words[words.index("serve") + 2 :]
-        return [part for each in rest for part in each.split("=", each.startswith("--"))]
+        return [part for word in rest for part in word.split("=", word.startswith("--"))]
 
 
 def name_limit(profile: ClientProfile, most: int) -> int:
-    """The longest name of a tool that leaves room for the client's prefix, in any scope."""
+    """Returns the longest tool name that leaves room for the client's prefix, in any scope."""
     naming = profile.naming
     return (
         min(most, naming.limit - len(naming.full("tooltax-project", ""))) if naming.limit else most
@@ -53,13 +54,13 @@ def name_limit(profile: ClientProfile, most: int) -> int:
 
 
 def runs_gateway(entry: Entry) -> bool:
-    """Also for an entry that was written by hand."""
+    """Says whether the entry starts a gateway, even one that was written by hand."""
     words = " ".join(command_words(entry.raw))
     return bool(re.search(r"\btooltax(\.exe|[@=]\S*)? serve\b", words) or Gateway.of(entry))
 
 
 def may_serve_itself(entry: Entry) -> bool:
-    """A gateway among whose sources this very entry may be."""
+    """Says whether the entry starts a gateway whose sources may include this very entry."""
     sources = command_words(entry.raw)
     circular = any(
         word.startswith("--client") or PureWindowsPath(word).name in (entry.file.name, RECORD_NAME)
@@ -69,7 +70,7 @@ def may_serve_itself(entry: Entry) -> bool:
 
 
 def entries_behind(gateway: Entry, path: Path, record: Record) -> list[Entry]:
-    """As if they stood in the gateway's place, and in its scope whatever the record says."""
+    """Returns the record's entries as if they stood in the gateway's file and scope."""
     return [
         replace(gateway, name=name, raw=raw, path=(*gateway.path[:-1], name), record=path)
         for name, raw in record.entries.items()
@@ -77,7 +78,7 @@ def entries_behind(gateway: Entry, path: Path, record: Record) -> list[Entry]:
 
 
 def seen_through(entries: list[Entry]) -> list[Entry]:
-    """One table's entries, with each gateway replaced by those that the table does not have."""
+    """Replaces each gateway in a table by the entries behind it that the table does not have."""
     direct = {entry.name for entry in entries if not Gateway.of(entry)}
     seen = []
     for entry in entries:
@@ -87,9 +88,9 @@ def seen_through(entries: list[Entry]) -> list[Entry]:
         try:
             behind = entries_behind(entry, gateway.record, Record.load(gateway.record))
         except TooltaxError as error:
-            seen.append(replace(entry, fault=str(error)))
+            seen.append(replace(entry, error=str(error)))
         else:
-            seen += [each for each in behind if each.name not in direct]
+            seen += [moved for moved in behind if moved.name not in direct]
     return seen
 
 

@@ -1,4 +1,4 @@
-"""Where a client runs: the facts that its paths and variables depend on."""
+"""Describes the machine on which a client runs, and resolves the paths of its files there."""
 
 import os
 import re
@@ -11,11 +11,38 @@ from typing import Literal, Self
 Platform = Literal["linux", "darwin", "win32"]
 Reach = Literal["project", "repository", "everywhere"]
 
+XDG_CONFIG = "{XDG_CONFIG_HOME|~/.config}"
+MAC_APPS = "/Library/Application Support"
+ROAMING = "{APPDATA|~/AppData/Roaming}"
+PROGRAM_DATA = "{PROGRAMDATA|C:/ProgramData}"
+
 _MOVABLE = re.compile(r"\{(\w+)\|(.*)\}(.*)")
 
 
 @dataclass(frozen=True)
+class Folder:
+    """A folder that has another path on each platform. `folder / "name"` is a file in it."""
+
+    linux: str
+    darwin: str
+    win32: str
+
+    def __truediv__(self, name: str) -> dict[Platform, str]:
+        return {
+            "linux": f"{self.linux}/{name}",
+            "darwin": f"{self.darwin}/{name}",
+            "win32": f"{self.win32}/{name}",
+        }
+
+
+APPS = Folder(XDG_CONFIG, f"~{MAC_APPS}", ROAMING)
+"""Where desktop applications keep the user's settings."""
+
+
+@dataclass(frozen=True)
 class Machine:
+    """The folders and variables that a client sees."""
+
     home: Path
     project: Path
     """The folder that the client has open."""
@@ -33,13 +60,16 @@ class Machine:
         return self.environ.get(name.upper() if self.platform == "win32" else name)
 
     def path(self, text: str, base: Path | None = None) -> Path:
-        """`~` is the home folder. A relative path starts at `base`, else at the project."""
+        """Resolves a path in which `~` is the home folder, against `base` or else the project."""
         if text == "~" or text.startswith(("~/", "~\\")):
             return self.home / text[2:]
         return (base or self.project) / text
 
     def locate(self, template: str) -> Path | None:
-        """A template may start with `{NAME|fallback}`: that variable, else that template."""
+        """Resolves a path template, or returns None if it names nothing here.
+
+        A template may start with `{NAME|fallback}`, which stands for that variable if it is set.
+        """
         if not (match := _MOVABLE.fullmatch(template)):
             return self.path(template) if template else None
         name, fallback, rest = match.groups()
@@ -48,9 +78,13 @@ class Machine:
         return self.locate(fallback + rest) if fallback else None
 
     def folders(self, reach: Reach) -> list[Path]:
-        """The folders that a client searches for project files, outermost first."""
+        """Returns the folders that a client searches for project files, outermost first."""
         upwards = [self.project, *self.project.parents]
         if reach == "everywhere":
             return upwards[::-1]
         roots = (i for i, folder in enumerate(upwards) if os.path.lexists(folder / ".git"))
         return upwards[next(roots, 0) :: -1] if reach == "repository" else [self.project]
+
+
+def same_file(first: Path, second: Path) -> bool:
+    return os.path.realpath(first) == os.path.realpath(second)

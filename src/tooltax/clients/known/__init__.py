@@ -1,0 +1,1 @@
+"""Holds one module for each client. A module's `PROFILE` is found by the registry."""
