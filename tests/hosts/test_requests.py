@@ -189,6 +189,20 @@ def test_dropping_blank_text_joins_no_thinking(provider, clients):
         clients.run(host, chat, "Go on")
 
 
+@pytest.mark.parametrize("setup", ONE_PER_API)
+def test_a_result_that_the_user_removes_is_replaced(provider, clients, setup):
+    provider.model = script(Call("list_invoices"))
+    with Host(*echoes(), **SETUPS[setup] | {"way": "static"}) as host:
+        chat = host.conversation()
+        chat.ask("Hello")
+        chat.receive(clients.send(host, chat.request()))
+        chat.request()
+        chat.messages.pop()
+        clients.send(host, chat.request())
+
+    assert "may or may not" in provider.requests[-1].results[0]
+
+
 def test_the_user_may_append_the_sdks_own_objects(provider, clients):
     said = anthropic.types.TextBlock(type="text", text="Hi")
     with Host(*echoes(), model="claude-sonnet-4-6", way="deferred") as host:

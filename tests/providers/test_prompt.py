@@ -17,7 +17,7 @@ def test_every_api_reads_as_the_same_conversation(api):
     assert "R" in answer.results[0].texts[0] and not answer.texts
     assert [tool["name"] for tool in prompt.tools] == ["stock"]
     assert answer.position == len(conversation(api)[api.spec.history_field]) - 1
-    assert not prompt.open_calls()
+    assert not prompt.unanswered
 
 
 def test_the_specs_name_every_constraint_and_no_other():

@@ -67,7 +67,7 @@ class _Conversation:
         """Plain JSON in the API's own form. Store it, and give it to `conversation` to go on."""
         stored = self._dialect.parse(self.messages)
         ends_in_reply = not self.messages or self.messages[-1].get("role") == "assistant"
-        self.pending = bool(stored.open_calls()) or not ends_in_reply
+        self.pending = bool(stored.unanswered) or not ends_in_reply
         """Whether the model is to be called: a question or a result has not been answered."""
         self.text = ""
         """The text of the latest response."""

@@ -53,7 +53,7 @@ class LoadedTools:
         return ShownInRequest(
             self._definitions(self.names(prompt)),
             [signatures.text for signatures in self._kept(history)],
-            [message for message in prompt.messages if message.loaded_names],
+            list(prompt.loading),
         )
 
     def _definitions(self, names: Iterable[str]) -> list[Json]:

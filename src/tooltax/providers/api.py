@@ -105,8 +105,8 @@ class ApiSpec(ABC):
     tool_limit: int | None = None
 
     @property
-    def reader(self) -> "Callable[[Json], Prompt]":
-        reader: Callable[[Json], Prompt] = _load(self.reader_path)
+    def reader(self) -> "Callable[[Json, Prompt], None]":
+        reader: Callable[[Json, Prompt], None] = _load(self.reader_path)
         return reader
 
     @property

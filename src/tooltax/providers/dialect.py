@@ -9,7 +9,7 @@ from tooltax._util.text import compact_json
 from tooltax.catalog import Json, ToolCall
 from tooltax.providers.api import Api
 from tooltax.providers.profile import ModelProfile
-from tooltax.providers.prompt import Prompt, UnreadableRequest, as_json, read_prompt
+from tooltax.providers.prompt import FOR_CLIENT, Prompt, as_json, read_prompt
 from tooltax.providers.wire import wire_tools
 
 PDF = "application/pdf"
@@ -91,6 +91,7 @@ class Dialect(ABC):
     """Whether a search loads the tools that it finds as deferred tools."""
     adds_tools: bool = False
     """Whether the conversation may hold messages from `tool_addition`."""
+    _parsed: tuple[list[Json], Prompt] = field(default_factory=lambda: ([], Prompt()))
 
     def tools(self, shown: list[Json]) -> list[Json]:
         return wire_tools(shown, self.api)
@@ -139,26 +140,31 @@ class Dialect(ABC):
         """Write the messages that answer the calls of a reply."""
 
     def parse(self, history: list[Json]) -> Prompt:
-        body = {self.api.spec.history_field: history}
-        try:
-            return read_prompt(body, self.api)
-        except UnreadableRequest:  # The user may have added the SDK's own objects.
-            return read_prompt(as_json(body), self.api)
+        """Parse the history, or only its new entries if the user has not changed the others."""
+        entries, prompt = self._parsed
+        if history[: len(entries)] != entries:
+            entries, prompt = [], Prompt()
+        new = as_json(history[len(entries) :])
+        self._parsed = [], Prompt()  # An error would leave `prompt` half extended.
+        read_prompt({self.api.spec.history_field: new}, self.api, prompt)
+        self._parsed = entries + new, prompt
+        return prompt
 
     def answer_open_calls(self, history: list[Json], error: str) -> None:
         """Give each call that has no result an error result, as the providers demand one."""
         prompt = self.parse(history)
-        for message, calls in reversed(prompt.open_calls()):
-            answers = [Answer(call, [error], is_error=True) for call in calls]
-            results = self.answer(answers, _with_calls(prompt, calls))
-            self._insert(history, (message.position or 0) + 1, results)
+        for message in reversed(prompt.messages) if prompt.unanswered else ():
+            if calls := [call for call in message.calls if prompt.unanswered.get(call.id) is call]:
+                answers = [Answer(call, [error], is_error=True) for call in calls]
+                results = self.answer(answers, _with_calls(prompt, calls))
+                self._insert(history, (message.position or 0) + 1, results)
 
     def _insert(self, history: list[Json], position: int, results: list[Json]) -> None:
         history[position:position] = results
 
     def _reply(self, messages: list[Json]) -> Reply:
         """Read the text, the calls and the hosted searches of the model's messages."""
-        prompt = self.parse(messages)
+        prompt = read_prompt({self.api.spec.history_field: messages}, self.api)
         reply = _with_calls(prompt, [call for message in prompt.messages for call in message.calls])
         reply.messages = messages
         reply.text = "".join(text for message in prompt.messages for text in message.texts)
@@ -209,7 +215,7 @@ def without(item: Json, *fields: str) -> Json:
 
 def _with_calls(prompt: Prompt, calls: list[ToolCall]) -> Reply:
     return Reply(
-        calls=prompt.for_client(calls),
+        calls=[call for call in calls if prompt.kind_of(call) in FOR_CLIENT],
         native_searches={call.id for call in calls if prompt.kind_of(call) == "search"},
     )
 

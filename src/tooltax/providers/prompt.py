@@ -1,6 +1,6 @@
 """What a request puts before the model, in the same terms for every API."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ CallKind = Literal[
     "hosted",  # The provider runs it.
     "custom",  # Its input is free text.
 ]
+FOR_CLIENT = ("function", "search")
 
 
 class UnreadableRequest(TooltaxError):
@@ -50,8 +51,14 @@ class Message:
 @dataclass
 class Prompt:
     messages: list[Message] = field(default_factory=list)
+    length: int = 0
+    """The number of entries in the request's history."""
     calls: dict[str, tuple[ToolCall, CallKind]] = field(default_factory=dict)
     """The latest call with each id."""
+    unanswered: dict[str, ToolCall] = field(default_factory=dict)
+    """The calls that the client has yet to answer, by id."""
+    loading: list[Message] = field(default_factory=list)
+    """The messages that make tools callable."""
     tools: list[Json] = field(default_factory=list)
     """The definitions that the model sees from the start, in MCP's form."""
     deferred: dict[str, Json] = field(default_factory=dict)
@@ -78,12 +85,15 @@ class Prompt:
         call = ToolCall(text(name, "a tool call's name"), arguments, str(call_id or ""))
         self.messages[-1].calls.append(call)
         self.calls[call.id] = call, kind
+        if kind in FOR_CLIENT:
+            self.unanswered[call.id] = call
 
     def add_result(self, call_id: Any) -> ToolResult:
         """Add an empty result to the latest message."""
         call_id = str(call_id or "")
         result = ToolResult(call_id, self.calls[call_id][0].name if call_id in self.calls else "")
         self.messages[-1].results.append(result)
+        self.unanswered.pop(call_id, None)
         return result
 
     def add_opaque(self, what: str) -> None:
@@ -92,26 +102,22 @@ class Prompt:
     def kind_of(self, call: ToolCall) -> CallKind:
         return self.calls[call.id][1]
 
-    def open_calls(self) -> list[tuple[Message, list[ToolCall]]]:
-        """Return the calls that the client has yet to answer, with the message of each group."""
-        answered = {result.call_id for message in self.messages for result in message.results}
-        groups = (
-            (message, self.for_client(call for call in message.calls if call.id not in answered))
-            for message in self.messages
-            if message.calls
-        )
-        return [group for group in groups if group[1]]
-
-    def for_client(self, calls: Iterable[ToolCall]) -> list[ToolCall]:
-        return [call for call in calls if self.kind_of(call) in ("function", "search")]
+    def add_loaded(self, name: str) -> None:
+        """Note that the latest message makes a tool callable."""
+        if not self.messages[-1].loaded_names:
+            self.loading.append(self.messages[-1])
+        self.messages[-1].loaded_names.append(name)
 
     @property
     def loaded_names(self) -> list[str]:
-        return [name for message in self.messages for name in message.loaded_names]
+        return [name for message in self.loading for name in message.loaded_names]
 
 
-def read_prompt(body: Json, api: Api) -> Prompt:
-    """Parse the JSON of a request body, or raise `UnreadableRequest`."""
+def read_prompt(body: Json, api: Api, earlier: Prompt | None = None) -> Prompt:
+    """Parse the JSON of a request body, or raise `UnreadableRequest`.
+
+    With `earlier`, the body holds only later entries of that history, which are added to it.
+    """
     own = api.spec.history_field
     if own not in body:
         # Another API's body would otherwise pass for an empty conversation.
@@ -120,10 +126,13 @@ def read_prompt(body: Json, api: Api) -> Prompt:
                 raise UnreadableRequest(f"it has {other!r}, where {api.label} takes {own!r}")
         if not body.keys() & {"tools", "system", "instructions", "prompt", "previous_response_id"}:
             raise UnreadableRequest(f"it has no {own!r}")
+    prompt = earlier or Prompt()
     try:
-        return api.spec.reader(body)
+        api.spec.reader(body, prompt)
     except RecursionError:
         raise UnreadableRequest("it is nested too deeply") from None
+    prompt.length += len(body[own]) if isinstance(body.get(own), list) else 1
+    return prompt
 
 
 def as_json(value: Any) -> Any:

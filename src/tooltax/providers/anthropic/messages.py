@@ -13,13 +13,12 @@ _SERVER_SIDE = {
 }
 
 
-def read(body: Json) -> Prompt:
-    prompt = Prompt()
+def read(body: Json, prompt: Prompt) -> None:
     for tool in objects(body.get("tools"), "tools"):
         _read_tool(tool, prompt)
     if body.get("system"):
         _read_content(body["system"], prompt.add_message("system").texts, prompt)
-    for position, entry in enumerate(objects(body.get("messages"), "messages")):
+    for position, entry in enumerate(objects(body.get("messages"), "messages"), prompt.length):
         message = prompt.add_message(entry.get("role"), position)
         _read_content(entry.get("content"), message.texts, prompt)
     choice = section(body, "tool_choice")
@@ -31,7 +30,6 @@ def read(body: Json) -> Prompt:
     if output:
         prompt.formats.append(json.dumps(output.get("schema"), ensure_ascii=False))
     prompt.opaque += [what for key, what in _SERVER_SIDE.items() if body.get(key)]
-    return prompt
 
 
 def _read_tool(tool: Json, prompt: Prompt) -> None:
@@ -87,9 +85,8 @@ def _read_addition(tool: Json, prompt: Prompt) -> None:
 
 
 def _load(name: object, prompt: Prompt) -> None:
-    message = prompt.messages[-1]
-    message.loaded_names.append(str(name))
+    prompt.add_loaded(str(name))
     if definition := prompt.deferred.get(str(name)):
-        message.definitions.append(definition)
+        prompt.messages[-1].definitions.append(definition)
     else:
         prompt.add_opaque("a reference to a tool that is not deferred")

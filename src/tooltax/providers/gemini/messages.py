@@ -9,9 +9,8 @@ from tooltax.providers.prompt import Prompt, definitions, objects, section, text
 _UNDERSCORE = re.compile(r"_([a-z])")
 
 
-def read(body: Json) -> Prompt:
+def read(body: Json, prompt: Prompt) -> None:
     body = _camel(section(body, "config")) | _camel(body)  # The SDK keeps most fields in `config`.
-    prompt = Prompt()
     for tool in map(_camel, objects(_as_list(body.get("tools")), "tools")):
         for kind, value in tool.items():
             if kind == "functionDeclarations":
@@ -21,7 +20,7 @@ def read(body: Json) -> Prompt:
     for content in _contents(body, "systemInstruction"):
         prompt.add_message("system")
         _read_parts(content, prompt)
-    for position, content in enumerate(_contents(body, "contents")):
+    for position, content in enumerate(_contents(body, "contents"), prompt.length):
         prompt.add_message("assistant" if content.get("role") == "model" else "user", position)
         _read_parts(content, prompt)
     settings = body | _camel(section(body, "generationConfig"))
@@ -29,7 +28,6 @@ def read(body: Json) -> Prompt:
         prompt.add_opaque("the response schema")
     if body.get("cachedContent"):
         prompt.add_opaque("the cached content")
-    return prompt
 
 
 def _contents(body: Json, field: str) -> list[Json]:

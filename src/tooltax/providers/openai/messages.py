@@ -23,11 +23,10 @@ _SERVER_SIDE = {
 _NOT_SHOWN = ("required", "additionalProperties")
 
 
-def read_chat(body: Json) -> Prompt:
+def read_chat(body: Json, prompt: Prompt) -> None:
     if body.get("system"):
         raise UnreadableRequest("it has 'system', which OpenAI Chat Completions does not take")
-    prompt = Prompt()
-    for position, entry in enumerate(objects(body.get("messages"), "messages")):
+    for position, entry in enumerate(objects(body.get("messages"), "messages"), prompt.length):
         message = prompt.add_message(entry.get("role"), position)
         texts = message.texts
         if message.role in ("tool", "function"):
@@ -42,20 +41,17 @@ def read_chat(body: Json) -> Prompt:
             else:
                 _read_call(call.get("id"), section(call, "custom"), "custom", prompt)
     _read_settings(body, section(section(body, "response_format"), "json_schema"), prompt)
-    return prompt
 
 
-def read_responses(body: Json) -> Prompt:
-    prompt = Prompt()
+def read_responses(body: Json, prompt: Prompt) -> None:
     if body.get("instructions"):
         prompt.add_message("system").texts.append(text(body["instructions"], "instructions"))
     items = body.get("input")
     if isinstance(items, str):
         items = [{"role": "user", "content": items}]
-    for position, item in enumerate(objects(items, "input")):
+    for position, item in enumerate(objects(items, "input"), prompt.length):
         _read_item(item, position, prompt)
     _read_settings(body, section(section(body, "text"), "format"), prompt)
-    return prompt
 
 
 def _read_item(item: Json, position: int, prompt: Prompt) -> None:
@@ -117,7 +113,7 @@ def _as_shown(node: Json) -> Json:
 
 def _read_tools(tools: list[Json], prompt: Prompt) -> None:
     """Read `tools`. The messages come first, as a tool that they load is no longer listed."""
-    loaded = set(prompt.loaded_names)
+    loaded = set(prompt.loaded_names) if tools else set()
     for tool in tools:
         if tool.get("type") == "tool_search" and tool.get("execution") == "client":
             prompt.client_search = True
@@ -147,9 +143,9 @@ def _read_loaded(item: Json, prompt: Prompt) -> None:
         if tool.get("type") == "namespace" or item["type"] == "tool_search_output":
             message.definitions += _summary(tool, prompt)
         for member in _members(tool):
-            found = _definitions(member, prompt)
-            message.definitions += found
-            message.loaded_names += [definition["name"] for definition in found]
+            for definition in _definitions(member, prompt):
+                message.definitions.append(definition)
+                prompt.add_loaded(definition["name"])
 
 
 def _members(tool: Json) -> list[Json]:

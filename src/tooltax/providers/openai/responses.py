@@ -40,6 +40,7 @@ class ResponsesDialect(Dialect):
     _stored: dict[str, _Stored] = field(default_factory=dict)
     _stored_system: Any = None
     """The system prompt that OpenAI stores with the latest request."""
+    _has_moved_tools: bool | None = None
 
     @property
     def can_add_tools(self) -> bool:
@@ -66,6 +67,7 @@ class ResponsesDialect(Dialect):
         items = _without_tool(request["input"], "additional_tools", definition["name"])
         if self.profile.chooses_added_tools and items != request["input"]:
             return request
+        self._has_moved_tools = True
         tools = _without_tool(request.get("tools", []), "namespace", definition["name"])
         if not any(tool.get("defer_loading") or "tools" in tool for tool in tools):
             tools = [tool for tool in tools if tool != {"type": "tool_search"}]
@@ -88,7 +90,11 @@ class ResponsesDialect(Dialect):
             self._stored_system = None
         if system and self._stored_system is None:
             request["instructions"] = system
-        request["input"] = _with_namespaces(request["input"], [*request.get("tools", ()), *items])
+        if self._has_moved_tools is None:  # A stored conversation may have.
+            self._has_moved_tools = _last_output(items) is not None
+        if self._has_moved_tools:
+            declarations = [*request.get("tools", ()), *items]
+            request["input"] = _with_namespaces(request["input"], declarations)
         return request
 
     def read(self, response: Json) -> Reply:
