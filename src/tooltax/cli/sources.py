@@ -121,7 +121,7 @@ _PARAMETERS = [
     click.Option(
         ["--timeout"],
         type=Number(0, 86_400, min_open=True),
-        default=SourceRequest.timeout,
+        default=int(SourceRequest.timeout),
         metavar="SECONDS",
         help="Time for a server to list its tools.",
     ),
