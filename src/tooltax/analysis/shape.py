@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tooltax.catalog import Json, Tool, selectors
-from tooltax.schema import choices, effective, listed, parameters
+from tooltax.schema import choices, effective, list_at, parameters
 
 Kind = Literal["primitive", "composite", "dispatch"]
 
@@ -69,6 +69,6 @@ def is_loose(parameter: Json, root: Json) -> bool:
     """Tell whether an `effective` parameter is a string that nothing narrows."""
     if parameter.get("type") != "string":
         return False
-    parts = [parameter, *(effective(part, root) for part in listed(parameter, "allOf"))]
+    parts = [parameter, *(effective(part, root) for part in list_at(parameter, "allOf"))]
     narrowed = any(keyword in part for part in parts for keyword in _TIGHTENING)
     return not narrowed and not choices(parameter, root)

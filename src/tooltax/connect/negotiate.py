@@ -35,7 +35,7 @@ from tooltax.connect.process import Launcher
 from tooltax.connect.sdk.provisional import CallOptions
 from tooltax.connect.stdio import Stdio
 from tooltax.connect.transport import Hooks, Transport
-from tooltax.schema import listed
+from tooltax.schema import list_at
 
 _CLIENT = {"name": "tooltax", "version": installed_version("tooltax")}
 _SECONDS_BEFORE_INITIALIZE = 2.0
@@ -218,11 +218,11 @@ async def _discover(channel: Channel, *, may_retry: bool = True) -> HandshakeRes
     except RpcError as error:
         if error.code != UNSUPPORTED_PROTOCOL_VERSION or not isinstance(error.data, dict):
             return None
-        versions = listed(error.data, "supported")
+        versions = list_at(error.data, "supported")
         if LATEST_MODERN_VERSION in versions:  # As from replicas in the middle of an upgrade.
             return await _discover(channel, may_retry=False) if may_retry else None
     else:
-        versions = listed(result, "supportedVersions")
+        versions = list_at(result, "supportedVersions")
         if LATEST_MODERN_VERSION in versions:
             return HandshakeResult(LATEST_MODERN_VERSION, result)
     if versions and not any(version in HANDSHAKE_PROTOCOL_VERSIONS for version in versions):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tooltax.cost.typescript import comment, signature
 from tooltax.providers import GEMINI_KEYWORDS, Api, to_wire
-from tooltax.schema import Json, RefResolver, Trail, listed, properties, required
+from tooltax.schema import Json, RefResolver, Trail, list_at, properties, required
 
 spaced_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -58,7 +58,7 @@ def as_gemini_strings(definition: Json) -> Rendered:
     pending = [_gemini_schema(RefResolver(schema), schema, ())]
     for node in pending:
         values = [node[key] for key in ("title", "description", "format") if key in node]
-        strings += map(str, [*values, *listed(node, "enum"), *required(node), *properties(node)])
+        strings += map(str, [*values, *list_at(node, "enum"), *required(node), *properties(node)])
         strings += ["x"] if "type" in node else []
         pending += [*properties(node).values(), *([node["items"]] if "items" in node else [])]
     return Rendered(" ".join(filter(None, strings)), name, description)
@@ -76,7 +76,7 @@ def _gemini_schema(resolver: RefResolver, schema: Any, trail: Trail) -> Json:
         kept["type"] = kind.upper()
     if "items" in kept:
         kept["items"] = _gemini_schema(resolver, kept["items"], trail)
-    if branches := listed(node, "anyOf") or listed(node, "oneOf") or listed(node, "allOf"):
+    if branches := list_at(node, "anyOf") or list_at(node, "oneOf") or list_at(node, "allOf"):
         kept["anyOf"] = [_gemini_schema(resolver, branch, trail) for branch in branches]
     if named := properties(node):
         kept["properties"] = {key: _gemini_schema(resolver, named[key], trail) for key in named}

@@ -7,7 +7,7 @@ ChatGPT is seen to do with bounds, unions and nested objects.
 import json
 from typing import Any, NamedTuple
 
-from tooltax.schema import Json, RefResolver, Trail, listed, properties, required
+from tooltax.schema import Json, RefResolver, Trail, list_at, properties, required
 
 _NOTED = (
     *("default", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
@@ -42,7 +42,7 @@ def signature(name: str, schema: Json, one_line: bool) -> str:
     argument = ""
     if properties(top):
         argument = f"_: {_heading(top)}{writer.object(top, trail, one_line)}"
-    elif any(listed(top, keyword) for keyword in _JOINERS):
+    elif any(list_at(top, keyword) for keyword in _JOINERS):
         argument = "_: " + "".join(writer.type_of(schema, ()))
     return f"type {name} = ({argument}) => any;\n\n"
 
@@ -77,12 +77,12 @@ class _Writer(RefResolver):
         return "{\n" + "".join(lines) + "}"
 
     def _text(self, node: Json, trail: Trail, heading: str) -> str:
-        if values := [node["const"]] if "const" in node else listed(node, "enum"):
+        if values := [node["const"]] if "const" in node else list_at(node, "enum"):
             return " | ".join(map(_literal, values))
         for keyword, joiner in _JOINERS.items():
-            if listed(node, keyword) and not properties(node):
+            if list_at(node, keyword) and not properties(node):
                 return _joined([self.type_of(branch, trail) for branch in node[keyword]], joiner)
-        if kinds := [kind for kind in _TYPES if kind in listed(node, "type")]:
+        if kinds := [kind for kind in _TYPES if kind in list_at(node, "type")]:
             # Each member of a list of types repeats the description, and is billed for it.
             members = [_Type(heading, self._of_kind(kind, node, trail), "") for kind in kinds]
             return _joined(members, "|")
@@ -93,7 +93,7 @@ class _Writer(RefResolver):
             return self.object(node, trail)
         if kind != "array":
             return kind if kind in _TYPES else "any"
-        if leading := listed(node, "prefixItems") or listed(node, "items"):
+        if leading := list_at(node, "prefixItems") or list_at(node, "items"):
             places = (
                 f"item{n}?: {self.type_of(item, trail).text}" for n, item in enumerate(leading)
             )
@@ -111,7 +111,7 @@ def _joined(members: list[_Type], joiner: str) -> str:
 
 def _heading(node: Json) -> str:
     heading = "//\n".join(filter(None, map(comment, (node.get("title"), node.get("description")))))
-    if examples := listed(node, "examples"):
+    if examples := list_at(node, "examples"):
         heading += "// Examples:\n" + "".join(f"// - {_literal(value)}\n" for value in examples)
     return heading
 

@@ -14,7 +14,7 @@ from tooltax.catalog import Json, digest
 from tooltax.connect import Context, RpcError
 from tooltax.gateway.session import ELICIT, ClientCaller, ClientSession, Work
 from tooltax.runtime import ROUND_FIELDS
-from tooltax.schema import listed
+from tooltax.schema import list_at
 
 _PREFIX = "tooltax:"
 _RELAYED = f"{_PREFIX}>"  # Before the state of a server that is itself a gateway.
@@ -76,7 +76,7 @@ class ModernCaller(ClientCaller):
         possible = self.context.method in types.methods.INPUT_REQUIRED_METHODS and not declined
         if not (error.code == types.URL_ELICITATION_REQUIRED and possible):
             return {}
-        wanted = listed(error.data, "elicitations") if isinstance(error.data, dict) else []
+        wanted = list_at(error.data, "elicitations") if isinstance(error.data, dict) else []
         return {
             f"visit-{number}": {"method": ELICIT, "params": params}
             for number, params in enumerate(wanted)

@@ -15,7 +15,7 @@ from tooltax.connect import RpcError
 from tooltax.errors import did_you_mean
 from tooltax.gateway.protocol_versions import RESOURCE_NOT_FOUND
 from tooltax.runtime import ITEM_FIELDS, Caller, Pool
-from tooltax.schema import listed
+from tooltax.schema import list_at
 
 _PROMPTS, _RESOURCES, _TEMPLATES = ITEM_FIELDS
 _FORMS: dict[str, tuple[str, type[BaseModel]]] = {
@@ -73,7 +73,7 @@ class PromptsAndResources:
         prompt = await self._prompt(params["name"])
         native = {"name": prompt.native, "arguments": params.get("arguments") or {}}
         result = await self._pool.request(prompt.server, "prompts/get", native, caller)
-        messages = listed(result, "messages")
+        messages = list_at(result, "messages")
         parts = (message.get("content") for message in messages if isinstance(message, dict))
         self.note_links(prompt.server, parts)
         return result
@@ -82,7 +82,7 @@ class PromptsAndResources:
         server, uri = await self._resource(params["uri"])
         result = await self._pool.request(server, "resources/read", {"uri": uri}, caller)
         if uri != params["uri"]:  # The contents are named as the client knows them.
-            for part in listed(result, "contents"):
+            for part in list_at(result, "contents"):
                 if isinstance(part, dict) and isinstance(part.get("uri"), str):
                     part["uri"] = _prefix(server) + part["uri"]
         return result

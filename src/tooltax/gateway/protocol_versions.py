@@ -16,7 +16,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from tooltax._util.text import compact_json
 from tooltax.catalog import Json
 from tooltax.connect import Context, RpcError
-from tooltax.schema import listed
+from tooltax.schema import list_at
 
 RESOURCE_NOT_FOUND = -32002
 """The legacy code. Modern versions use INVALID_PARAMS instead."""
@@ -65,7 +65,7 @@ def _from_modern(result: Json, meta: Json) -> Json:
     if meta := {key: meta[key] for key in meta if key != SERVER_INFO_META_KEY}:
         result["_meta"] = meta
     if not isinstance(result.get("structuredContent", {}), dict):  # Legacy allows only an object.
-        value, parts = result.pop("structuredContent"), listed(result, "content")
+        value, parts = result.pop("structuredContent"), list_at(result, "content")
         if not any(_repeats(part, value) for part in parts):
             result["content"] = [*parts, _text_part(compact_json(value))]
     return result
@@ -86,7 +86,7 @@ def _with_known_parts(result: Json, version: str) -> Json:
                 return part | {"content": known(content)}
         return part
 
-    fields = (field for field in ("content", "messages") if listed(result, field))
+    fields = (field for field in ("content", "messages") if list_at(result, field))
     return result | {field: list(map(known, result[field])) for field in fields}
 
 

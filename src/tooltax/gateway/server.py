@@ -34,7 +34,7 @@ from tooltax.gateway.session import (
     relayed_capabilities,
 )
 from tooltax.runtime import ITEM_FIELDS, Caller, Event, NoResult, Pool, Toolbox
-from tooltax.schema import listed
+from tooltax.schema import list_at
 
 # Callers over HTTP share each server, so none of them may set its roots for all the others.
 _SHARED_CAPABILITIES: Json = {"elicitation": {"form": {}, "url": {}}, "sampling": {}}
@@ -237,4 +237,4 @@ class Gateway(Server[Any]):
         if not (isinstance(event, ToolCall) and event.outcome == "ok" and event.result):
             return
         if event.key and (tool := self.pool.catalog.get(event.key)):
-            self._prompts_resources.note_links(tool.server, listed(event.result, "content"))
+            self._prompts_resources.note_links(tool.server, list_at(event.result, "content"))

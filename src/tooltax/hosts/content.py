@@ -9,7 +9,7 @@ from typing import Any
 from tooltax._util.text import compact_json
 from tooltax.catalog import Json
 from tooltax.providers import PDF, Media, Part, text_of as text_of
-from tooltax.schema import listed
+from tooltax.schema import list_at
 
 MAX_TEXT = 400_000
 
@@ -24,7 +24,7 @@ def parts_of(result: Json, *, media: bool, max_pixels: int | None = None) -> lis
 
     An image is scaled down if its longer side is over `max_pixels`.
     """
-    blocks = [block for block in listed(result, "content") if isinstance(block, dict)]
+    blocks = [block for block in list_at(result, "content") if isinstance(block, dict)]
     parts = [part for block in blocks for part in _parts(block, media, max_pixels)]
     has_text = any(block.get("type") == "text" for block in blocks)
     if result.get("structuredContent") is not None and not has_text:

@@ -5,7 +5,7 @@ from typing import Any
 
 from tooltax.providers.api import Api
 from tooltax.providers.gemini.schema import from_openapi
-from tooltax.schema import Json, listed
+from tooltax.schema import Json, list_at
 
 SCHEMA_FIELDS = ("input_schema", "parametersJsonSchema", "parameters_json_schema", "parameters")
 FUNCTION_GROUPS = ("functions", "functionDeclarations", "function_declarations")
@@ -64,7 +64,7 @@ def _functions(entry: Any) -> Iterator[Any]:
     elif "tools" in entry or any(key in entry for key in FUNCTION_GROUPS):
         yield from _functions(entry.get("tools") or [])
         for key in FUNCTION_GROUPS:
-            yield from map(_definition, listed(entry, key))
+            yield from map(_definition, list_at(entry, key))
     elif is_hosted(entry):
         return
     elif any(field in entry for field in ("type", "function", *SCHEMA_FIELDS)):

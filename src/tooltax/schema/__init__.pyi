@@ -37,7 +37,7 @@ from .traversal import (
     DEFINITION_KEYWORDS as DEFINITION_KEYWORDS,
     Json as Json,
     Path as Path,
-    listed as listed,
+    list_at as list_at,
     pointer as pointer,
     properties as properties,
     required as required,

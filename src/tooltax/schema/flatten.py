@@ -5,7 +5,7 @@ from typing import Any
 
 from tooltax._util.text import compact_json
 from tooltax.schema.refs import follow
-from tooltax.schema.traversal import COMBINATORS, Json, listed, properties, required
+from tooltax.schema.traversal import COMBINATORS, Json, list_at, properties, required
 
 _MAX_BRANCHES = 400
 _MAX_DEPTH = 30
@@ -53,10 +53,10 @@ class _Reader:
         inside = (*inside, id(node))
         open_ended = "patternProperties" in node or bool(node.get("additionalProperties"))
         shape = _Shape(dict(properties(node)), required(node), [], open_ended)
-        for part in (follow(node.get("$ref"), self._root), *listed(node, "allOf")):
+        for part in (follow(node.get("$ref"), self._root), *list_at(node, "allOf")):
             _demand(shape, self.shape(part, inside))
         for keyword in ("anyOf", "oneOf"):
-            branches = [branch for branch in listed(node, keyword) if _may_be_object(branch)]
+            branches = [branch for branch in list_at(node, keyword) if _may_be_object(branch)]
             if branches:
                 _demand(shape, _either([self.shape(branch, inside) for branch in branches], shape))
         return shape
@@ -66,7 +66,7 @@ def _may_be_object(node: Any) -> bool:
     if not isinstance(node, dict):
         return node is True
     return node != {"not": {}} and "object" in (
-        listed(node, "type") or [node.get("type", "object")]
+        list_at(node, "type") or [node.get("type", "object")]
     )
 
 

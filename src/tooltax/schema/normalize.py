@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 from tooltax._util.text import compact_json
 from tooltax.schema.refs import follow
-from tooltax.schema.traversal import Json, listed, properties, required
+from tooltax.schema.traversal import Json, list_at, properties, required
 
 TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 UNFOLDED = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
@@ -134,9 +134,9 @@ class Document:
         yield [] if node.get("not") in ({}, True) else [Form((node,))]
         if "$ref" in node:
             yield self._unfold(follow(node["$ref"], self.root))
-        yield from map(self._unfold, listed(node, "allOf"))
+        yield from map(self._unfold, list_at(node, "allOf"))
         for keyword in ("anyOf", "oneOf"):
-            if branches := listed(node, keyword):
+            if branches := list_at(node, keyword):
                 yield [form for branch in branches for form in self._unfold(branch)]
 
     def _combined(self, choices: Iterable[list[Form]]) -> list[Form]:
@@ -175,4 +175,4 @@ def _admits(part: Json, kind: str) -> bool:
 
 
 def _positions(part: Json) -> list[Any]:
-    return listed(part, "prefixItems") or listed(part, "items")
+    return list_at(part, "prefixItems") or list_at(part, "items")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tooltax.schema.refs import follow
-from tooltax.schema.traversal import COMBINATORS, Json, listed, properties
+from tooltax.schema.traversal import COMBINATORS, Json, list_at, properties
 
 _MAX_HOPS = 32
 
@@ -35,7 +35,7 @@ def parameters(schema: Json) -> dict[str, Json]:
 def declarations(schema: Json) -> Iterator[tuple[str, Any]]:
     """Yield each property as written. The branches of a root union may repeat a name."""
     top = effective(schema, schema)
-    branches = [effective(branch, schema) for key in COMBINATORS for branch in listed(top, key)]
+    branches = [effective(branch, schema) for key in COMBINATORS for branch in list_at(top, key)]
     for holder in (top, *branches):
         yield from properties(holder).items()
 
@@ -43,7 +43,7 @@ def declarations(schema: Json) -> Iterator[tuple[str, Any]]:
 def choices(node: Json, root: Json) -> list[Any]:
     """Return the values of an enum, a const or a union of those, or [] for any other schema."""
     node = effective(node, root)
-    union = listed(node, "anyOf") or listed(node, "oneOf")
+    union = list_at(node, "anyOf") or list_at(node, "oneOf")
     branches = [node] if _own_choices(node) else [effective(branch, root) for branch in union]
     groups = [_own_choices(branch) for branch in branches if not _is_null(branch)]
     if not all(groups):
@@ -52,7 +52,7 @@ def choices(node: Json, root: Json) -> list[Any]:
 
 
 def _own_choices(node: Json) -> list[Any]:
-    return [node["const"]] if "const" in node else listed(node, "enum")
+    return [node["const"]] if "const" in node else list_at(node, "enum")
 
 
 def _is_null(node: Any) -> bool:
@@ -65,7 +65,7 @@ def _wrapped(node: Json, root: Json) -> tuple[str, Json | None]:
         return "$ref", target
     for keyword in COMBINATORS:
         if keyword in node and "properties" not in node:
-            branches = [branch for branch in listed(node, keyword) if not _is_null(branch)]
+            branches = [branch for branch in list_at(node, keyword) if not _is_null(branch)]
             if len(branches) == 1 and isinstance(branches[0], dict):
                 return keyword, branches[0]
     return "", None

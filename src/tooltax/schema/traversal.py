@@ -73,10 +73,10 @@ def properties(node: Json) -> Json:
 
 
 def required(node: Json) -> list[str]:
-    return [name for name in listed(node, "required") if isinstance(name, str)]
+    return [name for name in list_at(node, "required") if isinstance(name, str)]
 
 
-def listed(node: Json, keyword: str) -> list[Any]:
+def list_at(node: Json, keyword: str) -> list[Any]:
     """Return the value of a keyword that should hold a list, or [] if it does not."""
     value = node.get(keyword)
     return value if isinstance(value, list) else []

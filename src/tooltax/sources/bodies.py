@@ -8,7 +8,7 @@ from tooltax._util.documents import dig
 from tooltax._util.text import first_few, one_line
 from tooltax.catalog import Json, Server, Tool
 from tooltax.providers import FUNCTION_GROUPS, model_profile
-from tooltax.schema import listed
+from tooltax.schema import list_at
 
 _MODEL_FIELDS = ("model", "modelId")
 _BODY_FIELDS = (*_MODEL_FIELDS, "messages", "contents", "input", "toolConfig", "anthropic_version")
@@ -99,12 +99,12 @@ def _entries(body: Json) -> list[Any]:
             tools = [tools]  # Gemini takes one entry in place of an array of them.
         if isinstance(tools, list) and any(isinstance(tool, dict) for tool in tools):
             entries += tools
-    if functions := listed(body, "functions"):
+    if functions := list_at(body, "functions"):
         entries.append({"functions": functions})
-    for item in listed(body, "input"):
+    for item in list_at(body, "input"):
         if dig(item, ["type"]) == "additional_tools":
-            entries += listed(item, "tools")
+            entries += list_at(item, "tools")
     # Anthropic's first MCP connector names servers without a toolset among the tools.
-    if listed(body, "mcp_servers") and all(dig(e, ["type"]) != "mcp_toolset" for e in entries):
+    if list_at(body, "mcp_servers") and all(dig(e, ["type"]) != "mcp_toolset" for e in entries):
         entries += [{"type": "mcp_toolset"} for _ in body["mcp_servers"]]
     return entries

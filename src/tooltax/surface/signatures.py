@@ -12,7 +12,7 @@ from tooltax.schema import (
     effective,
     flat,
     flat_parameters,
-    listed,
+    list_at,
     properties,
     required,
     required_parameters,
@@ -97,7 +97,7 @@ def one_line_suffices(tool: Tool) -> bool:
         writer.complete
         and not any("object" in kind.rstrip("[]").strip("()").split("|") for kind in types)
         and not any("pattern" in nodes.get(name, {}) for name in needed)
-        and not (listed(top, "anyOf") or listed(top, "oneOf"))
+        and not (list_at(top, "anyOf") or list_at(top, "oneOf"))
         and len(nodes.keys() - needed) <= _LINE_OPTIONALS
         and len(listed_line(tool, tool.key)) <= _LINE_LENGTH
     )
@@ -142,11 +142,11 @@ class _Writer:
             return "…"
         if properties(node):
             return self._object(node, depth)
-        if union := listed(node, "anyOf") or listed(node, "oneOf"):
+        if union := list_at(node, "anyOf") or list_at(node, "oneOf"):
             return "|".join(dict.fromkeys(self._branch(part, depth) for part in union))
-        if parts := listed(node, "allOf"):
+        if parts := list_at(node, "allOf"):
             return " & ".join(dict.fromkeys(self._branch(part, depth) for part in parts))
-        kinds = listed(node, "type") or [node.get("type") or "any"]
+        kinds = list_at(node, "type") or [node.get("type") or "any"]
         return "|".join(self._kind(kind, node, depth) for kind in kinds)
 
     def _branch(self, schema: Any, depth: int) -> str:
@@ -156,7 +156,7 @@ class _Writer:
 
     def _kind(self, kind: Any, node: Json, depth: int) -> str:
         if kind == "array":
-            if positions := listed(node, "prefixItems") or listed(node, "items"):
+            if positions := list_at(node, "prefixItems") or list_at(node, "items"):
                 return f"[{', '.join(self._branch(part, depth) for part in positions)}]"
             inner = self._branch(node.get("items"), depth)
             plain = "|" not in inner or (inner.startswith("{") and "}|" not in inner)

@@ -8,7 +8,7 @@ from tests.surface.support import TRACKER, real_servers
 from tooltax.catalog import selectors
 from tooltax.policy import Merge, Override, Policy, Split
 from tooltax.providers import violations
-from tooltax.schema import ArgumentCheck, choices, effective, listed, properties, required
+from tooltax.schema import ArgumentCheck, choices, effective, list_at, properties, required
 from tooltax.surface import Refusal, Surface
 
 PLAIN = {"string": "text", "integer": 1, "number": 1, "boolean": True, "null": None}
@@ -19,9 +19,9 @@ def sample(schema, root, random, depth=0):
     node = effective(schema, root)
     if values := choices(node, root):
         return random.choice(values)
-    if (union := listed(node, "anyOf") or listed(node, "oneOf")) and not properties(node):
+    if (union := list_at(node, "anyOf") or list_at(node, "oneOf")) and not properties(node):
         return sample(union[0], root, random, depth)
-    kind = (listed(node, "type") or [node.get("type", "string")])[0]
+    kind = (list_at(node, "type") or [node.get("type", "string")])[0]
     if kind == "array":
         return [sample(node.get("items"), root, random, depth + 1)]
     if kind != "object":

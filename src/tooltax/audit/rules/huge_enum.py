@@ -6,7 +6,7 @@ from tooltax.audit.context import RuleContext, place_in_schema
 from tooltax.audit.findings import Finding
 from tooltax.audit.wording import and_more, parameter_at
 from tooltax.catalog import SELECTOR_NAMES, Json, Tool
-from tooltax.schema import Path, choices, listed, rewrite
+from tooltax.schema import Path, choices, list_at, rewrite
 
 _LONG = 50
 _HUGE = 100
@@ -44,7 +44,7 @@ def _long_lists(node: Json) -> list[str]:
     return [
         keyword
         for keyword in ("enum", "oneOf", "anyOf")
-        if len(listed(node, keyword)) >= _LONG and choices({keyword: node[keyword]}, {})
+        if len(list_at(node, keyword)) >= _LONG and choices({keyword: node[keyword]}, {})
     ]
 
 

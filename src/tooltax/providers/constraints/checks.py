@@ -14,7 +14,7 @@ from tooltax.schema import (
     Json,
     Path,
     follow,
-    listed,
+    list_at,
     properties,
     ref_path,
     subschemas,
@@ -81,7 +81,7 @@ def each_tool(check: Callable[[CheckedTool], Iterable[ErrorAt]]) -> Check:
 
 
 def has_type(node: Json, kind: str) -> bool:
-    return node.get("type") == kind or kind in listed(node, "type")
+    return node.get("type") == kind or kind in list_at(node, "type")
 
 
 def root_combinator(tool: CheckedTool) -> Iterator[ErrorAt]:

@@ -19,7 +19,7 @@ from tooltax.schema import (
     Json,
     Path,
     follow,
-    listed,
+    list_at,
     properties,
     required,
     subschemas,
@@ -60,7 +60,7 @@ def optional_properties(tool: CheckedTool) -> Iterator[ErrorAt]:
 def openai_size(tool: CheckedTool) -> Iterator[ErrorAt]:
     nodes = tool.in_use()
     yield from _over(sum(len(properties(node)) for _, node in nodes), 5000, "properties")
-    yield from _over(sum(len(listed(node, "enum")) for _, node in nodes), 1000, "enum values")
+    yield from _over(sum(len(list_at(node, "enum")) for _, node in nodes), 1000, "enum values")
     yield from _over(max(path.count("properties") for path, _ in nodes), 10, "levels")
 
 
@@ -100,7 +100,7 @@ def gemini_subset(tool: CheckedTool) -> Iterator[ErrorAt]:
             yield ErrorAt((*path, "type"), "a list of types")
         if lacks_items(node):
             yield ErrorAt(path, "an array without items")
-        if not all(isinstance(value, str | None) for value in listed(node, "enum")):
+        if not all(isinstance(value, str | None) for value in list_at(node, "enum")):
             yield ErrorAt((*path, "enum"), "a value that is not a string")
 
 
@@ -119,7 +119,7 @@ def misplaced_object_keywords(tool: CheckedTool) -> Iterator[ErrorAt]:
 
 
 def has_empty_choice(node: Json) -> bool:
-    return "enum" in node and "" in listed(node, "enum")
+    return "enum" in node and "" in list_at(node, "enum")
 
 
 def undefined_names(node: Json) -> list[str]:
@@ -152,7 +152,7 @@ def _optional(node: Json) -> list[str]:
 
 
 def _is_union(node: object) -> bool:
-    return isinstance(node, dict) and ("anyOf" in node or len(listed(node, "type")) > 1)
+    return isinstance(node, dict) and ("anyOf" in node or len(list_at(node, "type")) > 1)
 
 
 def _over(amount: int, limit: int, what: str) -> Iterator[ErrorAt]:

@@ -8,7 +8,7 @@ from tooltax.catalog import Json
 from tooltax.errors import TooltaxError
 from tooltax.providers.api import Api, Provider
 from tooltax.providers.dialect import PDF, Answer, Dialect, Media, Reply, without
-from tooltax.schema import listed
+from tooltax.schema import list_at
 
 
 class ChatDialect(Dialect):
@@ -45,7 +45,7 @@ class ChatDialect(Dialect):
         written = choice.get("message") or {}
         # Fields that are not known here are kept: some endpoints want their reasoning back.
         message = without(written, "parsed", "annotations", "tool_calls") | {"role": "assistant"}
-        if calls := list(map(_completed, listed(written, "tool_calls"))):
+        if calls := list(map(_completed, list_at(written, "tool_calls"))):
             message["tool_calls"] = calls
         else:
             message.setdefault("content", "")

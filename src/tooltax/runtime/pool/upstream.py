@@ -17,7 +17,7 @@ from tooltax.runtime.pool.catalog_cache import Listing
 from tooltax.runtime.pool.input_required import request_in_rounds
 from tooltax.runtime.pool.prompts_resources import PromptsAndResources, watch_resource
 from tooltax.runtime.pool.server_session import PoolContext, ServerSession
-from tooltax.schema import listed
+from tooltax.schema import list_at
 
 if TYPE_CHECKING:
     from tooltax.connect import Connection
@@ -270,7 +270,7 @@ class _RestartNotes:
         if known == self._restarts:
             return result
         note = {"type": "text", "text": self._note}
-        return result | {"content": [*listed(result, "content"), note]}
+        return result | {"content": [*list_at(result, "content"), note]}
 
 
 def differ(old: Server, new: Server) -> bool:

@@ -13,7 +13,7 @@ from tooltax.schema import (
     flat,
     flat_parameters,
     inlined,
-    listed,
+    list_at,
     narrowed,
     properties,
     required_parameters,
@@ -82,7 +82,7 @@ class _Union:
         self._tool, self._selector = tool, selector
         self._keyword = "oneOf" if "oneOf" in root else "anyOf"
         self._branches: dict[str, list[Json]] = {}
-        for branch in listed(root, self._keyword):
+        for branch in list_at(root, self._keyword):
             operations = choices(properties(effective(branch, root)).get(selector, {}), root)
             if not operations:  # This branch may take any of them.
                 self._branches.clear()
