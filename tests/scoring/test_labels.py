@@ -50,7 +50,7 @@ def test_an_empty_or_hopeless_file_gets_a_short_message(tmp_path, text, message)
 @pytest.mark.parametrize(
     ("text", "lines"),
     [
-        ('query,expected\n"read, then ping","read_file, b__ping"\nhello,\n', (2, 3)),
+        ('```csv\nquery,expected\n"read, then ping","read_file, b__ping"\nhello,\n```', (3, 4)),
         ("Tests;\r\n;\r\n Expected ;Query\r\nread_file|b__ping;read, then ping\r\n;hello", (4, 5)),
         ("id\tquery\texpected\r1\tread, then ping\t['read_file', 'b__ping']\r2\thello\t[]", (2, 3)),
         (

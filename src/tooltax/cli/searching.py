@@ -8,8 +8,8 @@ import click
 
 from tooltax._util.text import plural
 from tooltax.cli.output import notice
-from tooltax.cli.sources import SourceOptions
 from tooltax.errors import TooltaxError
+from tooltax.sources import SourceRequest
 
 if TYPE_CHECKING:
     from tooltax.catalog import Catalog
@@ -24,7 +24,7 @@ encoder_option = click.option(
 )
 
 
-def read_tools(sources: SourceOptions) -> "Catalog":
+def read_tools(sources: SourceRequest) -> "Catalog":
     catalog = sources.read().catalog
     if not catalog:
         raise TooltaxError("There are no tools to search. Give a source that lists some.")

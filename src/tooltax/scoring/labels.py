@@ -23,6 +23,7 @@ _FIELDS = ("query", "expected", "groups")
 _ERRORS_SHOWN = 10
 _ARRAY = re.compile(r"\s*\[")
 _OBJECT = re.compile(r"\s*\{")
+_CODE_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # Around queries that a chat model wrote.
 _NAME_SEPARATOR = re.compile(r"[,;|\n]")
 
 _Records = Iterator[tuple[int, Any]]
@@ -64,6 +65,7 @@ def read_queries(path: Path, catalog: Catalog) -> list[LabelledQuery]:
 
 def _records(text: str, origin: str) -> _Records:
     text = re.sub(r"\r\n?", "\n", text)
+    text = _CODE_FENCE.sub("", text)
     plain = blank_comments(text)
     try:
         if _OBJECT.match(plain):

@@ -6,7 +6,8 @@ import click
 
 from tooltax.cli import options, trials
 from tooltax.cli.output import fail_gate
-from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.cli.sources import TakesSources
+from tooltax.sources import SourceRequest
 
 if TYPE_CHECKING:
     from tooltax.policy import Access
@@ -55,7 +56,7 @@ if TYPE_CHECKING:
 @options.access
 @trials.trial_options("tooltax-compare")
 def command(
-    sources: SourceOptions,
+    sources: SourceRequest,
     tasks: Path | None,
     conditions: str | None,
     against: str | None,

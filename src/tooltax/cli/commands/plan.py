@@ -6,8 +6,9 @@ import click
 
 from tooltax.cli import options
 from tooltax.cli.output import emit, notice
-from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.cli.sources import TakesSources
 from tooltax.errors import TooltaxError
+from tooltax.sources import SourceRequest
 
 if TYPE_CHECKING:
     from tooltax.policy import Access, Mode
@@ -51,7 +52,7 @@ Format = Literal["text", "json"]
 @options.price
 @options.form("text", "json")
 def command(
-    sources: SourceOptions,
+    sources: SourceRequest,
     output: Path | None,
     usage: tuple[Path, ...],
     budget: int | None,

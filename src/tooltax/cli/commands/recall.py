@@ -7,7 +7,8 @@ import click
 from tooltax.cli import options, searching
 from tooltax.cli.output import emit, fail_gate, notice
 from tooltax.cli.searching import open_index, read_tools
-from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.cli.sources import TakesSources
+from tooltax.sources import SourceRequest
 
 
 @click.command("recall", cls=TakesSources)
@@ -39,7 +40,7 @@ from tooltax.cli.sources import SourceOptions, TakesSources
 @options.form("text", "json", "markdown", "csv")
 @options.output
 def command(
-    sources: SourceOptions,
+    sources: SourceRequest,
     queries: Path,
     ranker: Literal["hybrid", "keyword"],
     learn: Path | None,

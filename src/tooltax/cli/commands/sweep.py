@@ -6,7 +6,8 @@ import click
 
 from tooltax._util.shell import quoted
 from tooltax.cli import options, trials
-from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.cli.sources import TakesSources
+from tooltax.sources import SourceRequest
 
 _MOST_TOOLS, _MOST_COUNTS, _HIGHEST_TARGET = 10_000, 20, 0.999
 
@@ -52,7 +53,7 @@ def _counts(text: str) -> tuple[int, ...]:
 @options.policy_file
 @trials.trial_options("tooltax-sweep")
 def command(
-    sources: SourceOptions,
+    sources: SourceRequest,
     counts: str,
     questions: Path | None,
     per_count: int | None,

@@ -17,6 +17,21 @@ from tooltax.trials.scorer import Evidence, score
 from tooltax.trials.tasks import Step, Task, TaskSet
 
 _TOKENS_OF_RESULTS = 400
+# The policy's optional fields in format 1, whose stored digests include them even when unset.
+_ALWAYS_DIGESTED = frozenset(
+    {
+        "allow",
+        "by",
+        "description",
+        "enum",
+        "format",
+        "maximum",
+        "minimum",
+        "model",
+        "name",
+        "pattern",
+    }
+)
 
 
 class ConditionRunner:
@@ -62,12 +77,11 @@ class ConditionRunner:
 
     def fingerprint(self) -> Json:
         """Describe the condition without the policy's defaults, which releases add to."""
-        usual = asdict(Policy())
-        policy = {
-            name: value
-            for name, value in asdict(self._condition.policy).items()
-            if value != usual[name]
-        }
+        usual, own = (
+            asdict(policy, dict_factory=_set_fields)
+            for policy in (Policy(), self._condition.policy)
+        )
+        policy = {name: value for name, value in own.items() if value != usual.get(name)}
         return asdict(self._condition) | {"way": self.way, "policy": policy}
 
     def turns(self, task: Task) -> int:
@@ -129,3 +143,7 @@ class ConditionRunner:
                         f"task {task.id}: its check calls {key}, which is not declared read-only. "
                         "Check with another tool, or name it in the policy's `read_only`."
                     )
+
+
+def _set_fields(fields: list[tuple[str, object]]) -> Json:
+    return {name: value for name, value in fields if value is not None or name in _ALWAYS_DIGESTED}

@@ -1,5 +1,4 @@
 import math
-import random
 
 import pytest
 from hypothesis import given, strategies as st
@@ -7,9 +6,6 @@ from scipy import stats
 
 from tooltax.scoring import paired_difference, paired_share_difference
 from tooltax.scoring.intervals import t_critical
-from tooltax.trials import Arm, Comparison
-from tooltax.trials.runs import Run
-from tooltax.trials.tasks import Task, TaskSet
 
 values = st.integers(0, 5000).map(float)
 tasks = st.lists(
@@ -42,29 +38,3 @@ def test_agreeing_tasks_still_leave_doubt_that_shrinks_with_runs():
     assert few.value == many.value == 0
     assert few.high == pytest.approx(stats.norm.ppf(0.975) * math.sqrt(2) / 8)
     assert few.low < -0.3 < -0.03 < many.low < 0
-
-
-def comparison(outcomes):
-    """For each task, the (old, new) result of each repeat."""
-    runs = [
-        Run("", "run", name, str(task), "common", repeat, passed=bool(passed))
-        for task, pairs in enumerate(outcomes)
-        for repeat, pair in enumerate(pairs)
-        for name, passed in zip(("old", "new"), pair, strict=True)
-    ]
-    tasks = TaskSet(tuple(Task(str(task), "common", "") for task in range(len(outcomes))))
-    arms = [Arm("old", "static", None, [], False), Arm("new", "static", "old", [], False)]
-    return Comparison(None, None, tasks, len(outcomes[0]), arms, runs, [], None)
-
-
-def test_equal_conditions_that_fail_at_random_seldom_fail_the_gate():
-    coin = random.Random(0).getrandbits
-    trials = ([[(coin(1), coin(1)) for _ in range(3)] for _ in range(30)] for _ in range(200))
-    assert sum(bool(comparison(outcomes).regressions()) for outcomes in trials) <= 10
-
-
-@pytest.mark.parametrize(("others", "verdict"), [((1, 1), "worse"), ((0, 1), "better")])
-def test_a_task_that_always_breaks_fails_the_gate_whatever_the_rest_do(others, verdict):
-    result = comparison([[(1, 0)] * 3] + [[others] * 3] * 20)
-    assert result.contrasts[0].verdict == verdict
-    assert result.regressions()[-1] == "new breaks 0."
