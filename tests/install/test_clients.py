@@ -48,7 +48,7 @@ def real_format(client):
         raw = {"type": "local", "command": [program, *args], "environment": env}
     if client == "copilot":
         raw |= {"type": "local", "tools": ["*"]}
-    root = CLIENTS[client].files[0].root[0]
+    root = next(kind.root[0] for kind in CLIENTS[client].files if not kind.borrowed)
     text = json.dumps({"theme": "dark", root: {"db": raw}, "z": [1.0]}, indent="\t")
     commented = client in ("vscode", "zed", "gemini", "opencode")
     return f"// Mine\n{text}\n" if commented else text

@@ -145,8 +145,8 @@ def test_native_settings_switch_off_just_the_unused_tools(home, client, file, ro
     filters = {name: server.member.tool_filter for name, server in servers.items()}
     assert {tool.key for tool in CATALOG if filters[tool.server].admits(tool.name)} == set(CALLS)
     assert "excludeTools" not in entry or not filters["shop"].admits("off_before")
-    # Windsurf loads no tool up front, and Copilot CLI stops deferring once few are left.
-    assert (found.after.tokens < found.before.tokens) == (client not in ("windsurf", "copilot"))
+    # Copilot CLI stops deferring once few are left.
+    assert (found.after.tokens < found.before.tokens) == (client != "copilot")
 
 
 def test_native_needs_a_client_and_a_history_and_otherwise_names_the_tools():
