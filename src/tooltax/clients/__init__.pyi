@@ -35,6 +35,7 @@ from .registry import (
     CLIENTS as CLIENTS,
     READABLE_CLIENTS as READABLE_CLIENTS,
     client_profile as client_profile,
+    display_of as display_of,
 )
 from .settings import Settings as Settings, strings_in as strings_in
 from .setup import (

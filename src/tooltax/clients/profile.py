@@ -11,6 +11,7 @@ from tooltax.clients.dialect import Dialect, Entry
 from tooltax.clients.environment import Machine
 from tooltax.clients.naming import Naming
 from tooltax.clients.settings import DeferralSetting, Setting, Settings, Switches
+from tooltax.results import Display
 
 CLAUDE_FROM_4 = r"claude-(?![123]|instant)"
 GPT_FROM_5_4 = r"gpt-(5\.([4-9]|\d\d)|[6-9]|\d\d)"
@@ -125,6 +126,11 @@ class ClientProfile:
     """
     added_tokens_per_tool: int = 0
     """What it adds to each definition that it loads, besides the prefix."""
+
+    client_info: str | None = None
+    """The name by which it introduces itself to a server."""
+    display: Display = field(default_factory=Display)
+    """What it shows the model of a tool's result."""
 
     unseen: str = ""
     """Servers that the client may have, but no file that tooltax reads shows."""

@@ -6,6 +6,7 @@ from importlib import import_module
 from tooltax.clients import known
 from tooltax.clients.profile import ClientProfile
 from tooltax.errors import TooltaxError, did_you_mean
+from tooltax.results import Display
 
 # Of two servers with one name the first keeps it, so a new client must come after these.
 _FIRST = (
@@ -35,3 +36,10 @@ def client_profile(name: str) -> ClientProfile:
         f"No client is named {name!r}.{did_you_mean(name, READABLE_CLIENTS)} "
         f"The clients are {', '.join(READABLE_CLIENTS)}."
     )
+
+
+def display_of(client_info: object) -> Display:
+    """Returns what the client with this `clientInfo` shows of a result."""
+    name = client_info.get("name") if isinstance(client_info, dict) else None
+    profiles = READABLE_CLIENTS.values() if name else ()
+    return next((profile.display for profile in profiles if profile.client_info == name), Display())

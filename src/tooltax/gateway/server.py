@@ -19,6 +19,7 @@ from mcp_types.methods import validate_client_request
 from opentelemetry.trace import ProxyTracerProvider, get_tracer_provider
 
 from tooltax.catalog import Json, ToolCall
+from tooltax.clients import display_of
 from tooltax.connect import LOG_LEVELS, CallNext, Context, HandlerResult, RpcError, set_middleware
 from tooltax.gateway.background import Background
 from tooltax.gateway.notifications import ChangeNotifier
@@ -108,7 +109,10 @@ class Gateway(Server[Any]):
             return await call_next(context)
         session = self._session_of(context)
         if not self._knows_client:
+            self._set_display(context)
             self._set_client(Caller(capabilities=session.capabilities))
+        if self._shared and self._toolbox.surface.policy.shapes_results:
+            session.display = display_of(_client_info(context))
         try:
             if is_modern(context):
                 result = await self.pending_requests.run(context, session, work)
@@ -122,6 +126,7 @@ class Gateway(Server[Any]):
 
     async def _handshake(self, context: Context, call_next: CallNext) -> HandlerResult:
         if not self._knows_client:
+            self._set_display(context)
             params = context.params or {}
             declared = params.get("capabilities")
             legacy = relayed_capabilities(declared) if isinstance(declared, dict) else {}
@@ -137,6 +142,13 @@ class Gateway(Server[Any]):
                 await asyncio.wait_for(self.pool.discover(), _SECONDS_FOR_INSTRUCTIONS)
         instructions = self._toolbox.surface.instructions
         return result | {"instructions": instructions} if instructions else result
+
+    def _set_display(self, context: Context) -> None:
+        """Note what the only client shows of a result, on which the tool list depends."""
+        surface = self._toolbox.surface
+        if surface.policy.shapes_results:
+            display = display_of(_client_info(context))
+            self._toolbox.set_policy(surface.policy, replace(surface.target, display=display))
 
     def _set_client(self, client: Caller) -> None:
         """Note what the client can do, which servers are told as they start."""
@@ -238,3 +250,14 @@ class Gateway(Server[Any]):
             return
         if event.key and (tool := self.pool.catalog.get(event.key)):
             self._prompts_resources.note_links(tool.server, list_at(event.result, "content"))
+
+
+def _client_info(context: Context) -> object:
+    """Return what the client has said about itself, in this request or in its handshake."""
+    params = context.params or {}
+    if is_modern(context):
+        return params.get("_meta", {}).get(types.CLIENT_INFO_META_KEY)
+    if context.method == "initialize":
+        return params.get("clientInfo")
+    known = context.session.client_params
+    return known and {"name": known.client_info.name}

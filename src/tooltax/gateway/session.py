@@ -16,6 +16,7 @@ from tooltax._util.text import compact_json, one_line, printable
 from tooltax.catalog import Json, Tool
 from tooltax.connect import LOG_LEVELS, Context, RpcError
 from tooltax.gateway.protocol_versions import question_for_legacy
+from tooltax.results import Display
 from tooltax.runtime import Caller
 
 SESSIONLESS = "sessionless"
@@ -61,6 +62,7 @@ class ClientSession:
     capabilities: Json
     log_level: str | None = None
     subscriptions: set[str] = field(default_factory=set)
+    display: Display | None = None
 
     def watches(self, uri: str) -> bool:
         """Tell whether the client has subscribed to this resource, or to one that holds it."""
@@ -113,6 +115,7 @@ class ClientCaller(Caller):
     def __init__(self, context: Context, session: ClientSession) -> None:
         super().__init__(session.conversation, session.capabilities)
         self.anonymous = session.conversation == SESSIONLESS
+        self.display = session.display
         self._session = session
         self._notifying = asyncio.Lock()
         self._unsent_bytes = 0

@@ -129,6 +129,10 @@ class Policy:
         return [self.results, *(setting for setting in own if setting is not None)]
 
     @property
+    def shapes_results(self) -> bool:
+        return any(setting != "raw" for setting in self.results_settings)
+
+    @property
     def clips_results(self) -> bool:
         return any(isinstance(setting, int) for setting in self.results_settings)
 

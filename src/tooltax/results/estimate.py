@@ -64,14 +64,14 @@ _IDEOGRAPHS = re.compile("[\\u3400-\\u9fff]+")
 _RARE_IDEOGRAPH_TOKENS = 1.2
 _REPEATS = re.compile(rb"([^\d\x80-\xff])\1\1\1\1\1\1\1++")
 _ASCII = bytes(range(128))
-_SAMPLE_LENGTH = 1024
+_SAMPLES, _SAMPLE_LENGTH = 256, 1024
 
 
-def estimate_tokens(text: str, samples: int = 256) -> int:
+def estimate_tokens(text: str) -> int:
     """Estimate the text's tokens in o200k. A long one is judged by evenly spread samples."""
-    if len(text) > samples * _SAMPLE_LENGTH:
-        step = len(text) // samples
-        sample = "".join(text[n * step : n * step + _SAMPLE_LENGTH] for n in range(samples))
+    if len(text) > _SAMPLES * _SAMPLE_LENGTH:
+        step = len(text) // _SAMPLES
+        sample = "".join(text[n * step : n * step + _SAMPLE_LENGTH] for n in range(_SAMPLES))
         return estimate_tokens(sample) * len(text) // len(sample)
     encoded = text.encode(errors="replace")
     data = _REPEATS.sub(rb"\1\1", encoded)

@@ -28,7 +28,8 @@ from tooltax.results.verbatim import is_file_text
 _STRUCTURED = "structuredContent"
 # Inside JSON, quotes, tabs and line breaks are escaped, and cost more.
 _SHARE_WHEN_ESCAPED = 0.8
-_FEW_SAMPLES = 4
+# The mean over real results.
+_CHARACTERS_PER_TOKEN = 3.2
 
 
 class Shaped(NamedTuple):
@@ -87,11 +88,11 @@ def shape_result(
 
 
 def _rough_tokens(result: Json, display: Display) -> int:
-    """Estimate a result that passes through, at next to no cost to the call."""
+    """Estimate a result that passes through by its length alone, so as not to slow the call."""
     texts = texts_of(_blocks(result))
     if display.shows == "structured" or not texts:
         texts = list(filter(None, [_shown_structured(result, display)])) or texts
-    return sum(estimate_tokens(text, _FEW_SAMPLES) for text in texts)
+    return round(sum(map(len, texts)) / _CHARACTERS_PER_TOKEN)
 
 
 def _blocks(result: Json) -> list[Any]:

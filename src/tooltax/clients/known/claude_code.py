@@ -25,6 +25,7 @@ from tooltax.clients.profile import CLAUDE_FROM_4, ClientProfile, Plugins, Serve
 from tooltax.clients.settings import DeferralSetting, Setting, Settings, Switches
 from tooltax.clients.variables import BRACED, Plugin, Syntax
 from tooltax.errors import TooltaxError
+from tooltax.results import Display
 
 _HOME = "{CLAUDE_CONFIG_DIR|~/.claude}"
 _STATE = "{CLAUDE_CONFIG_DIR|~}/.claude.json"
@@ -225,4 +226,6 @@ PROFILE = ClientProfile(
         setting=_deferral,
     ),
     unseen="claude.ai connectors and managedMcpServers",
+    client_info="claude-code",
+    display=Display("structured", file_characters=50_000, file_tokens=25_000),
 )

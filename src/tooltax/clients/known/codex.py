@@ -11,6 +11,7 @@ from tooltax.clients.environment import PROGRAM_DATA, Folder
 from tooltax.clients.naming import Naming
 from tooltax.clients.profile import GPT_FROM_5_4, ClientProfile, ServerTools, ToolSearch
 from tooltax.clients.settings import Settings
+from tooltax.results import Display
 
 _HOME = "{CODEX_HOME|~/.codex}"
 _SYSTEM = Folder("/etc/codex", "/etc/codex", f"{PROGRAM_DATA}/OpenAI/Codex")
@@ -80,4 +81,6 @@ PROFILE = ClientProfile(
     ),
     added_tokens=_resource_tools,
     unseen="plugins, apps and profiles",
+    client_info="codex-mcp-client",
+    display=Display("script"),
 )

@@ -14,6 +14,7 @@ from tooltax.clients.profile import ClientProfile, Plugins
 from tooltax.clients.settings import Settings, Switches
 from tooltax.clients.variables import BARE, BRACED, PERCENT, Plugin, Syntax, optional_env_file
 from tooltax.errors import TooltaxError
+from tooltax.results import Display
 
 _HOME = "{GEMINI_CLI_HOME|~}/.gemini"
 _SYSTEM = Folder("/etc/gemini-cli", f"{MAC_APPS}/GeminiCli", "C:/ProgramData/gemini-cli")
@@ -148,4 +149,6 @@ PROFILE = ClientProfile(
     # It gives every tool a parameter `wait_for_previous`, with three sentences about it.
     added_tokens_per_tool=55,
     unread_switches="policy files",
+    client_info="gemini-cli-mcp-client",
+    display=Display("content"),
 )

@@ -21,6 +21,7 @@ from tooltax.clients.naming import NOT_PLAIN, Naming
 from tooltax.clients.profile import ClientProfile, ServerTools
 from tooltax.clients.settings import Setting, Settings, Switches
 from tooltax.clients.variables import PLAIN_ENV, PLAIN_FILE, Syntax
+from tooltax.results import Display
 
 _NAMES = ("opencode.json", "opencode.jsonc")
 _MANAGED = Folder("/etc/opencode", f"{MAC_APPS}/opencode", f"{PROGRAM_DATA}/opencode")
@@ -126,4 +127,6 @@ PROFILE = ClientProfile(
     unseen="plugins and an organisation's remote config",
     unread_switches="each agent's own tools, OPENCODE_PERMISSION, OPENCODE_CONFIG_CONTENT and "
     "version 2's code mode",
+    client_info="opencode",
+    display=Display("content"),
 )
