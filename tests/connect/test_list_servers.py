@@ -13,7 +13,7 @@ from mcp.client.stdio import get_default_environment
 from tests.servers import logged, scripted, scripted_command, survivors
 from tests.support import definition, save_list
 from tooltax.catalog import Command, ServerSpec, ToolFilter
-from tooltax.connect import client, limits, list_servers, negotiate, paging, stdio
+from tooltax.connect import client, connection, limits, list_servers, negotiate, stdio
 from tooltax.connect.process import Launcher, basic_environment
 
 pytestmark = pytest.mark.anyio
@@ -111,7 +111,7 @@ async def test_a_server_without_tools_is_no_failure():
     ],
 )
 async def test_a_failure_names_its_cause(spec, words, monkeypatch, capfd):
-    monkeypatch.setattr(paging, "MAX_PAGES", 50)
+    monkeypatch.setattr(connection, "MAX_PAGES", 50)
     server = await listed(spec)
     assert server.status == "failed"
     assert words in server.error
@@ -120,7 +120,7 @@ async def test_a_failure_names_its_cause(spec, words, monkeypatch, capfd):
 
 
 async def test_absurd_sizes_are_refused(saved, monkeypatch):
-    monkeypatch.setattr(paging, "MAX_ITEMS", 5)
+    monkeypatch.setattr(connection, "MAX_ITEMS", 5)
     assert "more than the limit of 5 tools" in (await listed(scripted(tools=saved))).error
     for limit, unit in (("MAX_VALUES", "{},"), ("MAX_MESSAGE_BYTES", "x")):
         monkeypatch.setattr(limits, limit, 2**20)

@@ -109,7 +109,7 @@ async def test_a_revoked_login_asks_for_a_new_one_and_opens_no_browser(spec, aut
 async def test_a_missing_permission_can_be_added(spec, authority):
     await login(spec, browser)
     authority(needed_scope="write")
-    assert (await listed(spec)).error.endswith("/private --scope write")
+    assert (await listed(spec)).error.endswith("/private --scope write`.")
     await login(spec, browser, scopes=["write"])
     assert (await listed(spec)).tools
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.gateway.harness import ERAS, Client, config, environment, gateway, text, until
+from tests.gateway.harness import ERAS, Client, config, environment, gateway, showcase, text, until
 from tests.servers import logged, scripted_command, survivors
 from tests.support import TOOLTAX, definition, run_tooltax, save_list
 from tooltax.clients import CLIENTS
@@ -202,3 +202,30 @@ def test_with_a_cold_cache_and_no_client_it_says_what_read_only_access_hides(tmp
         until(lambda: "no tools: writer" in client.stderr)
     assert "--access read-write" in client.stderr.splitlines()[0]
     assert "hides 1 tool." in client.stderr
+
+
+def test_a_denied_server_is_not_started_and_its_resources_cannot_be_read(tmp_path):
+    log = tmp_path / "log"
+    sources = config(
+        tmp_path, kept=scripted_command(), out=showcase("legacy"), out2=scripted_command(log=log)
+    )
+    with gateway(tmp_path, sources) as client:  # This also fills the cache.
+        uri = client.request("resources/list")["resources"][0]["uri"]
+        assert "contents" in client.request("resources/read", uri=uri)
+    log.unlink()
+    (tmp_path / "policy.toml").write_text('deny = ["out__*", "out2__*"]')
+    with gateway(tmp_path, sources, "--policy", tmp_path / "policy.toml") as client:
+        assert client.request("resources/list")["resources"] == []
+        assert client.request("prompts/list")["prompts"] == []
+        for asked in (uri, f"tooltax://servers/out/{uri}"):
+            assert client.request("resources/read", uri=asked)["code"] == -32002
+    assert not log.exists()
+
+
+def test_a_server_that_starts_during_the_handshake_gets_its_roots_without_a_restart(tmp_path):
+    log, roots = tmp_path / "log", {"roots": [{"uri": "file:///srv"}]}
+    command = scripted_command("early-roots", era="legacy", log=log)
+    options = {"answers": {"roots/list": roots}}
+    with gateway(tmp_path, "--mode", "static", "--", *command, **options) as client:
+        assert "isError" not in client.call("echo")
+    assert logged(log, "result") == [roots] and len(logged(log, "pid")) == 1

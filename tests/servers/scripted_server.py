@@ -45,6 +45,7 @@ FAULTS = {
     "future": "speaks only a version that does not exist yet",
     "short-listen": "ends each subscription at once",
     "cancel-listen": "the same, by a notification",
+    "early-roots": "asks for roots as soon as it is initialized",
     "no-tools": "declares no tools, and refuses to list them",
 }
 MODERN = "2026-07-28"
@@ -99,6 +100,8 @@ class Server:
             if method is None:
                 if waiting := self.answers.get(message["id"]):
                     waiting.put(message)
+            elif method == "notifications/initialized" and "early-roots" in self.faults:
+                self.send(id="roots", method="roots/list")
             elif method == "notifications/cancelled":
                 self.cancelled.pop(params["requestId"], threading.Event()).set()
             elif {"sleep", "ask"} & set(params.get("arguments") or ()):

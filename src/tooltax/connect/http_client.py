@@ -77,9 +77,7 @@ class HttpClient(httpx2.AsyncClient):
         return response
 
     def _limit_body(self, response: httpx2.Response) -> None:
-        body = _Body(response, self._may_read, self._large_messages)
-        streamed_reply = _media_type(response) == _EVENTS and response.request.method == "POST"
-        response.stream = _ReadToItsEnd(body) if streamed_reply else body
+        response.stream = _Body(response, self._may_read, self._large_messages)
         response.headers.pop("content-encoding", None)
 
     async def _session_is_lost(self, refused: httpx2.Request) -> bool:
@@ -164,46 +162,35 @@ class _Body(httpx2.AsyncByteStream):
             stream=response.stream,
             request=response.request,
         )
+        self._events = _media_type(response) == _EVENTS
+        self._chunks = self._response.aiter_bytes()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        size, by_line = SizeLimit(), _media_type(self._response) == _EVENTS
-        async for chunk in self._response.aiter_bytes():
+        size = SizeLimit()
+        async for chunk in self._chunks:
             size.add(chunk)
             if size.exceeded:
                 raise TooLarge("too large", request=self._response.request)
             if size.bytes > _LARGE_MESSAGE_BYTES and not self._has_turn:
                 self._has_turn = await self._large_messages.acquire()
             await self._may_read()
-            if by_line and b"\n" in chunk:
+            if self._events and b"\n" in chunk:
                 size.reset()
                 self._end_turn()
             yield chunk
 
     async def aclose(self) -> None:
         self._end_turn()
-        await self._response.aclose()
+        try:
+            # The SDK leaves a stream at its result. Unfinished, its connection cannot be reused.
+            if self._events and self._response.request.method == "POST":
+                with anyio.move_on_after(_SECONDS_TO_END), suppress(httpx2.RequestError):
+                    async for _ in self._chunks:
+                        pass
+        finally:
+            await self._response.aclose()
 
     def _end_turn(self) -> None:
         if self._has_turn:
             self._has_turn = False
             self._large_messages.release()
-
-
-class _ReadToItsEnd(httpx2.AsyncByteStream):
-    """Finishes a stream that the SDK leaves at the result, so that its connection is reused."""
-
-    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream = stream
-        self._chunks = aiter(stream)
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        async for chunk in self._chunks:
-            yield chunk
-
-    async def aclose(self) -> None:
-        try:
-            with anyio.move_on_after(_SECONDS_TO_END), suppress(httpx2.RequestError):
-                async for _ in self._chunks:
-                    pass
-        finally:
-            await self._stream.aclose()

@@ -8,7 +8,7 @@ import click
 
 from tooltax.cli import options
 from tooltax.cli.sources import SourceOptions, TakesSources
-from tooltax.errors import OUT_OF_MEMORY, TooltaxError, is_out_of_memory
+from tooltax.errors import TooltaxError
 
 if TYPE_CHECKING:
     from tooltax.policy import Access, Mode
@@ -117,14 +117,7 @@ def command(
 def _log_to_stderr() -> None:
     import logging
 
-    def shorten(record: logging.LogRecord) -> bool:
-        if record.exc_info and (error := record.exc_info[1]) and is_out_of_memory(error):
-            record.msg, record.args, record.exc_info = OUT_OF_MEMORY, (), None
-        return True
-
-    handler = logging.StreamHandler()
-    handler.addFilter(shorten)
-    logging.basicConfig(format="%(message)s", level=logging.WARNING, handlers=[handler])
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("tooltax").setLevel(logging.INFO)
     # Its tracebacks quote replies and URLs unredacted. Each failure is logged in one line anyway.
     logging.getLogger("mcp.client").setLevel(logging.CRITICAL)

@@ -14,8 +14,8 @@ from tooltax.connect import ConnectError, ConnectionLost, RpcError, UnreadableRe
 from tooltax.runtime.backend import NoResult, NotSent
 from tooltax.runtime.caller import Caller
 from tooltax.runtime.pool.catalog_cache import Listing
-from tooltax.runtime.pool.input_required import request_in_rounds
 from tooltax.runtime.pool.prompts_resources import PromptsAndResources, watch_resource
+from tooltax.runtime.pool.server_requests import request_in_rounds
 from tooltax.runtime.pool.server_session import PoolContext, ServerSession
 from tooltax.schema import list_at
 
