@@ -8,6 +8,7 @@ import pytest
 
 from tests.hosts.support import ONE_PER_API, QUESTIONS, SETUPS, echoes, wanting
 from tests.servers.provider import Call, Search, script
+from tests.trials.support import run_sweep, shard_model
 from tooltax import Policy, TooltaxError
 from tooltax.hosts import Host
 
@@ -211,3 +212,19 @@ def test_the_user_may_append_the_sdks_own_objects(provider, clients):
         clients.run(host, chat, QUESTIONS["get_weather"])
 
     assert chat.text == "Done."
+
+
+@pytest.mark.parametrize(
+    ("model", "api"),
+    [
+        ("claude-sonnet-4-6", "anthropic"),
+        ("gpt-5.6", "openai-chat"),
+        ("gpt-6.2-sol", "openai-responses"),
+    ],
+)
+def test_a_trial_sends_nothing_that_is_refused(provider, tmp_path, model, api):
+    provider.model = shard_model
+    result = run_sweep(provider, tmp_path, {"counts": (3,)}, tools=3, model=model, api=api)
+
+    assert result.counts[0].correct == 3 and not provider.refusals
+    assert not any("instructions" in request.body for request in provider.requests)
