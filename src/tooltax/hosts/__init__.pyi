@@ -1,5 +1,5 @@
 from .backends import most_used as most_used
-from .content import parts_of as parts_of, text_of as text_of
+from .content import parts_of as parts_of
 from .conversation import (
     AsyncConversation as AsyncConversation,
     Conversation as Conversation,

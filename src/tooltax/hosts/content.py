@@ -8,7 +8,7 @@ from typing import Any
 
 from tooltax._util.text import compact_json
 from tooltax.catalog import Json
-from tooltax.providers import PDF, Media, Part, text_of as text_of
+from tooltax.providers import PDF, Media, Part
 from tooltax.schema import list_at
 
 MAX_TEXT = 400_000

@@ -15,7 +15,8 @@ from tooltax._util.text import compact_json, one_line
 from tooltax._util.writing import exclusive, write_atomically
 from tooltax.catalog import Json, ToolCall, text_result
 from tooltax.errors import TooltaxError
-from tooltax.hosts import parts_of, text_of
+from tooltax.hosts import parts_of
+from tooltax.providers import text_of
 
 Purpose = Literal["run", "rerun", "warm-up", "calibration", "draft", "registry"]
 Status = Literal[
