@@ -6,8 +6,9 @@ from hypothesis import given, strategies as st
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
+from tooltax.report.document import Document, Table
 from tooltax.report.formats import markdown_table, to_csv, to_json
-from tooltax.report.terminal import Screen
+from tooltax.report.terminal import to_text
 
 
 def test_a_formula_stays_text_and_a_number_a_number():
@@ -33,8 +34,7 @@ def test_json_cannot_drive_a_terminal():
 
 @given(st.lists(st.tuples(st.text("a界\x1b\n ", max_size=200), st.integers(0, 10**9)), min_size=1))
 def test_a_table_fits_80_columns_and_keeps_its_figures(rows):
-    screen = Screen()
-    screen.table(["name", "n"], [[name, str(number)] for name, number in rows], "lr")
-    lines = screen.render().splitlines()[1:]
+    table = Table(["name", "n"], [[name, str(number)] for name, number in rows], "lr")
+    lines = to_text(Document("", [table], dense=True)).splitlines()[1:]
     assert all(cell_len(line) <= 80 and "\x1b" not in line for line in lines)
     assert [int(line.split()[-1]) for line in lines] == [number for _, number in rows]

@@ -7,8 +7,9 @@ from dataclasses import asdict
 from tooltax._util.text import one_line
 from tooltax.catalog import Json
 from tooltax.install import ClientStatus, ServerStatus
+from tooltax.report.document import Cell, Style, Styled
 from tooltax.report.install import saving, short
-from tooltax.report.terminal import Cell, Screen, Style, Styled
+from tooltax.report.terminal import Screen
 
 _STYLES: dict[str, Style] = {"ok": "green", "failing": "red", "skipped": "dim"}
 

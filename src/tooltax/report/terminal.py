@@ -14,7 +14,7 @@ from rich.cells import cell_len, set_cell_size
 from tooltax._util.shell import folded
 from tooltax._util.text import one_line, printable
 from tooltax.report.document import (
-    Cell as Cell,
+    Cell,
     Charts,
     Command,
     Document,
@@ -24,15 +24,13 @@ from tooltax.report.document import (
     Items,
     Line,
     Part,
-    Style as Style,
-    Styled as Styled,
+    Style,
+    Styled,
     Table,
     Text,
     Verbatim,
-    text_bar,
 )
 
-bar = text_bar
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _EDIT_MARKS = {"removed": "[-{}-]", "added": "{{+{}+}}"}
 _PIPE_WIDTH = 80

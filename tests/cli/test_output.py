@@ -7,7 +7,8 @@ import rich.console
 
 from tests.support import run_tooltax
 from tooltax.cli.output import emit
-from tooltax.report.terminal import Screen, fitted
+from tooltax.report.document import Document
+from tooltax.report.terminal import fitted, to_text
 
 
 class Terminal(io.TextIOWrapper):
@@ -45,9 +46,7 @@ def test_a_windows_console_gets_colour_only_if_it_reads_the_codes(monkeypatch, l
     monkeypatch.delenv("TERM", raising=False)
     monkeypatch.setattr(rich.console, "detect_legacy_windows", lambda: legacy)
     monkeypatch.setattr(sys, "platform", "win32")
-    screen = Screen()
-    screen.line("a", "bold")
-    assert screen.render(Terminal("utf-8")) == shown
+    assert to_text(Document("a", []), Terminal("utf-8")) == shown
 
 
 def test_a_notice_is_wrapped_around_what_is_copied(monkeypatch):
