@@ -33,10 +33,9 @@ def document_of(word):
         Heading(word(5)),
         Text(word(6)),
         Verbatim(word(7)),
-        Heading("Next"),
-        Command(word(8)),
         Table([word(9)], [[Styled(word(10), "bold")]], "l"),
         Items([item]),
+        Command(word(8)),
         Charts([Chart(word(11), [Bar(word(12), 1, word(13))])], in_text=True),
         Fold(word(14), [Text(word(15))], in_text=True),
     ]

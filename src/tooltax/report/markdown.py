@@ -1,8 +1,8 @@
 """Renders a document as Markdown, for an issue, a comment or a job summary."""
 
-import html
 import re
 from collections.abc import Iterator, Sequence
+from html import escape
 
 from tooltax._util.text import one_line
 from tooltax.report.document import (
@@ -44,7 +44,9 @@ def _blocks(parts: Sequence[Part]) -> Iterator[str]:
             case Text(text):
                 yield _inline(text)
             case Verbatim(text) | Command(text):
-                yield f"    {one_line(text)}"
+                # An indented block would be read as part of a list that stands before it.
+                fence = "`" * (3 + text.count("`"))
+                yield f"{fence}\n{one_line(text)}\n{fence}"
             case Table(header, rows, align) if rows:
                 titles = [markdown_text(title) for title in header or [""] * len(align)]
                 cells = [[c.text if isinstance(c, Styled) else c for c in row] for row in rows]
@@ -55,7 +57,7 @@ def _blocks(parts: Sequence[Part]) -> Iterator[str]:
                 yield from _blocks([chart.as_table() for chart in charts])
             case Fold(title, inner, in_text=True):
                 opening = "<details open>" if part.open else "<details>"
-                yield f"{opening}<summary><b>{html.escape(one_line(title))}</b></summary>"
+                yield f"{opening}<summary><b>{escape(one_line(title))}</b></summary>"
                 yield from (*_blocks(inner), "</details>")
 
 

@@ -154,7 +154,9 @@ def _simplified(part: Part) -> Iterator[Part]:
 
 
 def _table_lines(table: Table, width: int) -> Iterator[Line]:
-    rows = [[Styled(title, "dim") for title in table.header]] if table.header else []
+    rows = (
+        [[_one_line_cell(Styled(title, "dim")) for title in table.header]] if table.header else []
+    )
     rows += ([_one_line_cell(cell) for cell in row] for row in table.rows)
     widths = [max(cell_len(cell.text) for cell in column) for column in zip(*rows, strict=True)]
     room = width - table.indent - len(_GAP) * (len(widths) - 1)

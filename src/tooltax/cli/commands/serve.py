@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from tooltax.cli import options
-from tooltax.cli.sources import SourceOptions, TakesSources
+from tooltax.cli.sources import TakesSources
 from tooltax.errors import TooltaxError
+from tooltax.sources import SourceRequest
 
 if TYPE_CHECKING:
     from tooltax.policy import Access, Mode
@@ -48,7 +49,7 @@ if TYPE_CHECKING:
 )
 @click.option("--stateless", is_flag=True, help="Keep no HTTP sessions, for replicas.")
 def command(
-    sources: SourceOptions,
+    sources: SourceRequest,
     policy_file: Path | None,
     access: "Access | None",
     mode: "Mode | None",

@@ -5,7 +5,6 @@ from tooltax.report.audit.data import audit_csv, audit_data
 from tooltax.report.audit.sections import markdown_document, page_document, screen_document
 from tooltax.report.document import Document
 from tooltax.report.formats import to_json
-from tooltax.report.markdown import to_markdown
 
 
 def render_audit(
@@ -18,6 +17,8 @@ def render_audit(
         case "csv":
             return audit_csv(audit)
         case "markdown":
+            from tooltax.report.markdown import to_markdown
+
             return to_markdown(markdown_document(audit, all_tools, all_findings))
         case "html":
             from tooltax.report.page import to_html
