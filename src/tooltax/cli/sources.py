@@ -25,9 +25,6 @@ if TYPE_CHECKING:
 _OUTPUTS = {"output": ("-o", None), "write_baseline": ("--write-baseline", "baseline")}
 
 
-SourceOptions = SourceRequest
-
-
 class Terminal(Interaction):
     """Asks and tells the user on standard error."""
 
