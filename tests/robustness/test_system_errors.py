@@ -46,7 +46,7 @@ def in_shell(line):
     ],
     ids=lambda value: str(value)[:40],
 )
-def test_a_fault_of_the_system_is_one_line(line, status, said):
+def test_an_error_of_the_system_is_one_line(line, status, said):
     result = in_shell(line)
     assert (result.returncode, result.stdout) == (status, "")
     assert said in result.stderr
