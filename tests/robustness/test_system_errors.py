@@ -14,7 +14,7 @@ import tooltax
 from tests.servers.provider import Provider
 from tests.support import TOOLTAX, definition, run_tooltax, save_list
 from tooltax.cli.app import app, run
-from tooltax.errors import OUT_OF_MEMORY, TooltaxError
+from tooltax.errors import TooltaxError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs sh and /dev/full")
 
@@ -53,19 +53,11 @@ def test_an_error_of_the_system_is_one_line(line, status, said):
     assert len(result.stderr.splitlines()) == bool(said)
 
 
-@pytest.mark.parametrize(
-    "error",
-    [
-        MemoryError(),
-        ImportError("libopenblas.so: failed to map segment from shared object"),
-        ExceptionGroup("", [RuntimeError("can't start new thread")]),
-    ],
-)
-def test_lack_of_memory_is_one_line_in_each_of_its_forms(error, monkeypatch, capsys):
-    monkeypatch.setattr("tooltax.cli.app.app", Mock(side_effect=error))
+def test_lack_of_memory_is_one_line(monkeypatch, capsys):
+    monkeypatch.setattr("tooltax.cli.app.app", Mock(side_effect=MemoryError))
     with pytest.raises(SystemExit, match="2"):
         run([])
-    assert capsys.readouterr().err == f"error: {OUT_OF_MEMORY}\n"
+    assert capsys.readouterr().err.startswith("error: Out of memory.")
 
 
 def test_nothing_slow_is_imported_before_ctrl_c_can_be_answered():

@@ -254,10 +254,10 @@ def test_a_model_that_breaks_after_opening_leaves_keywords(folder):
 
 def test_lack_of_memory_is_not_blamed_on_the_model(folder, monkeypatch):
     def refuse(*_, **__):
-        raise RuntimeError("Exception during initialization: std::bad_alloc")
+        raise MemoryError
 
     monkeypatch.setattr("onnxruntime.InferenceSession", refuse)
-    with pytest.raises(RuntimeError, match="bad_alloc"):
+    with pytest.raises(MemoryError):
         Index(SMALL, encoder=folder)
 
 

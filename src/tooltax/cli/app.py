@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from tooltax.cli.streams import leave, steady_streams
-from tooltax.errors import OUT_OF_MEMORY, TooltaxError, did_you_mean, is_out_of_memory
+from tooltax.errors import TooltaxError, did_you_mean
 
 # Summaries live here so that `--help` imports no command.
 COMMANDS = {
@@ -115,10 +115,8 @@ def run(arguments: list[str]) -> None:
         leave(2, _system_refusal(error))
     except UnicodeEncodeError:  # Such bytes cannot be sent or stored, and may be part of a secret.
         leave(2, "An argument, a variable or a file name is not valid UTF-8. Retype or rename it.")
-    except Exception as error:
-        if not is_out_of_memory(error):
-            raise
-        leave(2, OUT_OF_MEMORY)
+    except MemoryError:
+        leave(2, "Out of memory. Read fewer sources at once, or raise the limit on memory.")
 
 
 def _system_refusal(error: OSError) -> str:

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tooltax._util.cache import Cache
-from tooltax.errors import is_out_of_memory
 from tooltax.search.encoder_files import DEFAULT_ENCODER, EncoderFiles, EncoderUnavailable
 
 Floats = NDArray[np.float32]
@@ -91,9 +90,9 @@ class _Network:
             )
             self._inputs = [given.name for given in self._session.get_inputs()]
             self.encode("")
+        except MemoryError:
+            raise
         except Exception as error:  # Neither library has a base class for its errors.
-            if is_out_of_memory(error):
-                raise
             raise EncoderUnavailable(
                 f"{files.folder} is damaged or holds no sentence encoder; replace it, or delete "
                 "it if it was downloaded"
