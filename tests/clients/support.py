@@ -1,6 +1,7 @@
 import json
 
-from tooltax.clients import CLIENTS, find_setup
+from tooltax._util.documents import parse_document
+from tooltax.clients import client_profile, find_setup, named_setup
 
 
 def write(path, content):
@@ -16,9 +17,20 @@ def servers(**entries):
 
 
 def members(client, machine):
-    setup = find_setup(CLIENTS[client], machine)
+    setup = find_setup(client_profile(client), machine)
     return {name: server.member for name, server in setup.servers.items()}
 
 
 def programs(client, machine):
     return {name: spec.launch.program for name, spec in members(client, machine).items()}
+
+
+def named(path, machine, content=None):
+    """Returns the setup of a file that the user names, after writing it if `content` is given."""
+    if content is not None:
+        write(path, content)
+    return named_setup(path, parse_document(path.read_text(), str(path)), machine)
+
+
+def offered(server, *tools):
+    return " ".join(filter(server.member.tool_filter.admits, tools))

@@ -204,3 +204,23 @@ VALUES = st.recursive(
 def test_no_entry_raises(machine, raw, base):
     for client in CLIENTS:
         assert isinstance(resolved(client, base | raw, machine).member, Server | ServerSpec)
+
+
+@pytest.mark.parametrize(
+    ("client", "extra", "unread"),
+    [
+        ("claude-code", {"cwd": "db", "disabledTools": ["drop"]}, ("cwd", "disabledTools")),
+        ("opencode", {"env": {"A": "1"}, "codemode": True}, ("env", "codemode")),
+        ("other", {"allowedTools": ["get"], "environment": {"A": "1"}}, ("allowedTools",)),
+        ("cursor", {"disabledTools": [], "tools": ["*"], "_note": "a", "timeout": 5}, ()),
+        ("cline", {"autoApprove": ["get"], "description": "a", "type": "stdio"}, ()),
+    ],
+)
+def test_a_key_that_may_matter_is_applied_or_named(machine, client, extra, unread):
+    assert resolved(client, {"command": "run", **extra}, machine).unread == unread
+
+
+def test_cursor_expands_a_tilde_in_arguments(machine):
+    assert launch("cursor", {"command": "a", "args": ["~/b"]}, machine).args == (
+        f"{machine.home}/b",
+    )

@@ -4,15 +4,18 @@
 
 `{url}` in the command is the model's address. CALLS is a JSON list of `[name, arguments]`. The
 model makes each call whether or not it was offered the tool, so a refusal is the client's own.
-For the Responses API a name is `namespace/name`.
+For the Responses API a name is `namespace/name`. If SAVE_REQUEST names a file, the last request
+with tools is saved there.
 """
 
 import fcntl
 import json
+import os
 import socket
 import struct
 import subprocess
 import sys
+from pathlib import Path
 
 from tests.servers.provider import Call, Provider, _Handler
 
@@ -27,6 +30,8 @@ class _Model(Provider):
 
     def next_call(self, body):
         """A request without tools is for a title or the like."""
+        if "SAVE_REQUEST" in os.environ and (body.get("tools") or "input" in body):
+            Path(os.environ["SAVE_REQUEST"]).write_text(json.dumps(body))
         return next(self.calls, None) if body.get("tools") else None
 
     def _refusal(self, request):

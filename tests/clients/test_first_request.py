@@ -134,3 +134,23 @@ def test_a_cap_is_noted_only_when_passed():
 )
 def test_the_name_that_the_model_sees(client, server, tool, expected):
     assert ClientSetup(CLIENTS[client]).tool_name(Tool(server, definition(tool))) == expected
+
+
+@pytest.mark.parametrize(
+    ("client", "listing"),
+    [
+        ("codex", "- mcp__db: Rows.\n"),
+        ("copilot", "db MCP server - Rows. And more.. Tools prefixed with `db-`:\n- tool_0\n"),
+    ],
+)
+def test_a_summary_stands_in_for_a_deferred_servers_instructions(client, listing):
+    server = replace(catalog_of(db=tools(20)).servers[0], instructions="Rows.\nAnd more.\n\nRules.")
+    result = exposure(client, Catalog((server,)), "gpt-5.5")
+    assert result.listings[0].startswith(listing) and result.instructions == ()
+
+
+def test_codex_does_not_defer_on_a_local_model_in_its_settings(machine):
+    write(machine.home / ".codex/config.toml", 'model = "qwen3"\nmcp_servers.db.command = "run"')
+    assert not exposure(
+        find_setup(CLIENTS["codex"], machine), catalog_of(db=tools(5)), "qwen3"
+    ).defers

@@ -1,4 +1,6 @@
-"""Servers and tools that a client has switched off."""
+"""The servers and tools that a client has switched off, and the model that it runs."""
+
+from dataclasses import replace
 
 import pytest
 
@@ -149,3 +151,41 @@ def test_a_named_file_gives_everyone_the_same_tools(machine):
         write(folder / ".claude" / name, {"permissions": {"deny": [f"mcp__db__{tool}"]}})
     spec = named_setup(machine.project / ".mcp.json", BOTH, machine).servers["db"].member
     assert list(filter(spec.tool_filter.admits, TOOLS)) == ["get", "list", "drop.all"]
+
+
+@pytest.mark.parametrize(
+    ("client", "file", "content", "environ", "model"),
+    [
+        ("claude-code", ".claude/settings.json", {}, {}, "claude-opus-5-6"),
+        ("claude-code", ".claude/settings.json", {"model": "sonnet[1m]"}, {}, "claude-sonnet-5-6"),
+        ("claude-code", ".claude/settings.json", {"model": "a"}, {"ANTHROPIC_MODEL": "b"}, "b"),
+        (
+            "claude-code",
+            ".claude/settings.json",
+            {"model": "haiku", "env": {"ANTHROPIC_DEFAULT_HAIKU_MODEL": "b"}},
+            {},
+            "b",
+        ),
+        ("codex", ".codex/config.toml", "", {}, "gpt-6.3-astra"),
+        ("codex", ".codex/config.toml", 'model = "gpt-5.5"', {}, "gpt-5.5"),
+        ("codex", ".codex/config.toml", 'model="a"\nprofile="p"\nprofiles.p.model="b"', {}, "b"),
+        ("gemini", ".gemini/settings.json", {}, {}, "gemini-3.1-pro-preview"),
+        ("gemini", ".gemini/settings.json", {"model": {"name": "flash"}}, {}, "gemini-3.8-flash"),
+        ("gemini", ".gemini/settings.json", {"model": "a"}, {"GEMINI_MODEL": "b"}, "b"),
+        ("copilot", ".copilot/settings.json", {"model": "gpt-5.5"}, {}, "gpt-5.5"),
+        ("copilot", ".copilot/settings.json", {"model": "auto"}, {}, None),
+        ("opencode", OPENCODE_FILE, {"model": "openai/gpt-5.5#high"}, {}, "gpt-5.5"),
+        ("zed", ZED_FILE, {"agent": {"default_model": {"model": "a\x1b"}}}, {}, "a\ufffd"),
+        (
+            "cline",
+            ".cline/data/settings/providers.json",
+            {"lastUsedProvider": "p", "providers": {"p": {"settings": {"model": "a"}}}},
+            {},
+            "a",
+        ),
+        ("cursor", ".cursor/mcp.json", BOTH, {}, None),
+    ],
+)
+def test_the_model_that_a_client_runs(machine, client, file, content, environ, model):
+    write(machine.home / file, content)
+    assert find_setup(CLIENTS[client], replace(machine, environ=environ)).model == model

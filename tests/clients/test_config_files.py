@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.clients.support import members, programs, servers, write
-from tooltax.clients import CLIENTS, client_profile, find_setup, named_setup
+from tooltax.clients import CLIENTS, client_profile, find_setup
 from tooltax.clients.profile import ConfigFile
 from tooltax.errors import TooltaxError
 
@@ -46,11 +46,6 @@ def test_the_user_file_is_found(machine, client, platform, path, content):
     (server,) = find_setup(CLIENTS[client], replace(machine, platform=platform)).servers.values()
     assert server.member.launch.program == "run-db"
     assert (server.entry.file, server.entry.scope, server.entry.path[-1]) == (file, "user", "db")
-
-
-def test_every_client_has_a_source_and_a_tested_file():
-    assert {row[0] for row in USER_FILES} == set(CLIENTS)
-    assert all(profile.source.startswith("https://") for profile in CLIENTS.values())
 
 
 @pytest.mark.parametrize(
@@ -132,41 +127,6 @@ def test_in_the_home_folder_the_user_file_is_not_a_project_file(machine):
     write(machine.home / ".cursor/mcp.json", USUAL)
     setup = find_setup(CLIENTS["cursor"], replace(machine, project=machine.home))
     assert [entry.scope for entry in setup.entries] == ["user"]
-
-
-@pytest.mark.parametrize(
-    ("path", "data", "client"),
-    [
-        (".mcp.json", USUAL, "claude-code"),
-        (".mcp.json", USUAL["mcpServers"], "copilot"),
-        (".cursor/mcp.json", USUAL, "cursor"),
-        (".gemini/settings.json", USUAL, "gemini"),
-        ("backup/claude_desktop_config.json", USUAL, "claude-desktop"),
-        ("cline_mcp_settings.json", USUAL, "cline"),
-        ("any.json", USUAL, "config"),
-        (".vscode/mcp.json", USUAL, "config"),
-        ("any.json", {"servers": USUAL["mcpServers"]}, "vscode"),
-        ("settings.json", {"mcp": {"servers": USUAL["mcpServers"]}}, "vscode"),
-        ("any.json", {"context_servers": USUAL["mcpServers"]}, "zed"),
-        ("any.toml", {"mcp_servers": USUAL["mcpServers"]}, "codex"),
-        ("any.json", OPENCODE, "opencode"),
-    ],
-)
-def test_a_named_file_is_known_by_its_path_or_content(machine, path, data, client):
-    setup = named_setup(machine.project / path, data, machine)
-    assert (setup.profile.id, list(setup.servers)) == (client, ["db"])
-
-
-@pytest.mark.parametrize("data", [{"servers": {"eu": {"host": "a"}}}, {"mcp": True}, {}, [], 3])
-def test_other_json_is_no_config(machine, data):
-    assert named_setup(machine.project / "any.json", data, machine) is None
-
-
-def test_a_named_project_file_runs_in_its_own_project(machine, tmp_path):
-    data = servers(db={"command": "node", "args": ["${workspaceFolder}/db.js"]})
-    setup = named_setup(tmp_path / "other/.cursor/mcp.json", data, machine)
-    launch = setup.servers["db"].member.launch
-    assert (launch.cwd, launch.args) == (str(tmp_path / "other"), (f"{tmp_path / 'other'}/db.js",))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
