@@ -1,5 +1,7 @@
 """Describes GitHub's Copilot CLI, as seen in 1.0.102."""
 
+import re
+
 from tooltax._util.text import one_line
 from tooltax.clients.config_files import ConfigFile
 from tooltax.clients.dialect import Dialect, Entry
@@ -50,9 +52,12 @@ def _listing(server: ServerTools) -> str:
 
 
 def _search_tool_and_its_reminder(model: str, defers: bool) -> int:
+    """Counts what deferral itself adds, as measured on a request for each family of models."""
     if not defers:
         return 0
-    return 600 if model.startswith("claude") else 300
+    if re.match(r"claude-\w+-4(-[1-6])?$", model):  # The older tokenizer needs fewer tokens.
+        return 370
+    return 600 if model.startswith("claude") else 500
 
 
 PROFILE = ClientProfile(
@@ -78,7 +83,7 @@ PROFILE = ClientProfile(
     naming=Naming("{server}-", NOT_PLAIN, "-", limit=64, overflow="numbered"),
     deferral=ToolSearch(
         rf"{CLAUDE_FROM_4}|{GPT_FROM_5_4}",
-        # It defers above 30 tools, and 17 of those are its own.
+        # It defers above 30 tools, and about 17 of those are its own.
         from_tools=14,
         listing=_listing,
         always_load=("deferTools", "never"),
