@@ -1,6 +1,6 @@
 from tests.gateway.harness import gateway
 from tests.servers import scripted_command
-from tooltax.search import Lessons
+from tooltax.search import LearnedQueries
 
 CONFIGURED, PASTED = "a-configured-password", "ghp_" + "a1B2" * 9
 QUERY = f"return the arguments with {CONFIGURED} or {PASTED}, please"
@@ -27,7 +27,7 @@ def test_a_stored_search_holds_no_secret(tmp_path):
 
 def test_searches_that_the_first_release_stored_count_only_with_learning_on(tmp_path, monkeypatch):
     monkeypatch.setenv("TOOLTAX_HOME", str(tmp_path / "tooltax"))
-    path = Lessons(["home", "orders"]).path
+    path = LearnedQueries(["home", "orders"]).path
     path.parent.mkdir(parents=True)
     path.write_text('{"format":1,"query":"zorblax","key":"orders__get_order"}\n')
     for learning in ("false", "true"):

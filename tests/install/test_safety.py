@@ -15,7 +15,7 @@ from tests.install.support import config, entry, install, prepared, uninstall, u
 from tooltax.clients import Machine
 from tooltax.errors import TooltaxError
 from tooltax.install import prepare_uninstall
-from tooltax.search import Lessons
+from tooltax.search import LearnedQueries
 
 pytestmark = pytest.mark.usefixtures("unrehearsed")
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and processes")
@@ -259,7 +259,7 @@ def test_a_temporary_environment_is_refused(path, home, prefix, monkeypatch):
 def test_stored_searches_do_not_outlive_an_uninstall():
     config(user_file("cursor"), {"mcpServers": {"a": entry()}})
     install("cursor")
-    lessons = Lessons(["a"])
+    lessons = LearnedQueries(["a"])
     lessons.add("my private words", "a__look")
     uninstall("cursor")
     assert not lessons.path.exists()

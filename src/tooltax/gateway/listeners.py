@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from tooltax.catalog import ToolCall
 from tooltax.connect import mask_keys, redactor_for
 from tooltax.runtime import Event, Pool, Toolbox, logging_to
-from tooltax.search import Lessons
+from tooltax.search import LearnedQueries
 from tooltax.sessions import UsageLog, prune_logs
 
 
@@ -22,7 +22,7 @@ def logging_usage(toolbox: Toolbox) -> Iterator[None]:
 
 def learn_from_searches(toolbox: Toolbox, pool: Pool) -> None:
     """Teach the index the stored searches, and store each that leads to a successful call."""
-    lessons = Lessons(server.name for server in pool.catalog.servers)
+    lessons = LearnedQueries(server.name for server in pool.catalog.servers)
     redactors = list(map(redactor_for, pool.live.values()))
 
     def learn(event: Event) -> None:

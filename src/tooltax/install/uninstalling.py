@@ -11,7 +11,7 @@ from tooltax.errors import TooltaxError
 from tooltax.install.leaks import must_be_private
 from tooltax.install.place import SCOPES, Client, Place
 from tooltax.install.store import alone, installs_folder
-from tooltax.search import forget_lessons
+from tooltax.search import forget_queries
 
 _WIDEST_FIRST: tuple[Scope, ...] = ("user", "project", "local")
 
@@ -59,7 +59,7 @@ class Removal:
             if self.content != place.config.content:
                 write_atomically(place.config.path, self.content, private=self.private)
             place.store.clear()
-        forget_lessons()
+        forget_queries()
 
 
 def prepare_uninstall(name: str, scope: Scope | None = None) -> Removal | None:

@@ -2,7 +2,7 @@ from .encoder_files import EncoderUnavailable as EncoderUnavailable, locate as l
 from .hit import CONFIDENT as CONFIDENT, Hit as Hit
 from .index import Index as Index
 from .keywords import PlainBm25 as PlainBm25
-from .learned_queries import Lessons as Lessons, forget_lessons as forget_lessons
+from .learned_queries import LearnedQueries as LearnedQueries, forget_queries as forget_queries
 from .similarity import (
     PAIRING_WINDOW as PAIRING_WINDOW,
     SimilarPair as SimilarPair,

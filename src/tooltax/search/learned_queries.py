@@ -1,4 +1,4 @@
-"""Searches that led to a successful call. Unlike the usage log, these hold text."""
+"""Stores the searches that led to a successful call. Unlike the usage log, this holds text."""
 
 import shutil
 from collections.abc import Iterable
@@ -12,31 +12,31 @@ from tooltax._util.writing import write_atomically
 from tooltax.catalog import digest
 from tooltax.errors import TooltaxError
 
-MAX_LESSONS = 500
+MAX_QUERIES = 500
 
 _QUERY_CHARACTERS = 300
 
 
-class Lessons:
+class LearnedQueries:
     """One owner-only file for each set of servers. Deleting it forgets them."""
 
     def __init__(self, servers: Iterable[str]) -> None:
         self.path = _folder() / f"{digest(sorted(servers))[:16]}.jsonl"
 
     def load(self) -> list[tuple[str, str]]:
-        """The latest distinct (query, key) pairs, oldest first, as `Index.learn` takes them."""
+        """Return the latest distinct (query, key) pairs, oldest first, for `Index.learn`."""
         pairs: dict[tuple[str, str], None] = {}
         with suppress(TooltaxError):
             records = list(read_journal(self.path))
-            if len(records) > 2 * MAX_LESSONS:  # Text that teaches no more is not kept.
-                kept = (compact_json(one) + "\n" for one in records[-MAX_LESSONS:] if one)
+            if len(records) > 2 * MAX_QUERIES:  # Text that teaches no more is not kept.
+                kept = (compact_json(record) + "\n" for record in records[-MAX_QUERIES:] if record)
                 write_atomically(self.path, "".join(kept), private=True)
             for record in records:
                 match record:
                     case {"query": str(query), "key": str(key)}:
                         pairs.pop((query, key), None)
                         pairs[query, key] = None
-        return list(pairs)[-MAX_LESSONS:]
+        return list(pairs)[-MAX_QUERIES:]
 
     def add(self, query: str, key: str) -> None:
         # Opened anew each time, so that deleting the file works while a gateway runs.
@@ -45,7 +45,7 @@ class Lessons:
         journal.close()
 
 
-def forget_lessons() -> None:
+def forget_queries() -> None:
     """Delete the stored text of all searches."""
     shutil.rmtree(_folder(), ignore_errors=True)
 
