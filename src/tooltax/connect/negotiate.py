@@ -82,7 +82,7 @@ class Negotiator:
 
     async def _start(self, command: Command) -> tuple[Channel, HandshakeResult]:
         """Start a local server. One that ignored the probe, or died of it, is not probed again."""
-        legacy_only = Cache("eras")
+        legacy_only = Cache("handshakes")
         words = (command.program, *command.args, command.cwd or "")
         key = digest([self._redactor.redact(word) for word in words])
         stdio = partial(Stdio, command, self._launcher, self._redactor, self._hooks)

@@ -33,7 +33,7 @@ class Reading:
         for server in self.catalog.servers:
             name = one_line(server.name, 80)
             if server.status != "ok":
-                lines.append(f"{name} ({server.status}): {server.error}")
+                lines.append(f"{name} ({server.status}): {server.error or 'it was not started.'}")
             lines += [f"{name}: {notice}" for notice in server.notices]
         return [*lines, *self.notices]
 
