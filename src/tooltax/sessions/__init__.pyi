@@ -1,3 +1,10 @@
 from .call_counts import Tally as Tally, read_usage as read_usage
 from .history import History as History
 from .log import LogReader as LogReader, UsageLog as UsageLog, prune_logs as prune_logs
+from .model import (
+    Cause as Cause,
+    Definition as Definition,
+    Item as Item,
+    Request as Request,
+    Session as Session,
+)

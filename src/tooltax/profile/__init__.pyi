@@ -1,0 +1,7 @@
+from .model import (
+    Advice as Advice,
+    CacheMiss as CacheMiss,
+    Profile as Profile,
+    Timeline as Timeline,
+    ToolCost as ToolCost,
+)
