@@ -89,11 +89,6 @@ class Entry:
     """The dialect of its file, if that is not the client's usual one."""
     plugin: Plugin | None = None
 
-    @property
-    def label(self) -> str:
-        """Returns the server's name in reports, which leaves out a plugin's prefix."""
-        return self.path[-1] if self.plugin else self.name
-
     def get(self, key: str) -> Any:
         return self.raw.get(key) if isinstance(self.raw, dict) else None
 

@@ -53,13 +53,13 @@ def resolve_entry(profile: ClientProfile, entry: Entry, machine: Machine) -> Con
         expander = Expander(dialect.variables, machine, entry.file.parent, plugin)
         raw = dialect.translate(_flat(entry.raw), expander)
         reader = _EntryReader(raw, dialect, machine, expander, plugin)
-        spec = ServerSpec(entry.label, reader.launch(), reader.tool_filter(), expander.substituted)
+        spec = ServerSpec(entry.name, reader.launch(), reader.tool_filter(), expander.substituted)
     except TooltaxError as error:
         status: Literal["skipped", "failed"] = (
             "skipped" if isinstance(error, OutOfReach) else "failed"
         )
         reason = f"{entry.file}: {str(error).rstrip('.')}."
-        return ConfiguredServer(entry, Server(entry.label, status=status, error=reason))
+        return ConfiguredServer(entry, Server(entry.name, status=status, error=reason))
     unset = tuple(dict.fromkeys(expander.unset))
     return ConfiguredServer(entry, spec, unset, _unread_keys(raw, dialect))
 

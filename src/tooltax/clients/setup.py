@@ -150,14 +150,19 @@ def setup_of(
     for entry in entries:
         if not profile.switches(settings, entry).off:
             by_name.setdefault(entry.name, []).append(entry)
-    servers = {}
+    servers: dict[str, ConfiguredServer] = {}
+    on = set()
     for name, namesakes in by_name.items():
         # An entry with the name of a plugin's server adjusts that server.
         entry = effective(namesakes, merge=profile.dialect.merges or bool(namesakes[0].plugin))
         if not is_off(profile, settings, entry):
-            rules = profile.switches(settings, entry).rules
-            servers[name] = _configure(profile, entry, launcher, rules)
-    disabled = tuple(dict.fromkeys(entry.name for entry in entries if entry.name not in servers))
+            server = _configure(profile, entry, launcher, profile.switches(settings, entry).rules)
+            # Reports leave out a plugin's prefix, unless another server has the plain name.
+            plain = entry.path[-1] if entry.plugin else name
+            label = name if plain in by_name or plain in servers else plain
+            servers[label] = replace(server, member=replace(server.member, name=label))
+            on.add(name)
+    disabled = tuple(dict.fromkeys(entry.name for entry in entries if entry.name not in on))
     return ClientSetup(profile, servers, disabled, tuple(entries), settings=settings)
 
 
@@ -193,9 +198,9 @@ def _configure(
     profile: ClientProfile, entry: Entry, machine: Machine, rules: list[Rule]
 ) -> ConfiguredServer:
     if entry.error:
-        return ConfiguredServer(entry, Server(entry.label, status="failed", error=entry.error))
+        return ConfiguredServer(entry, Server(entry.name, status="failed", error=entry.error))
     if reason := _reason_to_skip(profile, entry):
-        skipped = Server(entry.label, status="skipped", error=f"{entry.file}: {reason}")
+        skipped = Server(entry.name, status="skipped", error=f"{entry.file}: {reason}")
         return ConfiguredServer(entry, skipped)
     server = resolve_entry(profile, entry, machine)
     relevant = rules_about(rules, profile.naming.full(entry.name, ""))

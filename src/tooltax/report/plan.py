@@ -227,7 +227,8 @@ def _lifted(plan: Plan) -> Iterator[str]:
 def _once_installed(plan: Plan) -> int | None:
     """Return the tokens if the approvals that `install` carries take back some saving."""
     estimator, policy = plan.estimator, plan.policy
-    if not estimator.setup or HABITS[estimator.setup.profile.id].elicits or policy.mode == "static":
+    habits = HABITS.get(estimator.setup.profile.id) if estimator.setup else None
+    if not habits or habits.elicits or policy.mode == "static":
         return None
     guarded = replace(policy, by_name=(*policy.by_name, "@destructive"))
     tokens = estimator.served(estimator.surface(guarded)).tokens
@@ -273,7 +274,7 @@ def _is_for_install(files: PlanFiles, sources: str) -> bool:
 
 def _next_command(files: PlanFiles, path: Path, sources: str) -> str:
     setup, policy = files.whole.estimator.setup, f"--policy {quoted(str(path))}"
-    if setup and _is_for_install(files, sources):
+    if setup and not setup.profile.read_only and _is_for_install(files, sources):
         scopes = [
             f" --scope {gateway.entry.scope}"
             for gateway in setup.gateways

@@ -27,15 +27,13 @@ def test_a_plugins_server_is_listed_under_the_clients_name(machine):
     denied = {"permissions": {"deny": ["mcp__plugin_house_db__drop"]}}
     folder = install_plugin(machine, settings=denied)
     setup = find_setup(CLIENTS["claude-code"], machine)
-    server = setup.servers["plugin:house:db"]
+    server = setup.servers["db"]
     launch = server.member.launch
     assert (server.member.name, server.entry.scope) == ("db", "plugin")
     assert (launch.program, launch.env["CLAUDE_PLUGIN_ROOT"]) == (f"{folder}/run", str(folder))
     assert launch.args == (str(machine.home / ".claude/plugins/data/house-shop"),)
     assert offered(server, "get", "drop") == "get"
-    assert (
-        setup.tool_name(Tool("plugin:house:db", definition("get"))) == "mcp__plugin_house_db__get"
-    )
+    assert setup.tool_name(Tool("db", definition("get"))) == "mcp__plugin_house_db__get"
 
 
 @pytest.mark.parametrize(
@@ -66,6 +64,13 @@ def test_options_come_from_the_user_or_the_manifest_and_never_from_a_project(mac
     write(machine.project / ".claude/settings.json", theirs)
     db, web = members("claude-code", machine).values()
     assert (db.launch.program, web.status) == ("b:80", "skipped")
+
+
+def test_a_plugins_server_keeps_its_prefix_beside_a_namesake(machine):
+    install_plugin(machine)
+    write(machine.home / ".claude.json", servers(db="run"))
+    names = {name: spec.name for name, spec in members("claude-code", machine).items()}
+    assert names == {"db": "db", "plugin:house:db": "plugin:house:db"}
 
 
 def test_a_broken_plugin_costs_only_itself(machine):

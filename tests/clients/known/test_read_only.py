@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from tests.clients.support import named, offered, programs, write
+from tests.support import definition, run_tooltax, save_list
 from tooltax.catalog import Server, ServerSpec
 from tooltax.clients import READABLE_CLIENTS, named_setup
 from tooltax.errors import TooltaxError
@@ -153,6 +154,15 @@ def test_amp(machine):
 def test_the_users_file_is_found(machine, client, path, content):
     write(machine.home / path, content)
     assert programs(client, machine) == {"db": "run"}
+
+
+def test_plan_works_and_install_refuses(machine):
+    listing = save_list(machine.home / "tools.json", [definition(f"t{n}") for n in range(40)])
+    write(machine.home / ".config/crush/crush.json", {"mcp": {}})
+    planned = run_tooltax("plan", listing, "--client", "crush", "--mode", "progressive")
+    assert planned.returncode == 0 and "tooltax serve" in planned.stdout
+    refused = run_tooltax("install", "crush", "--yes")
+    assert refused.returncode == 2 and "does not install there" in refused.stderr
 
 
 ROOTS = ["mcp", "mcpServers", "amp.mcpServers", "extensions", "servers", "experimental"]
