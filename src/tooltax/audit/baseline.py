@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from tooltax._util.reading import read_stored
-from tooltax._util.text import plural
+from tooltax._util.text import first_few, one_line, plural
 from tooltax._util.writing import write_atomically
 from tooltax.audit.findings import Finding, Review
-from tooltax.audit.wording import few_names
 from tooltax.errors import TooltaxError
 
 FORMAT = 1
@@ -58,9 +57,8 @@ class Baseline:
         new = replace(finding, places=tuple(p for p in finding.places if p.tool not in known))
         if not new.places:
             return None
-        return replace(
-            new, message=f"{finding.message} New since the baseline: {few_names(new.tools)}."
-        )
+        names = first_few([one_line(name, 64) for name in new.tools], 2)
+        return replace(new, message=f"{finding.message} New since the baseline: {names}.")
 
     @classmethod
     def _gather(cls, entries: Iterable[tuple[str, str, Iterable[str]]]) -> Self:

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
 
 from tooltax.catalog import Catalog, Tool
 from tooltax.cost import (
     Deferral,
-    LiveCount,
     Task,
     TaskCost,
     TokenCounter,
     ToolTokens,
-    count_live,
     prices_of,
     task_cost,
 )
 from tooltax.providers import DEFAULT_MODEL, Endpoint
+
+if TYPE_CHECKING:
+    from tooltax.cost.live import LiveCount
 
 
 class Meter:
@@ -99,7 +101,10 @@ class Meter:
 
     def _count_live(
         self, tools: Sequence[Tool], endpoint: Endpoint, overhead: int | None = None
-    ) -> LiveCount:
+    ) -> "LiveCount":
+        # Few runs count live, and that code loads every provider's constraints.
+        from tooltax.cost.live import count_live
+
         servers: dict[str, list[Tool]] = {}
         for tool in tools:
             servers.setdefault(tool.server, []).append(tool)
