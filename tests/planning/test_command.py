@@ -18,7 +18,7 @@ from tooltax.report.plan import native_settings, plan_document
 from tooltax.report.terminal import to_text
 from tooltax.sessions import Tally
 from tooltax.sessions.log import log_folder
-from tooltax.sources import Reading
+from tooltax.sources import LoadedSources
 
 USAGE = Tally(CALLS, covered=frozenset({"shop", "mail"}))
 
@@ -165,7 +165,7 @@ def test_of_several_clients_the_heaviest_is_planned_alone(home):
     for file, name in ((".cursor/mcp.json", "mail"), (".gemini/settings.json", "shop")):
         write_lines(home / file, [{"mcpServers": {name: {"command": "unused"}}}])
     setups = tuple(find_setup(CLIENTS[client], machine) for client in ("cursor", "gemini"))
-    setup = setup_to_plan(Reading(CATALOG, setups), Meter())
+    setup = setup_to_plan(LoadedSources(CATALOG, setups), Meter())
     assert (setup.profile.id, plan(setup=setup).before.tools) == ("gemini", len(SHOP))
 
 

@@ -77,7 +77,7 @@ def audited(*arguments):
         {"input": {"inputBodyJson": {"toolConfig": {"tools": [BEDROCK]}}}},
         [body(TOOL), body(TOOL)],
         lines(body(TOOL), body(model="gpt-4o-mini"), body(TOOL)),
-        lines(reply(TOOL), reply(TOOL)),
+        "// Asked twice.\n" + lines(reply(TOOL), reply(TOOL)),
         f"event: message\ndata: {json.dumps(reply(TOOL))}",
         f"HTTP/1.1 100 Continue\r\n\r\nHTTP/2 200 \r\na: b\r\n\r\n{json.dumps(reply(TOOL))}",
         ': ping\r\n\r\nid: 1\r\ndata:\r\n\r\ndata: {"method": "notifications/message"}\r\n\r\n'

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tooltax.analysis import FEW_TOKENS, FEW_TOOLS, ServerShape, ToolShape, server_shape, tool_shape
 from tooltax.catalog import Catalog, Server, Tool
 from tooltax.cost import Deferral, Meter, TaskCost, ToolTokens, characters
-from tooltax.sources import Reading
+from tooltax.sources import LoadedSources
 
 # Loading these is a quarter of a repeat audit, and most have no client and no policy.
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class ServerMeasure:
 @dataclass(frozen=True)
 class Measurement:
     meter: Meter = field(repr=False)
-    reading: Reading = field(repr=False)
+    reading: LoadedSources = field(repr=False)
     servers: tuple[ServerMeasure, ...]
     clients: "tuple[ClientLoad, ...]"
     """The heaviest first. They are never summed."""
@@ -81,7 +81,7 @@ class Measurement:
         return sorted(tools, key=lambda measured: -measured.tokens.total)
 
 
-def measure(reading: Reading, meter: Meter, policy: "Policy | None" = None) -> Measurement:
+def measure(reading: LoadedSources, meter: Meter, policy: "Policy | None" = None) -> Measurement:
     """Count every tool, server and client, and what the gateway would serve under a policy."""
     catalog = reading.catalog
     selectors = policy.audit.selectors if policy else ()
@@ -107,7 +107,7 @@ def measure(reading: Reading, meter: Meter, policy: "Policy | None" = None) -> M
     return Measurement(meter, reading, servers, clients, request, tokens, deferral, cost, served)
 
 
-def _heaviest_first(reading: Reading, meter: Meter) -> "tuple[ClientLoad, ...]":
+def _heaviest_first(reading: LoadedSources, meter: Meter) -> "tuple[ClientLoad, ...]":
     from tooltax.exposure import current_load
 
     loads = [current_load(setup, reading.catalog, meter) for setup in reading.setups]

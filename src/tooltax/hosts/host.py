@@ -25,7 +25,7 @@ from tooltax.providers import Api
 from tooltax.results import ResultsSetting, parse_setting
 from tooltax.runtime import Toolbox, logging_to
 from tooltax.sessions import UsageLog
-from tooltax.sources import Reading
+from tooltax.sources import LoadedSources
 
 T = TypeVar("T")
 
@@ -126,7 +126,7 @@ class _Host:
         toolbox = self.toolbox
         try:
             await toolbox.backend.discover(wait=True)
-            reading = Reading(toolbox.backend.catalog)
+            reading = LoadedSources(toolbox.backend.catalog)
             if not any(server.tools or server.status == "ok" for server in reading.catalog.servers):
                 raise TooltaxError("\n  ".join(["No server could be read.", *reading.problems()]))
             tools = ProviderTools(toolbox, self._saved.keys if self._saved else {})

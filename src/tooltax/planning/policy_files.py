@@ -18,7 +18,7 @@ from tooltax.planning.estimate import PlanEstimator
 from tooltax.planning.planner import Plan, PlanOptions, plan_policy
 from tooltax.planning.user_edits import UserEdits, read_edits
 from tooltax.sessions import read_usage
-from tooltax.sources import Reading
+from tooltax.sources import LoadedSources
 
 SplitBy = Literal["access", "domain"]
 
@@ -62,7 +62,7 @@ def edits_at(path: Path) -> UserEdits:
 
 
 def estimator_for(
-    reading: Reading,
+    reading: LoadedSources,
     meter: Meter,
     client: str | None,
     histories: Sequence[Path],
@@ -154,7 +154,9 @@ def split_plan(
     return PlanFiles(whole, plans, split)
 
 
-def setup_to_plan(reading: Reading, meter: Meter, client: str | None = None) -> ClientSetup | None:
+def setup_to_plan(
+    reading: LoadedSources, meter: Meter, client: str | None = None
+) -> ClientSetup | None:
     """Return the named client, as the reader of all the sources, or else the heaviest."""
     if client:
         profile = client_profile(client)

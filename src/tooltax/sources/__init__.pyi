@@ -5,7 +5,7 @@ from .command_line import (
     without_secrets as without_secrets,
 )
 from .inventory import Inventory as Inventory, ProjectFile as ProjectFile, renamed as renamed
-from .loading import Reading as Reading, read as read
+from .loading import LoadedSources as LoadedSources, read as read
 from .request import (
     Interaction as Interaction,
     RequestOptions as RequestOptions,

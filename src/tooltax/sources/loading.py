@@ -17,7 +17,7 @@ OnDone = Callable[[Server], None]
 
 
 @dataclass(frozen=True)
-class Reading:
+class LoadedSources:
     """Holds what was read from the sources."""
 
     catalog: Catalog
@@ -40,7 +40,7 @@ class Reading:
 
 def read(
     inventory: Inventory, *, timeout: float = DEFAULT_TIMEOUT, on_done: OnDone | None = None
-) -> Reading:
+) -> LoadedSources:
     """Lists the live servers side by side, also from inside a running event loop.
 
     `on_done` is called with each server as its listing ends.
@@ -50,7 +50,7 @@ def read(
     return _run(_read_live(inventory, timeout, on_done))
 
 
-async def _read_live(inventory: Inventory, timeout: float, on_done: OnDone | None) -> Reading:
+async def _read_live(inventory: Inventory, timeout: float, on_done: OnDone | None) -> LoadedSources:
     from tooltax.connect import list_servers
 
     sharers: dict[Hashable, list[ServerSpec]] = {}
@@ -75,12 +75,12 @@ def _as_seen_by(spec: ServerSpec, server: Server) -> Server:
     return renamed(replace(server, tools=admitted), spec.name)
 
 
-def _assemble(inventory: Inventory, listed: dict[str, Server]) -> Reading:
+def _assemble(inventory: Inventory, listed: dict[str, Server]) -> LoadedSources:
     servers = tuple(
         member if isinstance(member, Server) else listed[member.name]
         for member in inventory.members
     )
-    reading = Reading(Catalog(servers), inventory.setups, inventory.notices)
+    reading = LoadedSources(Catalog(servers), inventory.setups, inventory.notices)
     if not any(server.status == "ok" for server in servers):
         raise TooltaxError(_nothing_read(reading.problems()))
     return reading
@@ -91,13 +91,13 @@ def _nothing_read(problems: Iterable[str]) -> str:
     return f"No server could be read.{reasons or ' The sources name none.'}"
 
 
-def _run(work: Coroutine[Any, Any, Reading]) -> Reading:
+def _run(work: Coroutine[Any, Any, LoadedSources]) -> LoadedSources:
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
 
     from tooltax.connect import new_loop
 
-    def run() -> Reading:
+    def run() -> LoadedSources:
         with asyncio.Runner(loop_factory=new_loop) as runner:
             return runner.run(work)
 

@@ -11,7 +11,7 @@ from tooltax.catalog import Catalog
 from tooltax.connect import DEFAULT_TIMEOUT
 from tooltax.sources.command_line import is_plain, is_url, without_secrets
 from tooltax.sources.inventory import Inventory, ProjectFile
-from tooltax.sources.loading import OnDone, Reading, read
+from tooltax.sources.loading import LoadedSources, OnDone, read
 from tooltax.sources.resolving import resolve
 
 
@@ -112,7 +112,7 @@ class SourceRequest:
         """Find the servers without launching any, asking about each project file found."""
         return resolve(self).approve(self.interaction.trusts)
 
-    def read(self, inventory: Inventory | None = None, *, quiet: bool = False) -> Reading:
+    def read(self, inventory: Inventory | None = None, *, quiet: bool = False) -> LoadedSources:
         """List every server's tools, with a notice for each problem unless `quiet`.
 
         Pass an inventory to read it again without a second question.

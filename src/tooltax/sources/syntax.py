@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from tooltax._util.documents import parse_document
-from tooltax._util.reading import parse_json
+from tooltax._util.reading import blank_comments, parse_json
 from tooltax._util.text import unix_newlines
 from tooltax.errors import TooltaxError
 
@@ -25,7 +25,7 @@ def parse_source(text: str, origin: str) -> Any:
     try:
         return parse_document(text, origin)
     except TooltaxError:
-        if not _OBJECT_ON_A_LINE.match(text):
+        if not _OBJECT_ON_A_LINE.match(text := blank_comments(text)):
             raise
     lines = enumerate(unix_newlines(text).split("\n"), start=1)
     return [parse_json(line, origin, first_line=number) for number, line in lines if line.strip()]

@@ -13,7 +13,7 @@ from tooltax.errors import TooltaxError
 from tooltax.examples import CLOSE_STATE, NAMES, OPEN_STATE, STATE_KEY
 from tooltax.policy import Policy
 from tooltax.runtime import Backend, Caller, DryRunBackend, NoResult, Pool, Toolbox
-from tooltax.sources import Reading, example_spec
+from tooltax.sources import LoadedSources, example_spec
 from tooltax.surface import NativeCall
 from tooltax.trials.runs import KEPT_CHARACTERS, Run, RunError, result_text
 from tooltax.trials.tasks import Step, Task, matches
@@ -78,7 +78,7 @@ class TaskEnvironment:
     async def open(self) -> None:
         catalog = await self.pool.start_all()
         if any(server.status != "ok" for server in catalog.servers) or not len(catalog):
-            reasons = "".join(f"\n  {line}" for line in Reading(catalog).problems())
+            reasons = "".join(f"\n  {line}" for line in LoadedSources(catalog).problems())
             raise TooltaxError(f"A comparison needs every server, and some tools.{reasons}")
 
     async def listed_again(self) -> Catalog:
