@@ -54,7 +54,11 @@ class LineFramer:
 
     def feed(self, chunk: bytes) -> Iterator[Line]:
         """Yield the lines that this chunk completes."""
+        within_limits = len(chunk) <= min(limits.MAX_MESSAGE_BYTES, limits.MAX_VALUES)
         for piece in BytesIO(chunk):
+            if within_limits and not self._pending and piece.endswith(b"\n"):
+                yield Line(piece)  # The usual case needs no copy and no counting.
+                continue
             self._pending += piece
             self._size.add(piece)
             if self._size.exceeded:
