@@ -61,7 +61,7 @@ async def with_langchain():
     from tooltax.hosts.adapters.langchain import TooltaxRetriever
 
     class Model(BaseChatModel):
-        _llm_type = "scripted"
+        _llm_type = property(lambda _: "scripted")
 
         def bind_tools(self, tools, **_):
             return self.bind(names=[tool.name for tool in tools])
