@@ -284,7 +284,8 @@ def test_a_list_of_forbidden_servers_is_not_escaped():
     ],
 )
 def test_a_guard_that_the_gateway_would_escape_keeps_its_server(client, file, settings, reason):
-    config(user_file(client), {CLIENTS[client].files[0].root[0]: {"db": entry()}})
+    root = next(kind.root[0] for kind in CLIENTS[client].files if not kind.borrowed)
+    config(user_file(client), {root: {"db": entry()}})
     config("~/rules/a.toml", '[[rule]]\nmcpName = "db"\ndecision = "deny"')
     config(file, settings)
     with pytest.raises(TooltaxError, match=reason):
