@@ -1,4 +1,5 @@
 from .authorization import REQUIRES_USER as REQUIRES_USER, needing_consent as needing_consent
+from .brief import brief_definitions as brief_definitions
 from .calls import (
     Invocation as Invocation,
     NativeCall as NativeCall,
@@ -29,3 +30,11 @@ from .slimming import (
     without_unreachable_definitions as without_unreachable_definitions,
 )
 from .surface import Surface as Surface
+from .whole_definition import (
+    DESCRIBE_TOOL as DESCRIBE_TOOL,
+    definition_text as definition_text,
+    described as described,
+    unchecked_result as unchecked_result,
+    with_definition as with_definition,
+    without_code as without_code,
+)

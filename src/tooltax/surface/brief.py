@@ -1,0 +1,141 @@
+"""Brief definitions: a first sentence, and the parameters' names, types and short enums."""
+
+from collections.abc import Callable, Container, Iterable
+from typing import Any
+
+from tooltax._util.text import compact_json, first_sentence, one_line
+from tooltax.schema import Json, RefResolver, Trail, flat, list_at, properties, required
+from tooltax.surface.prose import loses_prose
+from tooltax.surface.whole_definition import CHECKED, DESCRIBE_TOOL, takes_checked
+
+_LEVELS = 2
+_LONGEST_SENTENCE = 400
+_LONGEST_ENUM = 200
+_LEAST_SAVING = 3_000
+"""The characters that a server must save, to be worth the turn that a first write then adds."""
+
+
+def brief_definitions(
+    definitions: Iterable[Json],
+    *,
+    whole: Container[str] = (),
+    reads: Callable[[Json], bool] | None = None,
+) -> dict[str, Json]:
+    """Shorten those tools of one server for which it pays, and return them by name.
+
+    `whole` names the tools to leave alone. `reads` says whether every call to a tool only reads;
+    without it, the tool's own hint counts.
+    """
+    reads = reads or _hints_read_only
+    shortened: dict[str, Json] = {}
+    names: set[str] = set()
+    saving = 0
+    for definition in definitions:
+        name = definition["name"]
+        if name == DESCRIBE_TOOL["name"]:
+            return {}
+        if name in names:  # Either of the two may answer, so neither is shortened.
+            shortened.pop(name, None)
+        elif name not in whole and not takes_checked(definition):
+            short = brief_definition(definition, may_write=not reads(definition))
+            saved = _size(definition) - _size(short)
+            if saved > 0 and loses_prose(definition, short.get("description", "")):
+                shortened[name] = short
+                saving += saved
+        names.add(name)
+    return shortened if saving >= _LEAST_SAVING else {}
+
+
+def brief_definition(definition: Json, *, may_write: bool) -> Json:
+    """Return one tool's brief definition. That of a tool which may write takes the check code."""
+    short = {field: value for field, value in definition.items() if field != "outputSchema"}
+    if isinstance(description := definition.get("description"), str):
+        short["description"] = one_line(first_sentence(description), _LONGEST_SENTENCE)
+    schema = brief_schema(definition["inputSchema"])
+    if may_write:
+        schema["properties"] |= {CHECKED: {"type": "string"}}
+    return short | {"inputSchema": schema}
+
+
+def brief_schema(schema: Json) -> Json:
+    """Return a schema without prose, two levels deep, that accepts all that `schema` accepts."""
+    fields = _Shortener(schema).object_keywords(flat(schema), _LEVELS, ())
+    return {"type": "object", "properties": {}} | fields
+
+
+class _Shortener:
+    """Only ever leaves out what a value must meet, so the result cannot refuse more."""
+
+    def __init__(self, root: Json) -> None:
+        self._resolver = RefResolver(root, max_characters=100_000, max_depth=8)
+
+    def object_keywords(self, node: Json, levels: int, trail: Trail) -> Json:
+        short: Json = {}
+        named = properties(node)
+        if named and levels:
+            short["properties"] = {
+                name: self._value(child, levels - 1, trail) for name, child in named.items()
+            }
+            if needed := [name for name in required(node) if name in named]:
+                short["required"] = needed
+        is_open = node.get("additionalProperties", False) is not False
+        if is_open or "patternProperties" in node or (named and not levels):
+            # Some clients and strict modes would otherwise let the model write no other key.
+            short["additionalProperties"] = True
+        return short
+
+    def _value(self, node: Any, levels: int, trail: Trail) -> Json:
+        if not isinstance(node, dict):
+            return {}
+        if isinstance(ref := node.get("$ref"), str):  # Draft-07 ignores what stands beside it.
+            short = self._value(self._resolver.target(ref, trail), levels, (*trail, ref))
+        else:
+            short = self._own_keywords(node, levels, trail)
+            for part in list_at(node, "allOf"):
+                short = _both(short, self._value(part, levels, trail))
+            if "properties" not in short:
+                short = _both(short, self._union(node, levels, trail))
+        if node.get("nullable") is True and "type" in short:
+            short["nullable"] = True
+        return short
+
+    def _own_keywords(self, node: Json, levels: int, trail: Trail) -> Json:
+        short: Json = {"type": node["type"]} if "type" in node else {}
+        values = [node["const"]] if "const" in node else list_at(node, "enum")
+        if values and len(compact_json(values)) <= _LONGEST_ENUM:
+            short["enum"] = values
+        elif values and all(isinstance(value, str) for value in values):
+            short.setdefault("type", "string")
+        if "items" in node or "prefixItems" in node:
+            items = None if "prefixItems" in node else node["items"]
+            short["items"] = self._value(items, levels, trail)
+        return short | self.object_keywords(node, levels, trail)
+
+    def _union(self, node: Json, levels: int, trail: Trail) -> Json:
+        branches = list_at(node, "anyOf") or list_at(node, "oneOf")
+        # zod writes "optional" as a branch that nothing fits.
+        shorts = [self._value(part, levels, trail) for part in branches if part != {"not": {}}]
+        distinct = list({compact_json(short): short for short in shorts}.values())
+        if not distinct or {} in distinct:
+            return {}
+        return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
+
+
+def _both(first: Json, second: Json) -> Json:
+    """Join two schemas that a value must both fit. Where they overlap, the first one is kept."""
+    both = second | first
+    if "properties" in first and "properties" in second:
+        both["properties"] = second["properties"] | first["properties"]
+        if needed := [*required(first), *required(second)]:
+            both["required"] = list(dict.fromkeys(needed))
+    return both
+
+
+def _hints_read_only(definition: Json) -> bool:
+    hints = definition.get("annotations")
+    return isinstance(hints, dict) and hints.get("readOnlyHint") is True
+
+
+def _size(definition: Json) -> int:
+    """Count the characters that a model reads. Few clients show it an output schema."""
+    return len(compact_json([definition.get("description"), definition["inputSchema"]]))
