@@ -45,6 +45,23 @@ def test_trimming_takes_out_only_what_says_nothing():
     assert tool == before
 
 
+@pytest.mark.parametrize(
+    ("node", "left"),
+    [
+        ({"minimum": 1 - 2**53, "maximum": 2**53 - 1}, {}),
+        ({"minimum": 1, "maximum": 2**63 - 1}, {"minimum": 1}),
+        ({"minLength": 0, "minItems": 0, "propertyNames": {"type": "string"}}, {}),
+        ({"type": ["string", "null"], "default": None}, {"type": ["string", "null"]}),
+        ({"minimum": 0, "maximum": 2**31 - 1, "minItems": 1, "default": 0}, None),
+        ({"minimum": 2**53, "maximum": "many", "const": {"default": None}}, None),
+        ({"anyOf": [{"type": "string"}, {"type": "null"}]}, None),
+    ],
+)
+def test_null_defaults_and_a_types_own_limits_go(node, left):
+    slimmed = slim({"name": "a", "inputSchema": {"properties": {"default": node}}})
+    assert slimmed["inputSchema"]["properties"]["default"] == (node if left is None else left)
+
+
 @pytest.mark.parametrize("text", ["Example:\n    code()", "Steps:\n  - one\n  - two", "a\n\tb"])
 def test_indentation_that_carries_meaning_stays(text):
     assert dedent(text) == text

@@ -26,7 +26,12 @@ from .signatures import (
     signature as signature,
 )
 from .slimming import (
+    dedent as dedent,
+    has_null_default as has_null_default,
+    idle_bounds as idle_bounds,
     unreachable_definitions as unreachable_definitions,
+    without_dialect as without_dialect,
+    without_repeated_titles as without_repeated_titles,
     without_unreachable_definitions as without_unreachable_definitions,
 )
 from .surface import Surface as Surface

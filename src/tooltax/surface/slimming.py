@@ -1,10 +1,12 @@
 """Slimming is lossless: each step leaves what a schema accepts, and what it says, unchanged.
 
-A step takes a schema and returns a new one, so its saving is the difference between the two.
+Each step has an audit rule that names what it removes.
 """
 
 import inspect
 import re
+from collections.abc import Callable
+from typing import Any
 
 from tooltax._util.text import name_words
 from tooltax.schema import DEFINITION_KEYWORDS, Json, properties, ref_path, rewrite, walk
@@ -23,6 +25,14 @@ _OF_SOME_DRAFTS = frozenset(
 _IDLE_BESIDE_REF = frozenset(
     {"$ref", "$schema", "$comment", "definitions", "title", "description", "default", "examples"}
 )
+_SAFE_INTEGER = 2**53 - 1
+_IDLE_BOUNDS: dict[str, Callable[[Any], bool]] = {
+    "minimum": lambda value: type(value) in (int, float) and value <= -_SAFE_INTEGER,
+    "maximum": lambda value: type(value) in (int, float) and value >= _SAFE_INTEGER,
+    "minLength": lambda value: value == 0,
+    "minItems": lambda value: value == 0,
+    "propertyNames": lambda value: value == {"type": "string"},
+}
 
 
 def slim(definition: Json) -> Json:
@@ -34,7 +44,7 @@ def slim(definition: Json) -> Json:
         if isinstance(schema := definition.get(field), dict):
             schema = without_unreachable_definitions(schema)
             schema = without_repeated_titles(schema, definition["name"])
-            slimmed[field] = without_indentation(without_dialect(schema))
+            slimmed[field] = rewrite(without_dialect(schema), _slim_node)
     return slimmed
 
 
@@ -100,13 +110,21 @@ def without_dialect(schema: Json) -> Json:
     return {keyword: value for keyword, value in schema.items() if keyword != "$schema"}
 
 
-def without_indentation(schema: Json) -> Json:
-    def change(node: Json) -> Json:
-        if isinstance(node.get("description"), str):
-            node["description"] = dedent(node["description"])
-        return node
+def has_null_default(node: Json) -> bool:
+    """Tell whether a schema has `"default": null`, which only says that it has no default."""
+    return node.get("default", ...) is None
 
-    return rewrite(schema, change)
+
+def idle_bounds(node: Json) -> list[str]:
+    """List the keywords of a schema that only restate the limits of its type.
+
+    JSON has no reliable integers past 2**53 - 1 (RFC 7493), which is where Zod bounds every one.
+    """
+    return [
+        keyword
+        for keyword, is_idle in _IDLE_BOUNDS.items()
+        if keyword in node and is_idle(node[keyword])
+    ]
 
 
 def dedent(text: str) -> str:
@@ -118,6 +136,16 @@ def dedent(text: str) -> str:
     if "\t" in lines or lines.partition("\n")[0].endswith(":"):
         return lines.strip()
     return re.sub(r"\n{3,}", "\n\n", inspect.cleandoc(lines))
+
+
+def _slim_node(node: Json) -> Json:
+    if isinstance(node.get("description"), str):
+        node["description"] = dedent(node["description"])
+    if has_null_default(node):
+        del node["default"]
+    for keyword in idle_bounds(node):
+        del node[keyword]
+    return node
 
 
 def _letters(name: str) -> str:
