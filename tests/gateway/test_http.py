@@ -4,8 +4,10 @@ import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import anyio
 import httpx2
@@ -85,6 +87,23 @@ def test_too_many_connections_are_refused_without_a_traceback(tmp_path):
                 held.enter_context(socket.create_connection(address))
             until(lambda: "Too many open files" in log.read_text())
         until(lambda: session.get(health).status_code == 200)
+
+
+def test_unread_replies_hold_the_server_back_until_their_connections_are_closed(tmp_path):
+    log, large = tmp_path / "log", {"name": "echo", "arguments": {"size": 16_000_000}}
+    headers = {"authorization": f"Bearer {TOKEN}", "accept": "application/json, text/event-stream"}
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": large})
+    command = "--", *scripted_command(log=log)
+    with http_gateway(tmp_path, "--stateless", command=command) as (url, _), ExitStack() as stack:
+        for _ in range(12):
+            connection = stack.enter_context(closing(HTTPConnection(urlsplit(url).netloc)))
+            connection.request("POST", "/mcp", body, headers | {"content-type": "application/json"})
+        (stderr,) = tmp_path.glob("stderr-*")
+        until(lambda: "stopped reading" in stderr.read_text())
+        assert stderr.read_text().count("stopped reading") < 12
+        stack.close()
+        with web() as session:
+            assert result_of(post(session, url, "tools/call", ECHO))["structuredContent"]
 
 
 def test_neither_the_token_nor_a_callers_words_go_further(served):

@@ -2,12 +2,13 @@
 
 import asyncio
 import json
+import sys
 import time
 
 import psutil
 import pytest
 
-from tests.gateway.harness import ERAS, Client, config, gateway, until
+from tests.gateway.harness import ERAS, Client, config, gateway, showcase, until
 from tests.servers import logged, scripted, scripted_command
 from tests.support import definition, save_list
 from tooltax.policy import Policy
@@ -99,6 +100,23 @@ def test_a_listed_tool_gets_its_arguments_and_instructions_as_it_does_direct(tmp
         direct = observe(client)
     with gateway(tmp_path, *READ_WRITE, "--mode", "static", "--", *server("through")) as client:
         assert observe(client) == direct
+
+
+def test_a_stale_cache_hides_no_prompts_or_resources(tmp_path):
+    launcher = tmp_path / "server.py"
+    command = sys.executable, launcher
+
+    def become(words):
+        launcher.write_text(f"import os\nos.execv({words[0]!r}, {list(map(str, words))!r})")
+
+    become(scripted_command())
+    with gateway(tmp_path, "--mode", "static", "--", *command) as client:
+        client.request("tools/list")
+    become(showcase("legacy"))
+    with gateway(tmp_path, "--", *command) as client:
+        assert "prompts" in client.greeting["capabilities"]
+        assert client.request("prompts/list")["prompts"]
+        assert client.request("resources/list")["resources"]
 
 
 def test_what_models_send_to_a_call_tool_arrives_as_the_well_formed_call(tmp_path, server):

@@ -6,6 +6,7 @@ import hmac
 import logging
 import socket
 import sys
+import time
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
@@ -23,6 +24,8 @@ from tooltax.gateway.settings import HttpSettings
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _MAX_REQUEST_BYTES = 32 * 2**20
 _MAX_CONNECTIONS = 20_000
+_MAX_UNREAD_BYTES = 64 * 2**20
+_SECONDS_TO_READ_ON = 10
 _SECONDS_TO_FINISH = 5
 # Longer than nginx and most load balancers keep an idle connection, so that they close it first.
 _SECONDS_KEPT_ALIVE = 75
@@ -50,7 +53,7 @@ async def serve_http(
         timeout_keep_alive=_SECONDS_KEPT_ALIVE,
         timeout_graceful_shutdown=2 * _SECONDS_TO_FINISH,
     )
-    server = _Uvicorn(config)
+    server = _Uvicorn(config, gateway.pool.client_reading)
     _log_file_shortage_once()
 
     async def shut_down() -> None:
@@ -112,6 +115,35 @@ def _security(settings: HttpSettings) -> TransportSecuritySettings:
 
 
 class _Uvicorn(uvicorn.Server):
+    """Holds the servers back, by clearing `client_reading`, while too many replies lie unread."""
+
+    def __init__(self, config: uvicorn.Config, client_reading: asyncio.Event) -> None:
+        super().__init__(config)
+        self._client_reading = client_reading
+        self._unread: dict[asyncio.Transport, int] = {}
+        self._measured_at = 0.0
+
+    async def on_tick(self, counter: int) -> bool:
+        transports = (connection.transport for connection in self.server_state.connections)
+        unread = {transport: transport.get_write_buffer_size() for transport in transports}
+        if sum(unread.values()) > _MAX_UNREAD_BYTES and not self.should_exit:
+            self._client_reading.clear()
+            self._drop_stalled(unread)
+        else:
+            self._client_reading.set()
+            self._unread = {}
+        return await super().on_tick(counter)
+
+    def _drop_stalled(self, unread: dict[asyncio.Transport, int]) -> None:
+        """Close the connections that have stopped reading, or all clients would wait for them."""
+        if self._unread and time.monotonic() < self._measured_at + _SECONDS_TO_READ_ON:
+            return
+        for transport, size in unread.items():
+            if 0 < self._unread.get(transport, 0) <= size:
+                _logger.warning("Closed a connection whose client had stopped reading its reply.")
+                transport.abort()
+        self._unread, self._measured_at = unread, time.monotonic()
+
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
         """Leave signals alone: uvicorn would raise them again before the servers have ended."""
         return nullcontext()

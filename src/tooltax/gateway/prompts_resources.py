@@ -46,10 +46,11 @@ class PromptsAndResources:
         self._pool = pool
         self._links: dict[str, str] = {}
 
-    def may_exist(self, kind: str) -> bool:
-        """Tell whether some server has "prompts" or "resources", or has not been listed yet."""
+    @property
+    def may_have_resources(self) -> bool:
+        """Whether some server has declared resources, or has not been listed yet."""
         known = map(self._pool.item_lists, self._pool.allowed)
-        return any(lists is None or f"{kind}/list" in lists for lists in known)
+        return any(lists is None or _RESOURCES in lists for lists in known)
 
     def note_links(self, server: str, parts: Iterable[Any]) -> None:
         """Remember which server linked to each resource, since it may not list them."""
@@ -116,7 +117,7 @@ class PromptsAndResources:
     async def _wait_for_lists(self, *, again: bool = False) -> None:
         """Wait briefly for the live lists. One that comes later is announced as a change."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._pool.discover_for_search(), _SECONDS_FOR_A_START)
+            await asyncio.wait_for(self._pool.discover(wait=True), _SECONDS_FOR_A_START)
         with suppress(TimeoutError):
             await asyncio.wait_for(self._pool.wait_for_item_lists(again=again), _SECONDS_FOR_A_LIST)
 

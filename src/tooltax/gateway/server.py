@@ -42,7 +42,7 @@ _SHARED_CAPABILITIES: Json = {"elicitation": {"form": {}, "url": {}}, "sampling"
 _APPS = "io.modelcontextprotocol/ui"
 _SECONDS_FOR_THE_FIRST_LIST = 1.0
 _SECONDS_TO_SEND_IT = 0.05
-_SECONDS_FOR_INSTRUCTIONS = 1.5  # Some clients allow only three seconds for the handshake.
+_SECONDS_FOR_A_HANDSHAKE = 1.5  # Some clients allow only three.
 
 
 class Gateway(Server[Any]):
@@ -75,13 +75,13 @@ class Gateway(Server[Any]):
         set_middleware(self, self._hold_session, self._answer, tracing=tracing)
 
     def get_capabilities(self, *_: Any, **__: Any) -> types.ServerCapabilities:
-        """Declare only what may exist, since some clients add tools of their own for resources."""
+        """Declare resources only if they may exist, since some clients add tools for them."""
         changing = not self._toolbox.surface.mode.searches
         declared: Json = {"tools": {"listChanged": changing}, "logging": {}}
-        if self._prompts_resources.may_exist("prompts"):
+        if self.pool.allowed:
             declared |= {"prompts": {"listChanged": True}, "completions": {}}
-        if self._prompts_resources.may_exist("resources"):
-            declared |= {"resources": {"listChanged": True, "subscribe": True}, "completions": {}}
+        if self._prompts_resources.may_have_resources:
+            declared["resources"] = {"listChanged": True, "subscribe": True}
         return types.ServerCapabilities.model_validate(declared)
 
     async def _hold_session(self, context: Context, call_next: CallNext) -> HandlerResult:
@@ -134,12 +134,12 @@ class Gateway(Server[Any]):
                 self._set_client(Caller(capabilities=self._session_of(context).capabilities))
             else:
                 self._set_client(ConnectingCaller(legacy))
+        if not self._toolbox.surface.mode.searches:
+            # The list waits for the servers anyway, and the answer depends on what they declare.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.pool.discover(wait=True), _SECONDS_FOR_A_HANDSHAKE)
         result = await call_next(context)
         assert isinstance(result, dict)
-        if not self._toolbox.surface.mode.searches and len(self.pool.live) == 1:
-            # The instructions are then the server's own.
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.pool.discover(), _SECONDS_FOR_INSTRUCTIONS)
         instructions = self._toolbox.surface.instructions
         return result | {"instructions": instructions} if instructions else result
 

@@ -48,7 +48,7 @@ class Backend:
 
     async def discover_for_search(self, servers: Collection[str] | None = None) -> None:
         """Wait for the servers whose tools a search could otherwise miss."""
-        await self.discover(servers)
+        await self.discover(servers, wait=True)
 
     async def prepare(self, server: str, caller: Caller) -> None:
         """Make sure that `catalog` shows this server as it is now, or raise `NoResult`."""

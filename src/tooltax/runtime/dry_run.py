@@ -31,9 +31,6 @@ class DryRunBackend(Backend):
     def configure(self, policy: Policy) -> None:
         self._inner.configure(policy)
 
-    async def discover_for_search(self, servers: Collection[str] | None = None) -> None:
-        await self._inner.discover_for_search(servers)
-
     async def discover(self, servers: Collection[str] | None = None, *, wait: bool = False) -> None:
         await self._inner.discover(servers, wait=wait)
 

@@ -65,7 +65,7 @@ async def test_a_search_finds_a_tool_that_the_cache_lacks(
     tmp_path, monkeypatch, cached, on_first_use, fresh_seconds
 ):
     monkeypatch.setattr(catalog_cache, "_FRESH_SECONDS", fresh_seconds)
-    monkeypatch.setattr(backend, "BRIEF_WAIT_SECONDS", 60 if cached else 0)
+    monkeypatch.setattr(backend, "BRIEF_WAIT_SECONDS", 0)
     tools = save_list(tmp_path / "t.json", [definition(name, hints=READS) for name in cached])
     await fill_cache(scripted(tools=tools))
     save_list(tools, [definition("forecast", "Tell the weather.", hints=READS)])
@@ -74,12 +74,11 @@ async def test_a_search_finds_a_tool_that_the_cache_lacks(
         assert "forecast" in text(await toolbox.call("find_tools", {"query": "the weather"}))
 
 
-async def test_the_cache_answers_a_search_while_its_server_is_slow(monkeypatch):
-    monkeypatch.setattr(backend, "BRIEF_WAIT_SECONDS", 0)
+async def test_the_cache_answers_a_search_once_its_server_has_had_its_time():
     spec = scripted("hang")
     server = Server.from_definitions("test", [definition("forecast", "The weather.", hints=READS)])
     CatalogCache().save(spec, catalog_cache.Listing(server))
-    async with toolbox_of(spec, timeout=600) as toolbox:
+    async with toolbox_of(spec, timeout=0.2) as toolbox:
         assert "forecast" in text(await toolbox.call("find_tools", {"query": "the weather"}))
 
 

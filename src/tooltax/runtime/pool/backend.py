@@ -86,14 +86,6 @@ class Pool(Backend):
             elif upstream.listing is None:
                 await _wait_briefly(session)
 
-    async def discover_for_search(self, servers: Collection[str] | None = None) -> None:
-        """Start the servers, and await their live lists: only briefly where tools are cached."""
-        for upstream, session in self._start(servers):
-            if upstream.server.tools:
-                await _wait_briefly(session)
-            else:
-                await session.listed.wait()
-
     async def start_all(self) -> Catalog:
         """Start and list every server, which fills the cache. One that cannot be is "failed"."""
 
