@@ -11,6 +11,7 @@ Outcome = Literal[
     "error",  # The tool ran, and reported an error.
     "unknown",  # No tool has that name.
     "invalid",  # The arguments do not fit.
+    "unchecked",  # It may write, and the model had seen only part of the definition.
     "refused",  # The policy does not allow it.
     "unconfirmed",  # The user said no, or could not be asked.
     "withheld",  # It would have written, and got a canned result.

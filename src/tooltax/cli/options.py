@@ -75,8 +75,8 @@ access = click.option(
 )
 mode = click.option(
     "--mode",
-    type=click.Choice(["progressive", "static"]),
-    help="Search for tools, or list them all. Overrides the policy.",
+    type=click.Choice(["progressive", "brief", "static"]),
+    help="Search for tools, list them shortened, or list them whole. Overrides the policy.",
 )
 server = click.option("--server", metavar="NAME", help="Which server, if the source has several.")
 yes = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")

@@ -36,6 +36,7 @@ from tooltax.gateway.session import (
 )
 from tooltax.runtime import ITEM_FIELDS, Caller, Event, NoResult, Pool, Toolbox
 from tooltax.schema import list_at
+from tooltax.sessions import read_usage
 
 # Callers over HTTP share each server, so none of them may set its roots for all the others.
 _SHARED_CAPABILITIES: Json = {"elicitation": {"form": {}, "url": {}}, "sampling": {}}
@@ -111,7 +112,7 @@ class Gateway(Server[Any]):
         if not self._knows_client:
             self._set_display(context)
             self._set_client(Caller(capabilities=session.capabilities))
-        if self._shared and self._toolbox.surface.policy.shapes_results:
+        if self._shared:
             session.display = display_of(_client_info(context))
         try:
             if is_modern(context):
@@ -146,8 +147,7 @@ class Gateway(Server[Any]):
     def _set_display(self, context: Context) -> None:
         """Note what the only client shows of a result, on which the tool list depends."""
         surface = self._toolbox.surface
-        if surface.policy.shapes_results:
-            display = display_of(_client_info(context))
+        if (display := display_of(_client_info(context))) != surface.target.display:
             self._toolbox.set_policy(surface.policy, replace(surface.target, display=display))
 
     def _set_client(self, client: Caller) -> None:
@@ -191,11 +191,23 @@ class Gateway(Server[Any]):
         return partial(relays[method], params) if method in relays else None
 
     async def _list_tools(self) -> Json:
+        if self.background.known_tools is None and not self._shared:
+            await self._keep_used_tools_whole()
         tools = await self._toolbox.tools()
         if self.background.known_tools is None or not self._shared:
             self.background.known_tools = tools
         self.background.start_after(_SECONDS_TO_SEND_IT)
         return {"tools": tools}
+
+    async def _keep_used_tools_whole(self) -> None:
+        """Choose once, for the only client. Replicas with different logs would disagree."""
+        if self._toolbox.surface.policy.mode != "brief":
+            return
+        await self.pool.discover(wait=True)
+        usage = await asyncio.to_thread(read_usage, self.pool.catalog)
+        if self.background.known_tools is None:
+            policy = self._toolbox.surface.policy
+            self._toolbox.set_policy(replace(policy, eager=(*policy.eager, *usage.calls)))
 
     async def _set_up_session(self, context: Context, caller: Caller) -> Json:
         session, params = self._session_of(context), context.params or {}

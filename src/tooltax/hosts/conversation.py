@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Coroutine, Hashable, Iterable
+from collections.abc import Callable, Coroutine, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -81,6 +81,7 @@ class _Conversation:
         self._loaded = self._strategy.loaded_tools(tools, initial.keys, stored)
         self._shown: list[ShownInRequest] = []
         self._watch = CacheWatch()
+        self._unnoted = list(_texts_in(self.messages)) if self._strategy.searches else []
         self._check_stored(stored)
 
     def request(self, *, only: Iterable[str] | None = None, **params: Any) -> dict[str, Any]:
@@ -126,6 +127,7 @@ class _Conversation:
             reply = surface.replies.text(Search("", limit=len(found)), found)
             note = f"{_SIGNATURES_HEADING}\n\n{reply}"
             added = [self._dialect.user(content, note)]
+            self._unnoted.append(note)
             names = tuple(map(tools.name, found))
             self._loaded.signatures.append(Signatures(added[0], note, names))
         elif found:
@@ -167,8 +169,18 @@ class _Conversation:
         shown = self._loaded.shown(self.messages, prompt)
         loadable = self._loadable if self._strategy.search_loads else None
         loaded = self._callable_names(prompt)
+        loaded.update(name for search in reply.hosted_searches for name in search.names)
+        self._note_replies()
         answers, events = await CallExecutor(
-            self._tools, dialect, reply, self.id, self._confirm, loadable, loaded, self._only
+            self._tools,
+            dialect,
+            reply,
+            self.id,
+            self._confirm,
+            loadable,
+            loaded,
+            self._initial.brief_prose,
+            self._only,
         ).run()
         answers = dialect.within_limits(answers, self.messages)
         results = dialect.answer(answers, reply) if answers else []
@@ -190,6 +202,12 @@ class _Conversation:
         if warning := self._watch.received(usage):
             _logger.warning("%s", warning)
         return results
+
+    def _note_replies(self) -> None:
+        """Tell the toolbox of the search replies that it did not write for this conversation."""
+        toolbox = self._tools.toolbox
+        while self._unnoted:
+            toolbox.seen[self.id].note_reply(toolbox.surface, self._unnoted.pop())
 
     def _callable_names(self, prompt: Prompt) -> set[str]:
         return {*self._initial.eager_names, *self._loaded.names(prompt)}
@@ -295,6 +313,14 @@ class Conversation(_Conversation):
 
 def _text_of(content: list[Json]) -> str:
     return "\n".join(part["text"] for part in content if isinstance(part.get("text"), str))
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
 
 
 def _declared_names(request: Json) -> set[str]:

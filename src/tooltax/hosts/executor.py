@@ -14,7 +14,7 @@ from tooltax.hosts.content import parts_of
 from tooltax.hosts.provider_tools import ProviderTools
 from tooltax.providers import Answer, Dialect, Provider, Reply
 from tooltax.runtime import Caller, Event
-from tooltax.surface import FIND_TOOLS, NativeCall, Refusal, Search, Surface
+from tooltax.surface import FIND_TOOLS, NativeCall, Refusal, Search, Surface, prose_of
 
 Confirm = Callable[[Tool, Json], bool | Awaitable[bool]]
 
@@ -34,6 +34,8 @@ class CallExecutor:
     """Whether a search can load a tool; None if searches return signatures."""
     loaded: set[str]
     """The names of the tools whose definitions the model has."""
+    brief_prose: Mapping[str, set[str]]
+    """In brief mode, the prose that the model has of each of them."""
     only: Mapping[str, str] | None
     """The tools to which the request was narrowed: their names, by key."""
 
@@ -83,6 +85,12 @@ class _ModelCaller(Caller):
             why = "The output ended before this call was complete. Write less."
             raise Refusal("invalid", f"This call was not made. {why}", self._tools.get(name))
         return self._tools.native_call(name, arguments)
+
+    def has_whole(self, tool: Tool) -> bool | None:
+        name = self._tools.name(tool)
+        if (shown := self._executor.brief_prose.get(name)) is not None:
+            return shown.issuperset(prose_of(self._tools.definition(tool)))
+        return True if name in self._executor.loaded else None
 
     def authorize(self, call: NativeCall) -> None:
         only = self._executor.only

@@ -14,6 +14,7 @@ from tooltax.errors import TooltaxError
 from tooltax.hosts.provider_tools import ProviderTools
 from tooltax.hosts.ways import HostSettings, Prefetch, Way
 from tooltax.providers import Api, Provider, from_wire, model_profile
+from tooltax.surface import prose_of
 
 FORMAT = 1
 
@@ -48,6 +49,12 @@ class InitialTools:
     @cached_property
     def eager_names(self) -> frozenset[str]:
         return frozenset(tool["name"] for tool in self.visible if tool["name"] in self.keys)
+
+    @cached_property
+    def brief_prose(self) -> dict[str, set[str]]:
+        """In brief mode, the prose that is shown of each tool. A saved list outlives its policy."""
+        visible = self.visible if self.settings.way == "brief" else ()
+        return {tool["name"]: set(prose_of(tool)) for tool in visible}
 
     def save(self, path: Path) -> None:
         settings = self.settings

@@ -14,6 +14,7 @@ from tooltax.surface import (
     FIND_TOOLS,
     META_TOOLS,
     Surface,
+    brief_definition,
     present,
     search_definition,
 )
@@ -75,6 +76,14 @@ class ProviderTools:
     def definition(self, tool: Tool) -> Json:
         return self.presented(tool).definition | {"name": self.name(tool)}
 
+    def brief_definition(self, tool: Tool) -> Json:
+        """Return the definition as brief mode lists it, which may be whole."""
+        surface = self.surface("brief")
+        exposed = surface.lookup.get(tool)
+        if exposed is None or not surface.mode.shortens(exposed):
+            return self.definition(tool)
+        return brief_definition(self.definition(tool), may_write=not exposed.read_only)
+
     def native_call(self, name: str, arguments: Any) -> tuple[str, Any]:
         """Undo the renaming of a tool and its parameters in a call."""
         if (tool := self.get(name)) and isinstance(arguments, dict):
@@ -91,7 +100,8 @@ class ProviderTools:
 
     def _name_tools(self) -> None:
         self.by_name = {}
-        for name, tool in self.surface("static").shown.items():
+        mode: Mode = "brief" if self.toolbox.surface.policy.mode == "brief" else "static"
+        for name, tool in self.surface(mode).shown.items():
             if tool.key not in self._names and name not in self._keys:
                 self._keys[name], self._names[tool.key] = tool.key, name
             self.by_name[self._names.get(tool.key, tool.key)] = tool

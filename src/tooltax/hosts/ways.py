@@ -13,7 +13,7 @@ from tooltax.policy import Mode, Policy
 from tooltax.providers import Api, Dialect, ModelProfile, Provider, model_profile
 from tooltax.surface import Target
 
-Way = Literal["deferred", "provider", "meta", "growing", "static"]
+Way = Literal["deferred", "provider", "meta", "growing", "brief", "static"]
 Prefetch = Literal["native", "signatures", "off"]
 CacheTtl = Literal["5m", "1h"]
 
@@ -101,7 +101,7 @@ class Strategy(ABC):
 class Static(Strategy):
     """Lists every tool."""
 
-    mode = "static"
+    mode: ClassVar[Mode] = "static"
     searches = False
     next_step = "pass the model's calls on to `tooltax serve --mode static`"
 
@@ -110,6 +110,17 @@ class Static(Strategy):
 
     def first_tools(self, tools: ProviderTools) -> list[Json]:
         definitions = map(tools.definition, self.declared(tools))
+        return self._dialect.tools([*tools.meta_tools(self.mode), *definitions])
+
+
+class Brief(Static):
+    """Lists every tool, and shortens those for which it pays."""
+
+    mode = "brief"
+    next_step = "pass the model's calls on to `tooltax serve --mode brief`"
+
+    def first_tools(self, tools: ProviderTools) -> list[Json]:
+        definitions = map(tools.brief_definition, self.declared(tools))
         return self._dialect.tools([*tools.meta_tools(self.mode), *definitions])
 
 
@@ -197,6 +208,7 @@ _STRATEGIES: dict[Way, type[Strategy]] = {
     "provider": HostedSearch,
     "meta": Meta,
     "growing": Growing,
+    "brief": Brief,
     "static": Static,
 }
 
@@ -235,8 +247,8 @@ def require_one_of(option: str, value: object, choices: tuple[object, ...]) -> N
 
 
 def _best_way(profile: ModelProfile, api: Api, policy: Policy) -> Way:
-    if policy.mode == "static":
-        return "static"
+    if policy.mode != "progressive":
+        return policy.mode
     if profile.defers and api == profile.api:
         return "deferred"
     return "growing" if profile.provider == Provider.OTHER and _is_small(profile.id) else "meta"

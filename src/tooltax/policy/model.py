@@ -10,7 +10,7 @@ from tooltax.policy.patterns import name_matches
 from tooltax.results import ResultsSetting
 
 Access = Literal["read-only", "read-write"]
-Mode = Literal["progressive", "static"]
+Mode = Literal["progressive", "brief", "static"]
 
 GRANTING = ("allow", "read_only")
 RESTRICTING = ("deny", "confirm", "by_name", "writes")

@@ -44,6 +44,10 @@ class Caller:
         """Return the call as the surface knows it, or raise `Refusal`."""
         return name, arguments
 
+    def has_whole(self, tool: Tool) -> bool | None:
+        """Return whether the model has the tool's whole definition, if this caller knows better."""
+        return None
+
     def authorize(self, call: NativeCall) -> None:
         """Raise `Refusal` for a call that the policy allows and this caller does not."""
 

@@ -45,6 +45,8 @@ def logging_to(log: "UsageLog") -> Listener:
     def write(event: Event) -> None:
         # A call to no known tool is left out, since its name is the model's own text.
         if isinstance(event, ToolCall) and event.key and event.outcome:
+            if event.outcome == "unchecked":  # It is made again, and would count twice.
+                return
             log.write(
                 event.key, event.outcome, event.searched, event.result_tokens, event.raw_tokens
             )

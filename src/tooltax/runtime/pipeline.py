@@ -24,7 +24,9 @@ from tooltax.surface import (
     ResultRead,
     Search,
     Surface,
+    definition_text,
     parse_arguments,
+    with_note,
 )
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ class Pipeline:
         self._toolbox = toolbox
         self._backend = toolbox.backend
         self._caller = caller
+        self._seen = toolbox.seen[caller.conversation]
         self._name = name
         self._arguments = parse_arguments(arguments)
         self._started = time.perf_counter()
@@ -50,8 +53,7 @@ class Pipeline:
         try:
             request = await self._resolve()
             if isinstance(request, Search):
-                ranked = await self._toolbox.find(request, self._caller)
-                return self._caller.search_result(self._toolbox.surface, request, ranked)
+                return await self._search(request)
             if isinstance(request, Reply):
                 result = request.result
             elif isinstance(request, ResultRead):
@@ -60,12 +62,15 @@ class Pipeline:
                 call = self._authorize(request)
                 await self._confirm(call)
                 result = await self._shape(call, await self._send(call))
+                result = self._with_definition(request, call, result)
             outcome: Outcome = "error" if result.get("isError") else "ok"
         except (Refusal, NoResult, RpcError) as error:
+            note = self._error_note(error)
             if isinstance(error, RpcError) and self._caller.relays_errors:
                 self._record("error", None)
+                error.message += note
                 raise
-            outcome, result = self._shape_error(error)
+            outcome, result = self._shape_error(error, note)
         except asyncio.CancelledError:
             self._record("cancelled", None)
             raise
@@ -93,6 +98,13 @@ class Pipeline:
                 break
             request = self._route(surface := self._toolbox.surface)
         return request
+
+    async def _search(self, search: Search) -> Json:
+        ranked = await self._toolbox.find(search, self._caller)
+        result = self._caller.search_result(self._toolbox.surface, search, ranked)
+        for block in result["content"]:
+            self._seen.note_reply(self._toolbox.surface, block["text"])
+        return result
 
     def _authorize(self, invocation: Invocation) -> NativeCall:
         validates = self._backend.validates(invocation.exposed.tool.server)
@@ -140,6 +152,43 @@ class Pipeline:
         self._raw_tokens, self._result_tokens = shaped.tokens_before, shaped.tokens_after
         return shaped.result
 
+    def _with_definition(self, invocation: Invocation, call: NativeCall, result: Json) -> Json:
+        """Add a shortened tool's whole definition to an error, and to its first result."""
+        if not call.shortened or result.get("resultType") == "input_required":
+            return result
+        # Anonymous callers cannot be told apart, so each call of theirs may be a first.
+        is_first = self._caller.anonymous or call.offered_as not in self._seen.described
+        self._seen.described.add(call.offered_as)
+        if not result.get("isError") and (call.checked or not is_first):
+            return result
+        note = self._definition(invocation) + self._instructions(invocation)
+        self._result_tokens += shape_result(text_result(note), "raw").tokens_after
+        return with_note(result, note, self._caller.display or self._toolbox.surface.target.display)
+
+    def _error_note(self, error: Refusal | NoResult | RpcError) -> str:
+        """Return what goes with the error of a shortened tool. A refusal has the definition."""
+        request = self._request
+        if not isinstance(request, Invocation) or not request.shortened:
+            return ""
+        if isinstance(error, RpcError):
+            return f"\n\n{self._definition(request)}{self._instructions(request)}"
+        if isinstance(error, Refusal) and error.kind in ("unchecked", "invalid"):
+            self._seen.described.add(request.exposed.tool.key)
+            return self._instructions(request)
+        return ""
+
+    def _definition(self, invocation: Invocation) -> str:
+        exposed = invocation.exposed
+        return definition_text(exposed.tool.definition, self._toolbox.surface.mode.name_of(exposed))
+
+    def _instructions(self, invocation: Invocation) -> str:
+        server = invocation.exposed.tool.server
+        if server in self._seen.instructed and not self._caller.anonymous:
+            return ""
+        if text := self._toolbox.surface.mode.untold_instructions(invocation.exposed):
+            self._seen.instructed.add(server)
+        return text and f"\n\n{text}"
+
     async def _read_result(self, request: ResultRead) -> Json:
         setting, caller = self._toolbox.surface.policy.results, self._caller.identity
         result = await asyncio.to_thread(read_result, request.arguments, setting, caller=caller)
@@ -147,13 +196,13 @@ class Pipeline:
         self._result_tokens = shape_result(result, "raw").tokens_after
         return result
 
-    def _shape_error(self, error: Refusal | NoResult | RpcError) -> tuple[Outcome, Json]:
+    def _shape_error(self, error: Refusal | NoResult | RpcError, note: str) -> tuple[Outcome, Json]:
         """Turn an error into a result on which the model can act."""
         if isinstance(error, RpcError):
-            return "error", text_result(f"Error {error.code}: {error.message}", is_error=True)
+            return "error", text_result(f"Error {error.code}: {error.message}{note}", is_error=True)
         if isinstance(error, Refusal):
             self._tool = error.tool
-        return error.outcome, text_result(str(error), is_error=error.outcome != "withheld")
+        return error.outcome, text_result(f"{error}{note}", is_error=error.outcome != "withheld")
 
     def _record(self, outcome: Outcome, result: Json | None) -> None:
         call, request, conversation = self._call, self._request, self._caller.conversation
@@ -188,8 +237,21 @@ class Pipeline:
         emit(record, [self._caller.record, *self._toolbox.listeners])
 
     def _route(self, surface: Surface) -> Request:
-        self._request = surface.route(*self._caller.translate(self._name, self._arguments))
-        return self._request
+        request = surface.route(*self._caller.translate(self._name, self._arguments))
+        if isinstance(request, Invocation):
+            request = request._replace(shortened=self._is_shortened(request))
+        self._request = request
+        return request
+
+    def _is_shortened(self, invocation: Invocation) -> bool:
+        exposed = invocation.exposed
+        if (has_whole := self._caller.has_whole(exposed.tool)) is not None:
+            return not has_whole
+        # Among anonymous callers, one's search would lengthen every read of all the others.
+        searched = exposed.tool.key in self._seen.shortened
+        return invocation.shortened or (
+            searched and not (self._caller.anonymous and exposed.read_only)
+        )
 
     async def _look_for(self, name: str) -> None:
         """An unknown tool may be new, or on a server that has not listed its tools yet."""

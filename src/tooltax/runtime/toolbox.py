@@ -11,6 +11,7 @@ from tooltax.runtime.caller import Caller
 from tooltax.runtime.events import Listener, RecentSearches, SearchEvent, emit
 from tooltax.runtime.index_builder import IndexBuilder
 from tooltax.runtime.pipeline import Pipeline
+from tooltax.runtime.seen_tools import Conversations
 from tooltax.runtime.stale_hints import AdvertisedHints
 from tooltax.surface import NativeCall, Refusal, Search, Surface, Target, parse_arguments
 
@@ -39,6 +40,7 @@ class Toolbox:
         """Each gets an event for every call and search, also for a call that is refused."""
         self.advertised = AdvertisedHints()
         self.searches = RecentSearches()
+        self.seen = Conversations()
         self._catalog = backend.catalog
         self._surface = Surface(self._catalog, policy, target, filters=backend.filters)
         self._frozen: list[Json] | None = None

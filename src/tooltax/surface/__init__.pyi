@@ -1,6 +1,7 @@
-from .authorization import REQUIRES_USER as REQUIRES_USER, needing_consent as needing_consent
-from .brief import brief_definitions as brief_definitions
+from .authorization import needing_consent as needing_consent
+from .brief import brief_definition as brief_definition, brief_definitions as brief_definitions
 from .calls import (
+    REQUIRES_USER as REQUIRES_USER,
     Invocation as Invocation,
     NativeCall as NativeCall,
     Refusal as Refusal,
@@ -19,6 +20,7 @@ from .meta.base import (
 )
 from .meta.find_tools import search_definition as search_definition
 from .meta.registry import META_TOOLS as META_TOOLS
+from .prose import prose_of as prose_of
 from .server_view import ServerView as ServerView, app_only as app_only
 from .signatures import (
     listed_line as listed_line,
@@ -36,10 +38,12 @@ from .slimming import (
 )
 from .surface import Surface as Surface
 from .whole_definition import (
+    CHECKED as CHECKED,
     DESCRIBE_TOOL as DESCRIBE_TOOL,
     definition_text as definition_text,
     described as described,
     unchecked_result as unchecked_result,
     with_definition as with_definition,
+    with_note as with_note,
     without_code as without_code,
 )

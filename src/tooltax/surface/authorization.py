@@ -4,13 +4,12 @@ from dataclasses import replace
 
 from tooltax.catalog import Json, Tool
 from tooltax.policy import Decision
-from tooltax.surface.calls import Invocation, NativeCall, Refusal
-from tooltax.surface.exposed_tool import ExposedTool, Route, Unroutable, parameter_list
+from tooltax.surface.calls import REQUIRES_USER, Invocation, NativeCall, Refusal
+from tooltax.surface.exposed_tool import Route, Unroutable, parameter_list
 from tooltax.surface.meta.base import CALL_READ_TOOL, CALL_WRITE_TOOL, FIND_TOOLS
 from tooltax.surface.modes import ModeStrategy
 from tooltax.surface.signatures import signature
-
-REQUIRES_USER = "anthropic/requiresUserInteraction"
+from tooltax.surface.whole_definition import definition_text, unchecked_text, without_code
 
 
 def authorize(invocation: Invocation, mode: ModeStrategy, *, server_validates: bool) -> NativeCall:
@@ -19,12 +18,18 @@ def authorize(invocation: Invocation, mode: ModeStrategy, *, server_validates: b
     The guards always judge exactly the arguments that will be sent.
     """
     exposed = invocation.exposed
+    # A server's own page calls its tools by name, and knows nothing of a code.
+    by_page = invocation.call_tool is None and exposed.tool.server in mode.servers_with_pages
+    shortened, definition = invocation.shortened and not by_page, exposed.tool.definition
+    written, checked = invocation.arguments, False
+    if mode.policy.mode != "static":
+        written, checked = without_code(definition, written, shortened=shortened)
     route = None
     try:
-        route = exposed.pick(invocation.arguments)
-        given = exposed.undo(route, invocation.arguments)
+        route = exposed.pick(written)
+        given = exposed.undo(route, written)
     except Unroutable as error:
-        raise _invalid(exposed, route, [str(error)], mode) from None
+        raise _invalid(invocation, route, [str(error)], mode) from None
     target, tool = route.target, route.target.native
     guard = mode.lookup.views[tool.server].guard
     # A lenient server could read an invalid value as one that the policy rules out.
@@ -34,12 +39,15 @@ def authorize(invocation: Invocation, mode: ModeStrategy, *, server_validates: b
     arguments, errors = (given, []) if as_written else target.checked(given)
     decision = guard.decide(tool, arguments)
     _enforce(decision, invocation, route, mode)
+    if shortened and not checked and not decision.read_only:
+        message = unchecked_text(definition, mode.name_of(exposed))
+        raise Refusal("unchecked", "\n- ".join([message, *errors]), tool)
     if errors:
-        raise _invalid(exposed, route, errors, mode)
+        raise _invalid(invocation, route, errors, mode)
     # An MCP client honours the mark only on a definition that it was given.
     if tool.meta.get(REQUIRES_USER) and (not seen or exposed.merged or mode.target.api):
         decision = needing_consent(decision)
-    return NativeCall(tool, arguments, decision, exposed.tool.key)
+    return NativeCall(tool, arguments, decision, exposed.tool.key, shortened, checked)
 
 
 def needing_consent(decision: Decision) -> Decision:
@@ -55,20 +63,21 @@ def _enforce(decision: Decision, invocation: Invocation, route: Route, mode: Mod
         reason = decision.reason if exposed.allowed else route.access.best.reason
         raise Refusal("off", f"This call to {name} is switched off: {reason}.", tool)
     if decision.verdict == "deny":
-        message = f"This call was not made: {decision.reason}.\n\n{_usage(exposed, None, mode)}"
+        message = f"This call was not made: {decision.reason}.\n\n{_usage(invocation, None, mode)}"
         raise Refusal("denied", message, tool)
     if call_tool and decision.by_name:
         message = (
-            f"This call was not made. Call {mode.names.get(exposed.tool.key, name)} directly, "
+            f"This call was not made. Call {mode.name_of(exposed)} directly, "
             f"not through {call_tool}. If you do not see it, the user must restart the client."
         )
         raise Refusal("invalid", message, tool)
     if call_tool == CALL_READ_TOOL and not decision.read_only:
-        raise Refusal("invalid", f"{name} can change things. Use {CALL_WRITE_TOOL}.", tool)
+        whole = f"\n\n{_usage(invocation, route, mode)}" if invocation.shortened else ""
+        raise Refusal("invalid", f"{name} can change things. Use {CALL_WRITE_TOOL}.{whole}", tool)
 
 
 def _invalid(
-    exposed: ExposedTool, route: Route | None, errors: list[str], mode: ModeStrategy
+    invocation: Invocation, route: Route | None, errors: list[str], mode: ModeStrategy
 ) -> Refusal:
     lines = ["This call was not made. Correct these arguments and call again:"]
     lines += [f"- {error}" for error in errors]
@@ -77,11 +86,14 @@ def _invalid(
     if route and route.renamed:
         pairs = (f"{native} is called {shown}" for native, shown in route.renamed.items())
         lines.append(f"Here {', '.join(pairs)}.")
-    message = "\n".join([*lines, "", _usage(exposed, route, mode)])
+    message = "\n".join([*lines, "", _usage(invocation, route, mode)])
     return Refusal("invalid", message, route.target.native if route else None)
 
 
-def _usage(exposed: ExposedTool, route: Route | None, mode: ModeStrategy) -> str:
+def _usage(invocation: Invocation, route: Route | None, mode: ModeStrategy) -> str:
+    exposed = invocation.exposed
+    if invocation.shortened:
+        return definition_text(exposed.tool.definition, mode.name_of(exposed))
     definition: Json = (
         route.target.definition if exposed.merged and route else exposed.tool.definition
     )

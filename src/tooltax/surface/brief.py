@@ -5,7 +5,8 @@ from typing import Any
 
 from tooltax._util.text import compact_json, first_sentence, one_line
 from tooltax.schema import Json, RefResolver, Trail, flat, list_at, properties, required
-from tooltax.surface.prose import loses_prose
+from tooltax.surface.calls import REQUIRES_USER
+from tooltax.surface.prose import loses_prose, prose_of
 from tooltax.surface.whole_definition import CHECKED, DESCRIBE_TOOL, takes_checked
 
 _LEVELS = 2
@@ -36,10 +37,10 @@ def brief_definitions(
             return {}
         if name in names:  # Either of the two may answer, so neither is shortened.
             shortened.pop(name, None)
-        elif name not in whole and not takes_checked(definition):
+        elif name not in whole and not takes_checked(definition) and not _asks_user(definition):
             short = brief_definition(definition, may_write=not reads(definition))
             saved = _size(definition) - _size(short)
-            if saved > 0 and loses_prose(definition, short.get("description", "")):
+            if saved > 0 and loses_prose(prose_of(definition), short.get("description", "")):
                 shortened[name] = short
                 saving += saved
         names.add(name)
@@ -134,6 +135,12 @@ def _both(first: Json, second: Json) -> Json:
 def _hints_read_only(definition: Json) -> bool:
     hints = definition.get("annotations")
     return isinstance(hints, dict) and hints.get("readOnlyHint") is True
+
+
+def _asks_user(definition: Json) -> bool:
+    """A client asks before each call to such a tool, also before one that the check sends back."""
+    meta = definition.get("_meta")
+    return isinstance(meta, dict) and bool(meta.get(REQUIRES_USER))
 
 
 def _size(definition: Json) -> int:

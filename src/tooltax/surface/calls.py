@@ -11,8 +11,9 @@ from tooltax.surface.exposed_tool import ExposedTool
 
 DEFAULT_LIMIT = 5
 MAX_LIMIT = 20
+REQUIRES_USER = "anthropic/requiresUserInteraction"
 
-RefusalKind = Literal["unknown", "unavailable", "invalid", "denied", "off", "refused"]
+RefusalKind = Literal["unknown", "unavailable", "invalid", "unchecked", "denied", "off", "refused"]
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Invocation(NamedTuple):
     arguments: Json
     call_tool: str | None = None
     """The call tool that carried it; None if the tool was called under its own name."""
+    shortened: bool = False
+    """Whether the model was shown the tool without all its prose."""
 
 
 Request = Invocation | Search | Reply | ResultRead
@@ -60,6 +63,10 @@ class NativeCall:
     decision: Decision
     offered_as: str
     """The key of the tool that the model called. A transform makes it differ from `tool.key`."""
+    shortened: bool = False
+    """Whether the model was shown the tool without all its prose."""
+    checked: bool = False
+    """Whether the call came with the code of the whole definition."""
 
 
 class Refusal(TooltaxError):

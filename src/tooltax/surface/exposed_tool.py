@@ -9,7 +9,9 @@ from typing import Any
 from tooltax.catalog import Json, Tool
 from tooltax.policy import ToolAccess
 from tooltax.schema import flat_parameters, required_parameters
+from tooltax.surface.prose import prose_of
 from tooltax.surface.transforms.overrides import OverriddenTool
+from tooltax.surface.whole_definition import takes_checked
 
 ACTION = "action"
 
@@ -71,6 +73,15 @@ class ExposedTool:
     @property
     def read_only(self) -> bool:
         return all(route.access.read_only for route in self.routes)
+
+    @cached_property
+    def prose(self) -> list[str]:
+        return prose_of(self.tool.definition)
+
+    @cached_property
+    def stays_whole(self) -> bool:
+        """Whether it has prose to lose, and a parameter of its own where the check code goes."""
+        return takes_checked(self.tool.definition) and bool(self.prose)
 
     @property
     def by_name(self) -> bool:

@@ -10,14 +10,16 @@ from tooltax.catalog import Json, Tool
 from tooltax.policy import Mode, Policy
 from tooltax.providers import Repaired, fit_names
 from tooltax.results import ResultsSetting
+from tooltax.surface.brief import brief_definitions
 from tooltax.surface.calls import Refusal
 from tooltax.surface.definitions import Target, always_loaded, present
 from tooltax.surface.exposed_tool import ExposedTool
 from tooltax.surface.meta.base import FIND_TOOLS, MAX_DESCRIPTION, server_list
 from tooltax.surface.meta.call_tools import call_tool_of, lines_that_fit
-from tooltax.surface.meta.find_tools import instructions_note
 from tooltax.surface.meta.registry import META_TOOLS
 from tooltax.surface.name_lookup import NameLookup
+from tooltax.surface.prose import loses_prose
+from tooltax.surface.search_replies import instructions_note
 from tooltax.surface.server_view import ServerView, app_only
 
 
@@ -55,6 +57,17 @@ class ModeStrategy(ABC):
     def lines(self) -> dict[str, dict[str, str | None]]:
         """The listed tier: each tool's line by call tool and key, or None if it found no room."""
         return {}
+
+    @cached_property
+    def brief(self) -> dict[str, Json]:
+        """The brief definitions, by the name that the model sees."""
+        return {}
+
+    @cached_property
+    def servers_with_pages(self) -> frozenset[str]:
+        """The servers whose own pages may call their tools, in a client that shows MCP Apps."""
+        views = self.lookup.views.items() if self.policy.apps else ()
+        return frozenset(name for name, view in views if any(map(_has_page, view.natives.values())))
 
     @cached_property
     def eager(self) -> dict[str, ExposedTool]:
@@ -95,7 +108,7 @@ class ModeStrategy(ABC):
             tools = list(map(always_loaded, tools))
         notes = self._notes()
         for name, exposed in self.native.items():
-            tool = self.presented(name).definition | {"name": name}
+            tool = self.brief.get(name, self.presented(name).definition) | {"name": name}
             if "outputSchema" in tool and self._may_change_structure(exposed):
                 del tool["outputSchema"]
             if name in notes:
@@ -109,6 +122,18 @@ class ModeStrategy(ABC):
         if name not in self._presented:
             self._presented[name] = present(self.native[name].tool.definition, self.target)
         return self._presented[name]
+
+    def name_of(self, exposed: ExposedTool) -> str:
+        """Return the name under which the model calls a tool."""
+        return self.names.get(exposed.tool.key) or self.lookup.name_of(exposed.tool)
+
+    def shortens(self, exposed: ExposedTool) -> bool:
+        """Return whether the list shows the tool without all its prose."""
+        return self.names.get(exposed.tool.key) in self.brief
+
+    def untold_instructions(self, exposed: ExposedTool) -> str:
+        """Return the instructions of a shortened tool's server, unless the list holds them."""
+        return ""
 
     def results_setting(self, native: Tool) -> ResultsSetting:
         """Return how a native tool's results are shaped. A page parses them, so they stay raw."""
@@ -203,6 +228,26 @@ class StaticMode(ModeStrategy):
         return instructions_note(view, whole=True) if self.lookup.servers.several else ""
 
 
+class BriefMode(StaticMode):
+    """Lists every allowed tool natively, and shortens those for which it pays."""
+
+    @cached_property
+    def brief(self) -> dict[str, Json]:
+        by_server: dict[str, list[Json]] = {}
+        for name, exposed in self.native.items():
+            # A client asks before each call to a `by_name` tool, and would have to ask twice.
+            whole = exposed.by_name or exposed.tool.key in self.eager
+            if not whole and exposed.tool.server not in self.servers_with_pages:
+                definition = self.presented(name).definition | {"name": name}
+                by_server.setdefault(exposed.tool.server, []).append(definition)
+        brief: dict[str, Json] = {}
+        for tools in by_server.values():
+            brief |= brief_definitions(
+                tools, reads=lambda tool: self.native[tool["name"]].read_only
+            )
+        return brief
+
+
 class ProgressiveMode(ModeStrategy):
     """Lists the eager tools natively and the listed ones in a line. A search finds the rest."""
 
@@ -230,14 +275,38 @@ class ProgressiveMode(ModeStrategy):
                 groups.setdefault(call_tool_of(exposed), []).append(exposed)
         return {name: lines_that_fit(name, tools, self.lookup) for name, tools in groups.items()}
 
+    def shortens(self, exposed: ExposedTool) -> bool:
+        key = exposed.tool.key
+        if key not in self._partly_shown or key in self.names:
+            return False
+        return loses_prose(exposed.prose, self.lines.get(call_tool_of(exposed), {}).get(key) or "")
+
+    def untold_instructions(self, exposed: ExposedTool) -> str:
+        server = exposed.tool.server
+        told = not self.target.api and any(
+            own.tool.server == server for own in self.native.values()
+        )
+        if told or not self.shortens(exposed):
+            return ""
+        return instructions_note(self.lookup.views[server], whole=True)
+
+    @cached_property
+    def _partly_shown(self) -> dict[str, ExposedTool]:
+        return self._matching(self.policy.listed)
+
     def _chosen(self) -> Iterable[ExposedTool]:
-        return self.eager.values()
+        whole = (exposed for exposed in self._partly_shown.values() if exposed.stays_whole)
+        return (*self.eager.values(), *whole)
 
     def _note(self, view: ServerView) -> str:
         return instructions_note(view, whole=False)
 
 
-MODES: Mapping[Mode, type[ModeStrategy]] = {"static": StaticMode, "progressive": ProgressiveMode}
+MODES: Mapping[Mode, type[ModeStrategy]] = {
+    "static": StaticMode,
+    "brief": BriefMode,
+    "progressive": ProgressiveMode,
+}
 
 
 def _has_page(exposed: ExposedTool) -> bool:

@@ -18,7 +18,7 @@ def prose_of(definition: Json) -> list[str]:
     return [line for line in lines if line]
 
 
-def loses_prose(definition: Json, shown: str) -> bool:
+def loses_prose(prose: list[str], shown: str) -> bool:
     """Return whether some of a definition's prose is missing from the text that stands for it."""
     shown = one_line(shown)
-    return any(text not in shown for text in prose_of(definition))
+    return any(text not in shown for text in prose)

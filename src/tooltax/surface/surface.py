@@ -20,12 +20,13 @@ from tooltax.surface.calls import (
 from tooltax.surface.definitions import Target
 from tooltax.surface.exposed_tool import ExposedTool
 from tooltax.surface.meta.call_tools import call_tool_of
-from tooltax.surface.meta.find_tools import SearchReplies
 from tooltax.surface.meta.registry import META_TOOLS
 from tooltax.surface.modes import MODES
 from tooltax.surface.name_lookup import NameLookup
 from tooltax.surface.notices import notices, refuse_bare_grants
+from tooltax.surface.search_replies import SearchReplies
 from tooltax.surface.server_view import ServerView
+from tooltax.surface.whole_definition import CHECKED, check_code
 
 
 class Surface:
@@ -116,8 +117,10 @@ class Surface:
         if name in self.lookup.reserved:
             return META_TOOLS[name].resolve(arguments, self.mode)
         if exposed := self.mode.native.get(name):
-            return Invocation(exposed, self.mode.presented(name).native_arguments(arguments))
-        return Invocation(self.mode.find(name, direct=True), arguments)
+            arguments = self.mode.presented(name).native_arguments(arguments)
+        else:
+            exposed = self.mode.find(name, direct=True)
+        return Invocation(exposed, arguments, shortened=self.mode.shortens(exposed))
 
     def authorize(self, invocation: Invocation, *, server_validates: bool = False) -> NativeCall:
         """Return the native call to send, or raise `Refusal`.
@@ -171,6 +174,8 @@ class Surface:
         return ServerView(server, self.policy, self._names, self._filters.get(server.name))
 
     def _call_on(self, exposed: ExposedTool, arguments: Json) -> tuple[str, Json]:
+        if self.mode.shortens(exposed) and not exposed.read_only:
+            arguments = arguments | {CHECKED: check_code(exposed.tool.definition)}
         name = self.mode.names.get(exposed.tool.key)
         if name and self.mode.native[name] is exposed:
             keys = {old: new for new, old in self.mode.presented(name).native_keys.items()}

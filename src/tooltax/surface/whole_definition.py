@@ -63,17 +63,18 @@ def without_code(definition: Json, arguments: Json, *, shortened: bool = True) -
 
 def definition_text(definition: Json, name: str | None = None) -> str:
     """Write the whole definition and its code. `name` is the one that the model sees."""
-    return f"The whole definition:\n{definition_json(definition, name)}\n{code_note(definition)}"
+    return (
+        f"The whole definition:\n{definition_json(definition, name)}\n"
+        f"Send {code_argument(definition)} with the arguments of a call."
+    )
 
 
 def definition_json(definition: Json, name: str | None = None) -> str:
     return compact_json(_shown_fields(definition) | {"name": name or definition["name"]})
 
 
-def code_note(definition: Json) -> str:
-    return (
-        f'Add "{CHECKED}": "{check_code(definition)}" to the arguments, to show you have read it.'
-    )
+def code_argument(definition: Json) -> str:
+    return f'"{CHECKED}": "{check_code(definition)}"'
 
 
 def unchecked_text(definition: Json, name: str | None = None) -> str:
@@ -81,7 +82,7 @@ def unchecked_text(definition: Json, name: str | None = None) -> str:
     return (
         "This call was not made, because you have seen only part of the tool's definition. "
         f"Here is all of it:\n{definition_json(definition, name)}\nCheck your arguments against "
-        f'it, and call again with "{CHECKED}": "{check_code(definition)}" among them.'
+        f"it, and call again with {code_argument(definition)} among them."
     )
 
 

@@ -8,6 +8,7 @@ from tests.support import definition
 from tests.surface.support import READS, TRACKER, WRITE, enum, real_servers, surface_of, text
 from tooltax.catalog import Catalog, Server, Tool
 from tooltax.surface import Search, Surface, one_line_suffices, signature
+from tooltax.surface.whole_definition import check_code
 
 POINT = {
     "type": "object",
@@ -78,6 +79,7 @@ def test_a_reply_names_the_call_tool():
     assert reply(surface_of(WRITE), "get_issue", "delete_issue", "labels", limit=2) == (
         "get_issue (use call_read_tool)\nRead one issue.\n  id: string // The issue's id\n\n"
         "delete_issue (use call_write_tool)\nRemove an issue.\n  id: string // The issue to remove"
+        f'\n  also send "checked": "{check_code(TRACKER[4])}"'
     )
 
 

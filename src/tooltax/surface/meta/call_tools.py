@@ -10,6 +10,7 @@ from tooltax.surface.exposed_tool import ExposedTool
 from tooltax.surface.meta.base import CALL_READ_TOOL, CALL_WRITE_TOOL, MAX_DESCRIPTION, MetaTool
 from tooltax.surface.name_lookup import NameLookup
 from tooltax.surface.signatures import listed_line
+from tooltax.surface.whole_definition import CHECKED
 
 if TYPE_CHECKING:
     from tooltax.surface.modes import ModeStrategy
@@ -59,11 +60,14 @@ class CallTool(MetaTool):
         exposed = mode.find(name.strip(), direct=False)
         inner = as_object(arguments.get("arguments"))
         if stray := {k: v for k, v in arguments.items() if k not in ("name", "arguments")}:
-            gathered = _gathered(inner, stray, flat_parameters(exposed.tool.input_schema))
+            parameters = flat_parameters(exposed.tool.input_schema)
+            if CHECKED in stray and CHECKED not in parameters:
+                inner = inner | {CHECKED: stray.pop(CHECKED)}
+            gathered = _gathered(inner, stray, parameters) if stray else inner
             if gathered is None:
                 raise Refusal("invalid", f"{self.name} takes exactly {_USAGE}.", name=name.strip())
             inner = gathered
-        return Invocation(exposed, inner, self.name)
+        return Invocation(exposed, inner, self.name, mode.shortens(exposed))
 
 
 def call_tool_of(exposed: ExposedTool) -> str:
