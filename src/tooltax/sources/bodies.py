@@ -1,12 +1,15 @@
 """Request bodies as sources: where a body keeps its tools, and how one agent's requests combine."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from tooltax._util.documents import dig
+from tooltax._util.reading import parse_json
 from tooltax._util.text import first_few, one_line
 from tooltax.catalog import Json, Server, Tool
+from tooltax.errors import TooltaxError
 from tooltax.providers import FUNCTION_GROUPS, model_profile
 from tooltax.schema import list_at
 
@@ -32,7 +35,11 @@ def find_body(document: Json, depth: int = 0) -> Body | None:
     if any(key in document for key in _BODY_FIELDS) and (entries := _entries(document)):
         return Body(entries, model)
     for key in _ENVELOPES if depth < _DEEPEST_ENVELOPE else ():
-        if isinstance(inner := document.get(key), dict) and (body := find_body(inner, depth + 1)):
+        inner = document.get(key)
+        if isinstance(inner, str) and inner.startswith("{"):  # A log may keep the body as text.
+            with suppress(TooltaxError):
+                inner = parse_json(inner, key)
+        if isinstance(inner, dict) and (body := find_body(inner, depth + 1)):
             return Body(body.entries, body.model or model)
     return None
 

@@ -1,7 +1,7 @@
 """Tool definitions as providers, SDKs and registries write them, converted to MCP's form."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeGuard
 
 from tooltax._util.documents import dig
 from tooltax._util.text import name_words
@@ -10,9 +10,13 @@ from tooltax.providers import FUNCTION_GROUPS, SCHEMA_FIELDS, from_wire
 
 _FRAMEWORK_SCHEMAS = ("args_schema", "argsSchema", "params_json_schema", "schema")
 _SCHEMAS = ("inputSchema", *SCHEMA_FIELDS, *_FRAMEWORK_SCHEMAS)
+# LangChain, smolagents and Cohere map each parameter's name to its schema.
+_ARGUMENT_MAPS = ("args", "args_schema", "inputs", "parameter_definitions")
+_SCHEMA_MARKS = {"type", "anyOf", "allOf", "$ref", "enum", "title"}
 _GROUPS = ("tools", *FUNCTION_GROUPS)
 _SDK_FIELDS = ("annotations", "meta", "output_schema", "title", "icons", "execution")
 _WITHOUT_SCHEMA = {"name", "title", "description", "annotations"}
+_DOCKER_FIELDS = {*_WITHOUT_SCHEMA, "arguments"}
 _REMOTE_SERVERS = ("mcp", "mcp_toolset", "mcp_server")
 # These reach the model, but MCP's form has no place for them.
 _UNCOUNTED_FIELDS = ("input_examples", "format")
@@ -44,8 +48,7 @@ def is_definition(entry: Any) -> bool:
         return True
     if "name" not in entry or "tools" in entry:
         return False
-    has_schema = any(isinstance(entry.get(key), dict) for key in _SCHEMAS)
-    return has_schema or _argument_list(entry) is not None
+    return _has_schema(entry) or _argument_list(entry) is not None
 
 
 def read_definitions(entries: list[Any]) -> Definitions:
@@ -54,7 +57,7 @@ def read_definitions(entries: list[Any]) -> Definitions:
     # Where arguments are listed, a tool that takes none has only a name and a description.
     lists_arguments = any(isinstance(e, dict) and _argument_list(e) is not None for e in entries)
     for entry in entries:
-        if lists_arguments and isinstance(entry, dict) and entry.keys() <= _WITHOUT_SCHEMA:
+        if lists_arguments and isinstance(entry, dict) and entry.keys() <= _DOCKER_FIELDS:
             entry = {"description": None, "arguments": None} | entry
         _add(found, entry)
     return found
@@ -156,7 +159,15 @@ def _in_camel_case(fields: Any) -> Any:
 
 def _argument_list(entry: Json) -> list[Json] | None:
     """Returns the tool's arguments if it lists them in place of a schema, as Docker's tools do."""
-    if "description" not in entry or any(isinstance(entry.get(key), dict) for key in _SCHEMAS):
+    if "description" not in entry:
+        return None
+    for key in _ARGUMENT_MAPS:
+        if _maps_parameters(table := entry.get(key)) and not _has_schema(entry, besides=key):
+            # Where none is marked, those with a default are the optional ones.
+            return [
+                {"name": name, "optional": "default" in table[name]} | table[name] for name in table
+            ]
+    if _has_schema(entry):
         return None
     if "arguments" not in entry and not isinstance(entry.get("parameters"), list):
         return None
@@ -166,6 +177,22 @@ def _argument_list(entry: Json) -> list[Json] | None:
         for argument in arguments
     )
     return arguments if is_list else None
+
+
+def _has_schema(entry: Json, besides: str = "") -> bool:
+    return any(isinstance(entry.get(key), dict) for key in _SCHEMAS if key != besides)
+
+
+def _maps_parameters(table: Any) -> TypeGuard[dict[str, Json]]:
+    """Tells a map of parameters from a schema, and from the inputs of an action or a workflow."""
+    return (
+        isinstance(table, dict)
+        and "properties" not in table
+        and all(
+            isinstance(value, dict) and not _SCHEMA_MARKS.isdisjoint(value)
+            for value in table.values()
+        )
+    )
 
 
 def _schema_of_arguments(arguments: list[Json]) -> Json:

@@ -45,7 +45,8 @@ def _events(text: str, origin: str) -> list[Any]:
         if line.startswith("data:"):
             first_line = first_line if data else number
             data.append(line.removeprefix("data:"))
-        elif not line.strip():
+        # The blank line between two events is easily lost in a copy.
+        elif not line.strip() or (line.startswith("event:") and data):
             # Other events hold no JSON: an endpoint's path, a ping, or nothing.
             if (payload := "\n".join(data)).lstrip().startswith(("{", "[{")):
                 messages.append(parse_json(payload, origin, first_line=first_line))

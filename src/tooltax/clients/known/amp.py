@@ -9,6 +9,7 @@ from tooltax.catalog import Json
 from tooltax.clients.config_files import ConfigFile, found_at
 from tooltax.clients.dialect import DISABLED, Dialect, Entry
 from tooltax.clients.entries import command_words
+from tooltax.clients.environment import MAC_APPS, PROGRAM_DATA, Folder
 from tooltax.clients.naming import NOT_PLAIN, Naming
 from tooltax.clients.profile import ClientProfile, ServerTools
 from tooltax.clients.settings import Setting, Settings, Switches
@@ -16,6 +17,7 @@ from tooltax.clients.variables import BRACED, Syntax
 
 _ROOT = ("amp.mcpServers",)
 _NAMES = ("settings.json", "settings.jsonc")
+_MANAGED = Folder("/etc/ampcode", f"{MAC_APPS}/ampcode", f"{PROGRAM_DATA}/ampcode")
 _NAMING = Naming("mcp__{server}__", NOT_PLAIN)
 
 
@@ -66,11 +68,12 @@ PROFILE = ClientProfile(
     files=(
         *(ConfigFile("user", f"~/.config/amp/{name}", _ROOT) for name in _NAMES),
         *(ConfigFile("project", f".amp/{name}", _ROOT, "repository") for name in _NAMES),
+        ConfigFile("managed", _MANAGED / "managed-settings.json", _ROOT),
     ),
     recognize=_recognize,
     dialect=Dialect(Syntax((BRACED,)), off=(DISABLED,), include_key="includeTools"),
     switches=_switches,
     switch_off=_switch_off,
     naming=_NAMING,
-    unseen="the servers of skills",
+    unseen="the servers of skills and those stored on ampcode.com",
 )
