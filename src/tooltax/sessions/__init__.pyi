@@ -8,3 +8,8 @@ from .model import (
     Request as Request,
     Session as Session,
 )
+from .traces.wire import (
+    client_of as client_of,
+    read_response as read_response,
+    route_of as route_of,
+)

@@ -1,0 +1,1 @@
+from .launch import record as record

@@ -1,0 +1,109 @@
+"""Starts the recorder, and then becomes the program.
+
+The program takes over this process, so its signals, terminal and exit status need no relay. The
+recorder runs in a session of its own, out of reach of Ctrl-C, until the program has ended.
+"""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+from tooltax._util.programs import find_program, windows_start
+from tooltax._util.shell import quoted
+from tooltax._util.text import one_line
+from tooltax._util.writing import write_atomically
+from tooltax.errors import TooltaxError
+from tooltax.record.environment import Route, open_routes, redirected
+
+_CODEX = (
+    "Codex ignores OPENAI_BASE_URL, so it would bypass the recorder. `tooltax profile --client "
+    "codex` reads its own history. If it uses an API key, you can record it as "
+    "`sh -c 'codex -c openai_base_url=$OPENAI_BASE_URL'`."
+)
+_NOTHING_RECORDED = (
+    "No request was recorded. The program made none, or it does not take its address from "
+    "ANTHROPIC_BASE_URL, OPENAI_BASE_URL or GOOGLE_GEMINI_BASE_URL, as with a base URL in its own "
+    "settings, a cloud's endpoint or a sign-in with Google. For a coding client, `tooltax profile` "
+    "reads its own history."
+)
+
+_logger = logging.getLogger(__name__)
+
+
+def record(command: Sequence[str], output: Path, *, offline: bool = False) -> NoReturn:
+    """Replaces this process with `command`, whose requests to models are written to `output`."""
+    if not (program := find_program(command[0])):
+        name = quoted(one_line(command[0]))
+        raise TooltaxError(f"Cannot run {name}: there is no such program, or it is not executable.")
+    if Path(program).stem == "codex":
+        raise TooltaxError(_CODEX)
+    routes = open_routes(os.environ)
+    environment = redirected(os.environ, routes)
+    write_atomically(output, b"", private=True)
+    run_recorder = partial(_run_recorder, routes, output, offline)
+    if sys.platform == "win32":
+        start = windows_start(program, command[1:], environment, None)
+        # The console sends Ctrl-C to the program too, which decides what it means.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        child = subprocess.Popen([start.program, *start.args], env=start.env)
+        run_recorder(lambda: child.poll() is None)
+        sys.exit(child.wait())
+    else:
+        _detach(run_recorder)
+        # Python ignores these two, and the program would inherit that.
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(number, signal.SIG_DFL)
+        os.execve(program, list(command), environment)
+
+
+def _run_recorder(
+    routes: list[Route], output: Path, offline: bool, is_running: Callable[[], bool]
+) -> None:
+    # These load while the program starts. Until then, its connections wait in the listeners.
+    import asyncio
+
+    from tooltax.record.recording import Recording
+    from tooltax.record.relay import Relay
+
+    recording = Recording(output, os.environ)
+    asyncio.run(Relay(recording, offline).serve(routes, is_running))
+    if not recording.requests:
+        _logger.warning(_NOTHING_RECORDED)
+
+
+if sys.platform != "win32":
+
+    def _detach(run_recorder: Callable[[Callable[[], bool]], None]) -> None:
+        """Runs the recorder in a grandchild, since the program may wait for all its children."""
+        program_id = os.getpid()
+        if child := os.fork():
+            with suppress(ChildProcessError):  # The caller may have had SIGCHLD ignored.
+                os.waitpid(child, 0)
+            return
+        try:
+            os.setsid()
+            if not os.fork():
+                # A pipe must close when the program closes it.
+                for stream in (0, 1):
+                    os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+                run_recorder(lambda: _is_running(program_id))
+        except Exception as error:
+            _logger.error("The recorder has stopped: %s.", type(error).__name__)
+        finally:
+            os._exit(0)
+
+
+def _is_running(process_id: int) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(process_id).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

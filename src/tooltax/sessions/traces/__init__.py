@@ -1,0 +1,1 @@
+"""Readers for logs of requests: recordings, bare bodies, HAR and OpenTelemetry spans."""
