@@ -45,6 +45,7 @@ def exposure(setup, catalog, model="claude-sonnet-5-5"):
         ("gemini", "gemini-2.5-pro", 200, "full"),
         ("claude-desktop", "claude-sonnet-5-5", 200, "named"),
         ("windsurf", "claude-sonnet-5-5", 200, "hidden"),
+        ("amp", "claude-sonnet-5-5", 5, "hidden"),
     ],
 )
 def test_default_settings(client, model, count, loaded):

@@ -46,10 +46,6 @@ class Backend:
     async def discover(self, servers: Collection[str] | None = None, *, wait: bool = False) -> None:
         """Learn the tools of servers that are not known yet: for a few seconds, unless `wait`."""
 
-    async def discover_for_search(self, servers: Collection[str] | None = None) -> None:
-        """Wait for the servers whose tools a search could otherwise miss."""
-        await self.discover(servers, wait=True)
-
     async def prepare(self, server: str, caller: Caller) -> None:
         """Make sure that `catalog` shows this server as it is now, or raise `NoResult`."""
 
@@ -60,6 +56,10 @@ class Backend:
             f"{call.tool.name} cannot be called: {call.tool.server} is a saved list of tools, with "
             "no server behind it. The user has to give the server's command, URL or config.",
         )
+
+    def take_restart_note(self, server: str, caller: Caller) -> str | None:
+        """Return a note if the server has lost its state since this caller's last result."""
+        return None
 
     async def close(self) -> None:
         """End whatever it started."""

@@ -42,5 +42,8 @@ class DryRunBackend(Backend):
             return await self._inner.send(call, caller)
         raise NoResult("withheld", self._reply)
 
+    def take_restart_note(self, server: str, caller: Caller) -> str | None:
+        return self._inner.take_restart_note(server, caller)
+
     async def close(self) -> None:
         await self._inner.close()

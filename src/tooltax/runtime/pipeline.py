@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from tooltax.catalog import Json, Outcome, Tool, ToolCall, text_result
 from tooltax.connect import RpcError
-from tooltax.results import read_result, shape_result
+from tooltax.results import Display, read_result, shape_result
 from tooltax.runtime.backend import NoResult, NotSent
 from tooltax.runtime.caller import Caller
 from tooltax.runtime.events import emit
@@ -62,7 +62,7 @@ class Pipeline:
                 call = self._authorize(request)
                 await self._confirm(call)
                 result = await self._shape(call, await self._send(call))
-                result = self._with_definition(request, call, result)
+                result = self._with_restart_note(call, self._with_definition(request, call, result))
             outcome: Outcome = "error" if result.get("isError") else "ok"
         except (Refusal, NoResult, RpcError) as error:
             note = self._error_note(error)
@@ -145,7 +145,7 @@ class Pipeline:
             tool=call.tool.definition,
             arguments=call.arguments,
             caller=self._caller.identity,
-            display=self._caller.display or surface.target.display,
+            display=self._display,
         )
         # A large result takes a while, and other calls must go on.
         shaped = shape() if setting == "raw" else await asyncio.to_thread(shape)
@@ -163,7 +163,24 @@ class Pipeline:
             return result
         note = self._definition(invocation) + self._instructions(invocation)
         self._result_tokens += shape_result(text_result(note), "raw").tokens_after
-        return with_note(result, note, self._caller.display or self._toolbox.surface.target.display)
+        return with_note(result, note, self._display)
+
+    def _with_restart_note(self, call: NativeCall, result: Json) -> Json:
+        """Say that the server lost its state. This follows shaping, which could clip the note."""
+        if result.get("resultType") == "input_required":
+            return result
+        if not (note := self._backend.take_restart_note(call.tool.server, self._caller)):
+            return result
+        listed = {tool["name"]: tool.get("outputSchema") for tool in self._toolbox.surface.tools}
+        # A client refuses a result that breaks the schema which it was given.
+        is_closed = not _allows_more_keys(listed.get(self._name) or {})
+        return with_note(
+            result, note, Display() if is_closed else self._display, key="server_restarted"
+        )
+
+    @property
+    def _display(self) -> Display:
+        return self._caller.display or self._toolbox.surface.target.display
 
     def _error_note(self, error: Refusal | NoResult | RpcError) -> str:
         """Return what goes with the error of a shortened tool. A refusal has the definition."""
@@ -259,7 +276,7 @@ class Pipeline:
         if len(views) == 1 and not views[0].guard.shuts_out:
             await self._backend.prepare(views[0].server.name, self._caller)
         else:
-            await self._backend.discover_for_search([view.server.name for view in views])
+            await self._backend.discover([view.server.name for view in views], wait=True)
 
     async def _require_unchanged(self, call: NativeCall) -> None:
         """The server may have changed its tools while the user was thinking, or by a restart."""
@@ -267,6 +284,11 @@ class Pipeline:
         now = self._authorize(request) if isinstance(request, Invocation) else None
         if now is None or _identity(now) != _identity(call):
             raise NoResult("unavailable", "The tool has just changed, so it was not called. Retry.")
+
+
+def _allows_more_keys(schema: Json) -> bool:
+    plain = {"type", "properties", "required", "title", "description", "$defs", "$schema"}
+    return all(schema[keyword] is True for keyword in schema.keys() - plain)
 
 
 def _identity(call: NativeCall) -> tuple[object, ...]:

@@ -92,7 +92,7 @@ class Toolbox:
     async def warm(self, *, wait: bool = False) -> None:
         """Learn the servers' tools, and start to build the index; with `wait`, finish both.
 
-        Otherwise a search waits a few seconds for each, and then does with what there is.
+        Otherwise a search waits for the servers, but only a few seconds for the index.
         """
         await self.backend.discover(wait=wait)
         self._indexes.start(self.surface)
@@ -113,7 +113,7 @@ class Toolbox:
     ) -> list["Hit"]:
         """Return the best of `surface.reachable`. With `caller=None`, no event is emitted."""
         started = time.perf_counter()
-        await self.backend.discover_for_search(None if server is None else [server])
+        await self.backend.discover(None if server is None else [server], wait=True)
         surface = self.surface
         index = await self._indexes.index(surface)
         allowed = {tool.key for tool in surface.reachable} if len(surface.switched_off) else None
@@ -125,7 +125,7 @@ class Toolbox:
     async def find(self, search: Search, caller: Caller = _NOBODY) -> list[Tool]:
         """Rank the tools of `surface.searchable` for `find_tools`, best first."""
         started = time.perf_counter()
-        await self.backend.discover_for_search(None if search.server is None else [search.server])
+        await self.backend.discover(None if search.server is None else [search.server], wait=True)
         surface = self.surface
         if named := surface.replies.named(search):
             ranked = [named.tool]

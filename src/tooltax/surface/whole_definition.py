@@ -101,12 +101,12 @@ def with_definition(result: Json, definition: Json, display: Display = UNKNOWN_C
     return with_note(result, definition_text(definition), display)
 
 
-def with_note(result: Json, note: str, display: Display) -> Json:
+def with_note(result: Json, note: str, display: Display, key: str = "tool_definition") -> Json:
     """Add a text to a result, where this client will show it to the model."""
     noted = result | {"content": [*list_at(result, "content"), {"type": "text", "text": note}]}
     structured = result.get("structuredContent")
     if isinstance(structured, dict) and display.shows == "structured" and not result.get("isError"):
-        noted["structuredContent"] = {"tool_definition": note} | structured
+        noted["structuredContent"] = {key: note} | structured
     return noted
 
 

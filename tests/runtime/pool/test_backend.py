@@ -9,6 +9,7 @@ from tests.support import definition, save_list
 from tooltax.catalog import Command, Server, ServerSpec, ToolFilter
 from tooltax.connect import ConnectionLost
 from tooltax.policy import Policy
+from tooltax.results import Display
 from tooltax.runtime import Caller, CatalogCache, Pool, Toolbox
 from tooltax.runtime.pool import backend, catalog_cache, server_session, upstream
 from tooltax.sources import SourceRequest, resolve
@@ -318,6 +319,30 @@ async def test_a_call_that_certainly_was_not_sent_goes_to_a_new_connection(log, 
         monkeypatch.setattr(session.connection, "request", expired)
         assert "isError" not in await toolbox.call("echo")
     assert logged(log, "method").count("tools/call") == len(logged(log, "pid")) == 2
+
+
+@pytest.mark.parametrize(
+    ("mode", "results", "is_closed", "in_structure"),
+    [
+        ("static", "raw", False, True),
+        ("static", "raw", True, False),
+        ("progressive", "raw", True, True),
+        ("progressive", 200, True, False),
+    ],
+)
+async def test_a_restart_is_told_where_the_client_shows_it(
+    tmp_path, log, mode, results, is_closed, in_structure
+):
+    output = {"outputSchema": {"type": "object", "additionalProperties": not is_closed}}
+    tools = save_list(tmp_path / "t.json", [definition("echo", hints=READS) | output])
+    caller = Caller()
+    caller.display = Display("structured")
+    policy = Policy(mode=mode, results=results)
+    async with toolbox_of(scripted(tools=tools, log=log), policy=policy) as toolbox:
+        await toolbox.call("echo", {"crash": True})
+        result = await toolbox.call("echo", {"long": "word " * 2000}, caller)
+    assert "lost its state" in result["content"][-1]["text"]
+    assert ("server_restarted" in result.get("structuredContent", {})) == in_structure
 
 
 async def test_a_crashed_server_is_restarted_without_a_call(log):

@@ -11,7 +11,7 @@ from tooltax.clients.dialect import DISABLED, Dialect, Entry
 from tooltax.clients.entries import command_words
 from tooltax.clients.environment import MAC_APPS, PROGRAM_DATA, Folder
 from tooltax.clients.naming import NOT_PLAIN, Naming
-from tooltax.clients.profile import ClientProfile, ServerTools
+from tooltax.clients.profile import ClientProfile, ServerTools, ToolSearch
 from tooltax.clients.settings import Setting, Settings, Switches
 from tooltax.clients.variables import BRACED, Syntax
 
@@ -75,5 +75,7 @@ PROFILE = ClientProfile(
     switches=_switches,
     switch_off=_switch_off,
     naming=_NAMING,
+    # The model reaches every server through `tool_search` and `code_exec`.
+    deferral=ToolSearch(listing=lambda server: f"{server.name}\n", names_load=False),
     unseen="the servers of skills and those stored on ampcode.com",
 )

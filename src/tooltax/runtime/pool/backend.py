@@ -115,6 +115,10 @@ class Pool(Backend):
         params = {"name": call.tool.name, "arguments": call.arguments}
         return await self.request(call.tool.server, "tools/call", params, caller)
 
+    def take_restart_note(self, server: str, caller: Caller) -> str | None:
+        upstream = self._upstreams.get(server)
+        return upstream.restarts.take(caller.conversation) if upstream else None
+
     async def request(self, server: str, method: str, params: Json, caller: Caller) -> Json:
         """Send a request at most once, and return its result, or raise `NoResult` or `RpcError`."""
         return await self._upstreams[server].request(method, params, caller)

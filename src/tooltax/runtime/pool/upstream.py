@@ -17,7 +17,6 @@ from tooltax.runtime.pool.catalog_cache import Listing
 from tooltax.runtime.pool.prompts_resources import PromptsAndResources, watch_resource
 from tooltax.runtime.pool.server_requests import request_in_rounds
 from tooltax.runtime.pool.server_session import PoolContext, ServerSession
-from tooltax.schema import list_at
 
 if TYPE_CHECKING:
     from tooltax.connect import Connection
@@ -48,7 +47,7 @@ class Upstream:
         self._context = context
         self._session: ServerSession | None = None
         self._session_tasks: set[asyncio.Task[None]] = set()
-        self._restarts = _RestartNotes(spec)
+        self.restarts = _RestartNotes(spec)
         self._restarting: asyncio.Task[None] | None = None
         self._storing = asyncio.Lock()
         self._failures = 0
@@ -116,8 +115,6 @@ class Upstream:
         finally:
             session.router.waiting.remove(caller)
         self._failures = 0
-        if method == "tools/call" and result.get("resultType") != "input_required":
-            return self._restarts.add_note(result, caller.conversation)
         return result
 
     async def subscribe(self, uri: str, caller: Caller) -> None:
@@ -173,7 +170,7 @@ class Upstream:
         self._retry_at = time.monotonic() + pause
         # A server that never came up is tried again only at the next search or call.
         if connection := session.connection:
-            self._restarts.count_restart(connection)
+            self.restarts.count_restart(connection)
             self._restarting = asyncio.create_task(self._start_after(pause))
         if str(error) != self.error:
             _logger.warning("%s: %s", self.spec.name, error)
@@ -262,15 +259,12 @@ class _RestartNotes:
         if self._local or not ended.modern:  # A modern remote server has no session to lose.
             self._restarts += 1
 
-    def add_note(self, result: Json, conversation: Hashable) -> Json:
+    def take(self, conversation: Hashable) -> str | None:
         known = self._known_to.pop(conversation, self._reported)
         self._known_to[conversation] = self._reported = self._restarts
         if len(self._known_to) > _MAX_CONVERSATIONS:
             del self._known_to[next(iter(self._known_to))]
-        if known == self._restarts:
-            return result
-        note = {"type": "text", "text": self._note}
-        return result | {"content": [*list_at(result, "content"), note]}
+        return None if known == self._restarts else self._note
 
 
 def differ(old: Server, new: Server) -> bool:
