@@ -57,7 +57,7 @@ def test_claude_code_gets_the_definition_where_its_model_looks(tmp_path, monkeyp
         assert structured["total"] == 5 and "in cents" in structured["tool_definition"]
 
 
-@pytest.mark.parametrize("tier", ["listed"])
+@pytest.mark.parametrize("tier", ["listed", "named"])
 def test_instructions_come_with_the_first_definition(tier, tmp_path):
     (tmp_path / "policy.toml").write_text(f'{tier} = ["*"]')
     with serve(tmp_path, "--policy", str(tmp_path / "policy.toml")) as client:

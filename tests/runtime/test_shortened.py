@@ -20,7 +20,12 @@ TOOLS = [
     definition("tick", "Tick a box." + PROSE, checked="boolean"),
     definition("note", "Leave a note.", body=text("In plain text")),
 ]
-WAYS = {"brief": 'mode = "brief"', "listed": 'listed = ["*"]', "search": ""}
+WAYS = {
+    "brief": 'mode = "brief"',
+    "listed": 'listed = ["*"]',
+    "named": 'named = ["*"]',
+    "search": "",
+}
 
 
 class Bank(Caller):
@@ -83,8 +88,9 @@ async def test_a_read_is_sent_and_brings_the_definition_at_first_and_on_failure(
 @pytest.mark.parametrize("way", WAYS)
 async def test_a_tool_that_lost_no_prose_or_has_its_own_checked_needs_no_code(way):
     bank = await bank_in(way)
-    assert await bank("ping") == await bank("tick", checked=True) == "Done"
-    assert bank.sent == [("ping", {}), ("tick", {"checked": True})]
+    assert await bank("tick", checked=True) == "Done"
+    assert bank.sent == [("tick", {"checked": True})]
+    assert (await bank("ping") == "Done") == (way != "named")
     seen = str(await bank.toolbox.tools()) + await bank("find_tools", query="box, credit, ledger")
     assert "Tick a box." + PROSE in seen
 
@@ -117,7 +123,7 @@ async def test_every_read_of_an_anonymous_caller_may_be_its_first():
     assert await bank("balance", checked=code_in(await bank("balance"))) == "Done"
 
 
-@pytest.mark.parametrize("way", ["brief", "listed"])
+@pytest.mark.parametrize("way", ["brief", "listed", "named"])
 async def test_a_merged_or_split_tool_is_checked_call_by_call(way):
     merge = f'[merge.money]\ntools = ["credit", "balance"]\ndescription = "Money.{PROSE}"'
     bank = await bank_in(way, f'read_only = ["ledger:list"]\n{merge}\n[split.ledger]')

@@ -50,14 +50,14 @@ class ProviderTools:
     def meta_tools(
         self, mode: Mode, *, search_loads: bool = False, call_tools: bool = True
     ) -> list[Json]:
-        """Return the meta-tools' definitions. The call tools stay if they hold listed tools."""
+        """Return the meta-tools' definitions. The call tools stay if they show any tool."""
         surface = self.surface(mode)
         tools = {name: meta.definition(surface.mode) for name, meta in META_TOOLS.items()}
         if search_loads:
             tools[FIND_TOOLS] = search_definition(surface.mode, loads=True)
-        if not (call_tools or surface.listed):
+        if not (call_tools or surface.listed or surface.named):
             del tools[CALL_READ_TOOL], tools[CALL_WRITE_TOOL]
-        return list(filter(None, tools.values()))
+        return [*filter(None, tools.values()), *surface.mode.named_tier.more.values()]
 
     def name(self, tool: Tool) -> str:
         if tool.key not in self._names:  # Its server has changed, or has come up late.

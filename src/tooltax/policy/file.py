@@ -114,7 +114,7 @@ def _dotted(place: Place) -> str:
 
 
 def _entry_errors(policy: Policy) -> Iterator[str]:
-    for key in (*_WITH_GROUPS, "read_only", "writes", "eager", "listed"):
+    for key in (*_WITH_GROUPS, "read_only", "writes", "eager", "listed", "named"):
         for entry in map(Entry, getattr(policy, key) or ()):
             if not entry.text or entry.text.endswith(":"):
                 yield f"`{key}` holds {entry.text!r}, which names nothing. Complete or remove it."

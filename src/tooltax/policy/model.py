@@ -90,6 +90,7 @@ class Policy:
     mode: Mode = "progressive"
     eager: tuple[str, ...] = ()
     listed: tuple[str, ...] = ()
+    named: tuple[str, ...] = ()
     always_load: bool = False
     apps: bool = False
     """The client shows MCP Apps, which it can do only for tools that it sees natively."""
@@ -138,7 +139,7 @@ class Policy:
 
     def without_tiers(self) -> Self:
         """Return the policy without the settings that only say how much of a tool is shown."""
-        return replace(self, mode="progressive", eager=(), listed=(), always_load=False)
+        return replace(self, mode="progressive", eager=(), listed=(), named=(), always_load=False)
 
     def with_flags(
         self,

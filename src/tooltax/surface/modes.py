@@ -15,7 +15,8 @@ from tooltax.surface.calls import Refusal
 from tooltax.surface.definitions import Target, always_loaded, present
 from tooltax.surface.exposed_tool import ExposedTool
 from tooltax.surface.meta.base import FIND_TOOLS, MAX_DESCRIPTION, server_list
-from tooltax.surface.meta.call_tools import call_tool_of, lines_that_fit
+from tooltax.surface.meta.call_tools import call_tool_of, description_with_lines, lines_that_fit
+from tooltax.surface.meta.named_tier import NamedTier, named_tier
 from tooltax.surface.meta.registry import META_TOOLS
 from tooltax.surface.name_lookup import NameLookup
 from tooltax.surface.prose import loses_prose
@@ -57,6 +58,17 @@ class ModeStrategy(ABC):
     def lines(self) -> dict[str, dict[str, str | None]]:
         """The listed tier: each tool's line by call tool and key, or None if it found no room."""
         return {}
+
+    @cached_property
+    def named(self) -> dict[str, ExposedTool]:
+        """The tools of which the list holds only the name, by key."""
+        return {}
+
+    @cached_property
+    def named_tier(self) -> NamedTier:
+        groups = _by_call_tool(self.named.values())
+        room = {name: MAX_DESCRIPTION - len(description_with_lines(name, self)) for name in groups}
+        return named_tier(groups, room, self.lookup)
 
     @cached_property
     def brief(self) -> dict[str, Json]:
@@ -104,6 +116,7 @@ class ModeStrategy(ABC):
     def definitions(self) -> list[Json]:
         """The tool list: meta-tools first, and then the native tools by name."""
         tools = [tool for meta in META_TOOLS.values() if (tool := meta.definition(self))]
+        tools += self.named_tier.more.values()
         if self.policy.always_load:
             tools = list(map(always_loaded, tools))
         notes = self._notes()
@@ -249,7 +262,7 @@ class BriefMode(StaticMode):
 
 
 class ProgressiveMode(ModeStrategy):
-    """Lists the eager tools natively and the listed ones in a line. A search finds the rest."""
+    """Lists eager tools natively, listed ones in a line and named ones by name, and can search."""
 
     searches = True
 
@@ -263,23 +276,30 @@ class ProgressiveMode(ModeStrategy):
     def awaited(self) -> frozenset[str]:
         if self.policy.apps:
             return frozenset(self.lookup.views)
-        entries = (*self.policy.eager, *self.policy.listed, *self.policy.by_name)
+        policy = self.policy
+        entries = (*policy.eager, *policy.listed, *policy.named, *policy.by_name)
         views = (view for entry in entries for view in self.lookup.candidates(entry))
         return frozenset(view.server.name for view in views)
 
     @cached_property
     def lines(self) -> dict[str, dict[str, str | None]]:
-        groups: dict[str, list[ExposedTool]] = {}
-        for key, exposed in self._matching(self.policy.listed).items():
-            if key not in self.names:
-                groups.setdefault(call_tool_of(exposed), []).append(exposed)
+        listed = self._matching(self.policy.listed)
+        groups = _by_call_tool(exposed for key, exposed in listed.items() if key not in self.names)
         return {name: lines_that_fit(name, tools, self.lookup) for name, tools in groups.items()}
+
+    @cached_property
+    def named(self) -> dict[str, ExposedTool]:
+        return {
+            key: exposed
+            for key, exposed in self._matching(self.policy.named).items()
+            if key not in self.names and not self._line(exposed)
+        }
 
     def shortens(self, exposed: ExposedTool) -> bool:
         key = exposed.tool.key
         if key not in self._partly_shown or key in self.names:
             return False
-        return loses_prose(exposed.prose, self.lines.get(call_tool_of(exposed), {}).get(key) or "")
+        return loses_prose(exposed.prose, self._line(exposed))
 
     def untold_instructions(self, exposed: ExposedTool) -> str:
         server = exposed.tool.server
@@ -292,7 +312,10 @@ class ProgressiveMode(ModeStrategy):
 
     @cached_property
     def _partly_shown(self) -> dict[str, ExposedTool]:
-        return self._matching(self.policy.listed)
+        return self._matching((*self.policy.listed, *self.policy.named))
+
+    def _line(self, exposed: ExposedTool) -> str:
+        return self.lines.get(call_tool_of(exposed), {}).get(exposed.tool.key) or ""
 
     def _chosen(self) -> Iterable[ExposedTool]:
         whole = (exposed for exposed in self._partly_shown.values() if exposed.stays_whole)
@@ -307,6 +330,13 @@ MODES: Mapping[Mode, type[ModeStrategy]] = {
     "brief": BriefMode,
     "progressive": ProgressiveMode,
 }
+
+
+def _by_call_tool(tools: Iterable[ExposedTool]) -> dict[str, list[ExposedTool]]:
+    groups: dict[str, list[ExposedTool]] = {}
+    for exposed in tools:
+        groups.setdefault(call_tool_of(exposed), []).append(exposed)
+    return groups
 
 
 def _has_page(exposed: ExposedTool) -> bool:

@@ -90,7 +90,7 @@ def _access_notices(mode: ModeStrategy) -> Iterator[str]:
 def _idle_entries(lookup: NameLookup, policy: Policy) -> Iterator[str]:
     told = {text for view in lookup.views.values() for text in view.guard.stale_entries}
     told |= {text for view in lookup.views.values() for _, text, _ in view.guard.inherited}
-    for key in (*RESTRICTING, *GRANTING, "eager", "listed"):
+    for key in (*RESTRICTING, *GRANTING, "eager", "listed", "named"):
         for text in getattr(policy, key) or ():
             # A wide restriction that matches nothing is a precaution, unless its server is absent.
             wide = key in RESTRICTING and is_pattern(Entry(text).tools)

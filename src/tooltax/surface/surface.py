@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
-from tooltax.catalog import Catalog, Json, Server, Tool, ToolFilter
+from tooltax.catalog import Catalog, Json, Server, Tool, ToolFilter, text_result
 from tooltax.policy import Decision, Policy, ServerNames
 from tooltax.surface.authorization import authorize
 from tooltax.surface.calls import (
@@ -91,6 +91,11 @@ class Surface:
         groups = self.mode.lines.values()
         return {key: line for lines in groups for key, line in lines.items() if line}
 
+    @property
+    def named(self) -> list[str]:
+        """The keys of the tools in the named tier."""
+        return list(self.mode.named)
+
     @cached_property
     def reachable(self) -> Catalog:
         """The tools that the model may call, after transforms and before slimming."""
@@ -116,6 +121,8 @@ class Surface:
         arguments = as_object(arguments)
         if name in self.lookup.reserved:
             return META_TOOLS[name].resolve(arguments, self.mode)
+        if more := self.mode.named_tier.more.get(name):
+            return Reply(text_result(more["description"]))
         if exposed := self.mode.native.get(name):
             arguments = self.mode.presented(name).native_arguments(arguments)
         else:

@@ -33,10 +33,10 @@ class CallTool(MetaTool):
         reads = self.name == CALL_READ_TOOL
         if not mode.searches or not (reads or mode.policy.access == "read-write"):
             return None
-        lines = "".join(f"\n{line}" for line in mode.lines.get(self.name, {}).values() if line)
+        names = mode.named_tier.endings.get(self.name, "")
         return {
             "name": self.name,
-            "description": _PURPOSE[self.name] + (_LISTED_HEADING + lines if lines else ""),
+            "description": description_with_lines(self.name, mode) + names,
             "inputSchema": {
                 "type": "object",
                 "properties": {
@@ -72,6 +72,11 @@ class CallTool(MetaTool):
 
 def call_tool_of(exposed: ExposedTool) -> str:
     return CALL_READ_TOOL if exposed.read_only else CALL_WRITE_TOOL
+
+
+def description_with_lines(call_tool: str, mode: "ModeStrategy") -> str:
+    lines = "".join(f"\n{line}" for line in mode.lines.get(call_tool, {}).values() if line)
+    return _PURPOSE[call_tool] + (_LISTED_HEADING + lines if lines else "")
 
 
 def lines_that_fit(

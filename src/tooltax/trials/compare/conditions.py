@@ -77,9 +77,9 @@ def condition(name: str, plan: ComparePlan, catalog: Catalog, tasks: TaskSet) ->
         case "static":
             return Condition(name, base, "static")
         case "progressive":
-            return Condition(name, replace(deferring, eager=(), listed=()), plan.way)
+            return Condition(name, replace(deferring, eager=(), listed=(), named=()), plan.way)
         case "provider":
-            return Condition(name, replace(deferring, listed=()), "provider")
+            return Condition(name, replace(deferring, listed=(), named=()), "provider")
         case "hybrid":
             return Condition(name, _tiered(deferring, catalog, tasks), plan.way, prefetch=True)
     if _is_granularity(name) and plan.granularity_policy:
@@ -94,7 +94,7 @@ def _is_granularity(name: str) -> bool:
 
 def _tiered(policy: Policy, catalog: Catalog, tasks: TaskSet) -> Policy:
     """Give the policy tiers from the common tasks' tools, unless it has its own."""
-    if policy.eager or policy.listed:
+    if policy.eager or policy.listed or policy.named:
         return policy
     surface = Surface(catalog, policy)
     reached_as = {
