@@ -6,7 +6,7 @@ PROGRAM comes with `pip install mcp-compressor`. FOLDER is where `npm install @r
 was run.
 
 Each catalog is served by a scripted server that answers at once, and one more server has the tool
-that is called. Times are medians; a call's is the best of five. The first table is a legacy-era
+that is called. Times are medians; a call's is the best of five. The first table is a legacy
 client's over stdio; the second has only two small servers. Needs Linux or macOS.
 """
 
@@ -140,7 +140,7 @@ def measure(proxy, config, home, unproxied, seconds):
 
 
 def each_way(proxy, config, home, unproxied, seconds):
-    """What a call gains, and the time of a 10 MB result, for each transport and era."""
+    """What a call gains, and the time of a 10 MB result, for each transport and version."""
     for (kind, more), modern in itertools.product(
         [(Session, []), (HttpSession, proxy.http)], [False, True]
     ):

@@ -1,4 +1,4 @@
-"""The benchmarks' MCP clients, for either era, over stdio and HTTP. Each starts its server."""
+"""The benchmarks' MCP clients, legacy or modern, over stdio and HTTP. Each starts its server."""
 
 import http.client
 import itertools

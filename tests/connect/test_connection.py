@@ -7,7 +7,7 @@ from tooltax.catalog import Command, ServerSpec
 from tooltax.connect import ConnectionLost, Hooks, RpcError, connect
 
 pytestmark = pytest.mark.anyio
-each_era = pytest.mark.parametrize("era", ["legacy", "modern"])
+each_version = pytest.mark.parametrize("version", ["legacy", "modern"])
 QUESTION = {"method": "elicitation/create", "params": {"message": "Sure?"}}
 
 
@@ -16,11 +16,11 @@ async def call(connection, name="echo", on_progress=None, **arguments):
     return await connection.request("tools/call", params, on_progress=on_progress)
 
 
-@each_era
-async def test_results_and_errors_pass_unchanged(era):
+@each_version
+async def test_results_and_errors_pass_unchanged(version):
     odd = {"resultType": "complete", "content": [{"type": "new"}], "structuredContent": [1], "x": 2}
-    async with connect(scripted(era=era)) as connection:
-        assert connection.modern == (era == "modern")
+    async with connect(scripted(version=version)) as connection:
+        assert connection.modern == (version == "modern")
         assert await call(connection, result=odd) == odd
         with pytest.raises(RpcError) as raised:
             await call(connection, fail="No.")
@@ -49,8 +49,8 @@ async def test_many_large_calls_at_once_get_their_own_answers():
             tasks.start_soon(check, number)
 
 
-@each_era
-async def test_progress_arrives_and_cancelling_reaches_the_server(era, log):
+@each_version
+async def test_progress_arrives_and_cancelling_reaches_the_server(version, log):
     steps = []
 
     async def note(progress, total, message):
@@ -58,7 +58,7 @@ async def test_progress_arrives_and_cancelling_reaches_the_server(era, log):
         if progress == total:
             scope.cancel()
 
-    async with connect(scripted(era=era, log=log)) as connection:
+    async with connect(scripted(version=version, log=log)) as connection:
         with anyio.CancelScope() as scope:
             await call(connection, on_progress=note, progress=3, sleep=200)
         await call(connection)
@@ -72,7 +72,9 @@ async def test_a_legacy_servers_question_goes_to_the_hook():
             raise RpcError(-1, "Not that.")
         return {"action": "accept", "content": params}
 
-    async with connect(scripted(era="legacy"), Hooks({"elicitation": {}}, answer)) as connection:
+    async with connect(
+        scripted(version="legacy"), Hooks({"elicitation": {}}, answer)
+    ) as connection:
         accepted = await call(connection, ask=QUESTION)
         refused = await call(connection, ask={"method": "roots/list"})
     assert accepted["structuredContent"]["answer"]["content"] == {"message": "Sure?"}
@@ -84,15 +86,15 @@ async def test_a_modern_servers_question_is_returned():
         assert (await call(connection, ask=QUESTION))["inputRequests"] == {"q": QUESTION}
 
 
-@each_era
-async def test_hears_of_a_changed_list(era):
+@each_version
+async def test_hears_of_a_changed_list(version):
     changed = anyio.Event()
 
     async def hear(method, params):
         if method == "notifications/tools/list_changed":
             changed.set()
 
-    async with connect(scripted(era=era), Hooks(on_notification=hear)) as connection:
+    async with connect(scripted(version=version), Hooks(on_notification=hear)) as connection:
         await call(connection, tools=[definition("new")])
         await changed.wait()
         assert [tool.name for tool in (await connection.list_tools()).tools] == ["new"]
@@ -112,7 +114,7 @@ async def test_a_subscription_that_ends_is_renewed(fault, log, monkeypatch):
 
 
 async def test_a_flood_of_requests_ends_the_connection():
-    async with connect(scripted(era="legacy")) as connection:
+    async with connect(scripted(version="legacy")) as connection:
         with pytest.raises(ConnectionLost, match="limit of 1,000 requests"):
             await call(connection, send={"id": "again", "method": "ping"}, times=10**9)
 
@@ -123,7 +125,7 @@ async def test_a_log_message_holds_no_credential():
     async def hear(method, params):
         heard.append(params["data"])
 
-    spec = scripted(era="legacy", env={"API_TOKEN": "a-dummy-token-1"})
+    spec = scripted(version="legacy", env={"API_TOKEN": "a-dummy-token-1"})
     log = {"method": "notifications/message", "params": {"data": "Using a-dummy-token-1"}}
     async with connect(spec, Hooks(on_notification=hear)) as connection:
         await call(connection, send=log)

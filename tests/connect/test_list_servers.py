@@ -41,11 +41,13 @@ def impatient(monkeypatch):
     monkeypatch.setattr(negotiate, "_SECONDS_BEFORE_INITIALIZE", 0.2)
 
 
-@pytest.mark.parametrize("era", ["both", "legacy", "modern"])
-async def test_definitions_stay_as_they_were_sent(tmp_path, era):
+@pytest.mark.parametrize("version", ["both", "legacy", "modern"])
+async def test_definitions_stay_as_they_were_sent(tmp_path, version):
     odd = {"name": "a b/c", "inputSchema": {}, "annotations": {"readOnlyHint": "yes"}, "x": [1.5]}
     tools = save_list(tmp_path / "odd.json", [*TOOLS, odd])
-    server = await listed(scripted(tools=tools, era=era, page_size=3, instructions="Ask first."))
+    server = await listed(
+        scripted(tools=tools, version=version, page_size=3, instructions="Ask first.")
+    )
     assert json.dumps([tool.definition for tool in server.tools]) == json.dumps([*TOOLS, odd])
     assert (server.status, server.notices, server.instructions) == ("ok", (), "Ask first.")
     assert server.list_ms > 0
@@ -163,7 +165,7 @@ async def test_only_a_few_start_at_once(log, monkeypatch):
 @pytest.mark.parametrize("fault", ["ignore-probe", "die-on-probe"])
 async def test_a_server_that_cannot_take_the_probe_gets_it_only_once(fault, log, impatient):
     for _ in range(2):
-        assert (await listed(scripted(fault, era="legacy", log=log))).tools
+        assert (await listed(scripted(fault, version="legacy", log=log))).tools
     assert logged(log, "method").count("server/discover") == 1
 
 
@@ -175,19 +177,19 @@ async def test_a_server_that_names_its_modern_versions_is_not_greeted_the_legacy
 
 
 async def test_a_remembered_era_may_be_out_of_date(tmp_path):
-    def in_era(options):
+    def in_version(options):
         program, *args = scripted_command()
         shell = ("-c", 'exec "$@" $OPTIONS', "-", program, *args)
         return ServerSpec("x", Command("sh", shell, {"OPTIONS": options}))
 
-    assert (await listed(in_era("--fault=die-on-probe"))).tools
-    assert (await listed(in_era("--era=modern"))).tools
+    assert (await listed(in_version("--fault=die-on-probe"))).tools
+    assert (await listed(in_version("--version=modern"))).tools
 
 
-@pytest.mark.parametrize("era", ["both", "legacy", "modern"])
-async def test_a_slow_start_is_not_taken_for_an_ignored_probe(era, log, impatient):
+@pytest.mark.parametrize("version", ["both", "legacy", "modern"])
+async def test_a_slow_start_is_not_taken_for_an_ignored_probe(version, log, impatient):
     for _ in range(2):
-        assert (await listed(scripted(era=era, delay=0.3, log=log))).tools
+        assert (await listed(scripted(version=version, delay=0.3, log=log))).tools
     assert logged(log, "method").count("server/discover") == 2
 
 

@@ -1,4 +1,4 @@
-"""A bare MCP client for either era, which sees every byte, and gateways to point it at."""
+"""A bare MCP client, legacy or modern, which sees every byte, and gateways to point it at."""
 
 import itertools
 import json
@@ -17,7 +17,7 @@ import httpx2
 from tests import servers
 from tests.support import TOOLTAX
 
-ERAS = ["legacy", "modern"]
+VERSIONS = ["legacy", "modern"]
 MODERN = "2026-07-28"
 META = "io.modelcontextprotocol/"
 TOKEN = "a-dummy-token-for-tests"
@@ -25,8 +25,13 @@ PATIENCE = 60
 CLIENT = {"name": "test", "version": "1"}
 
 
-def showcase(era):
-    return [sys.executable, "-S", str(Path(servers.__file__).with_name("showcase_server.py")), era]
+def showcase(version):
+    return [
+        sys.executable,
+        "-S",
+        str(Path(servers.__file__).with_name("showcase_server.py")),
+        version,
+    ]
 
 
 def config(folder, **commands):
@@ -65,8 +70,8 @@ def envelope(capabilities):
 class Client:
     """`answers` maps each method that it can be asked to the answer."""
 
-    def __init__(self, command, folder, era="legacy", answers=None, **options):
-        self.era, self.answers = era, dict(answers or {})
+    def __init__(self, command, folder, version="legacy", answers=None, **options):
+        self.version, self.answers = version, dict(answers or {})
         self.revision = "2025-11-25"
         self.capabilities = {method.partition("/")[0]: {} for method in self.answers}
         self.asked, self.notifications, self.junk = [], [], []
@@ -87,7 +92,7 @@ class Client:
         self._reader.start()
 
     def __enter__(self):
-        if self.era == "modern":
+        if self.version == "modern":
             self.greeting = self.request("server/discover")
         else:
             about = {"capabilities": self.capabilities, "clientInfo": CLIENT}
@@ -114,7 +119,7 @@ class Client:
         self.process.stdin.flush()
 
     def start(self, method, **params):
-        if self.era == "modern":
+        if self.version == "modern":
             params["_meta"] = envelope(self.capabilities) | params.get("_meta", {})
         number = next(self._numbers)
         self._replies[number] = queue.SimpleQueue()
@@ -199,11 +204,11 @@ def http_gateway(folder, *options, command=(), **launch):
     assert "Traceback" not in log.read_text(), log.read_text()
 
 
-def post(session, url, method, params, era="modern", **headers):
+def post(session, url, method, params, version="modern", **headers):
     """One request with no session, as an `httpx2.Response`."""
     own = {"accept": "application/json, text/event-stream", "authorization": f"Bearer {TOKEN}"}
-    own["mcp-protocol-version"] = MODERN if era == "modern" else "2025-11-25"
-    if era == "modern":
+    own["mcp-protocol-version"] = MODERN if version == "modern" else "2025-11-25"
+    if version == "modern":
         own |= {"mcp-method": method} | ({"mcp-name": params["name"]} if "name" in params else {})
         params = params | {"_meta": envelope({})}
     body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}

@@ -18,8 +18,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.gateway.harness import (
     CLIENT,
-    ERAS,
     TOKEN,
+    VERSIONS,
     http_gateway,
     post,
     result_of,
@@ -37,13 +37,13 @@ ECHO = {"name": "call_read_tool", "arguments": {"name": "echo", "arguments": {"n
 def served(tmp_path_factory):
     folder = tmp_path_factory.mktemp("http")
     options = "--allow-host", "tools.example", "--allow-origin", "https://app.example"
-    command = "--", *scripted_command(log=folder / "log", era="legacy")
+    command = "--", *scripted_command(log=folder / "log", version="legacy")
     with http_gateway(folder, *options, command=command) as (url, _):
         yield url, folder
     assert not survivors(folder / "log")
 
 
-@pytest.mark.parametrize("era", ERAS)
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
@@ -55,10 +55,10 @@ def served(tmp_path_factory):
         ({"host": "tools.example:443", "origin": "https://app.example"}, 200),
     ],
 )
-def test_token_origin_and_host_are_checked(served, era, headers, status):
-    request = ("initialize", HELLO) if era == "legacy" else ("tools/list", {})
+def test_token_origin_and_host_are_checked(served, version, headers, status):
+    request = ("initialize", HELLO) if version == "legacy" else ("tools/list", {})
     with web() as session:
-        assert post(session, served[0], *request, era, **headers).status_code == status
+        assert post(session, served[0], *request, version, **headers).status_code == status
 
 
 def test_health_needs_no_token(served):
@@ -205,11 +205,11 @@ def nginx(folder, replicas):
 def test_after_a_replica_is_killed_under_load_every_request_is_served(tmp_path):
     statuses, done = [], threading.Event()
 
-    def load(url, era):
+    def load(url, version):
         with web() as session:
             while not done.is_set():
                 with suppress(httpx2.TransportError):
-                    statuses.append(post(session, url, "tools/call", ECHO, era).status_code)
+                    statuses.append(post(session, url, "tools/call", ECHO, version).status_code)
 
     with ExitStack() as stack:
         replicas = []
@@ -221,14 +221,14 @@ def test_after_a_replica_is_killed_under_load_every_request_is_served(tmp_path):
             )
         url = stack.enter_context(nginx(tmp_path, [url for url, _ in replicas]))
         stack.callback(done.set)
-        for era in ERAS:
-            threading.Thread(target=load, args=(url, era), daemon=True).start()
+        for version in VERSIONS:
+            threading.Thread(target=load, args=(url, version), daemon=True).start()
         until(lambda: all("tools/call" in logged(tmp_path / n / "log", "method") for n in "ab"))
         until(lambda: len(statuses) > 20)
         assert set(statuses) == {200}
         replicas[0][1].kill()
         replicas[0][1].wait()
         with web() as session:
-            for era in ERAS * 10:
-                result = result_of(post(session, url, "tools/call", ECHO, era))
+            for version in VERSIONS * 10:
+                result = result_of(post(session, url, "tools/call", ECHO, version))
                 assert result["structuredContent"]["arguments"] == {"n": 1}

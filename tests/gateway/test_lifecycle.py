@@ -9,7 +9,16 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.gateway.harness import ERAS, Client, config, environment, gateway, showcase, text, until
+from tests.gateway.harness import (
+    VERSIONS,
+    Client,
+    config,
+    environment,
+    gateway,
+    showcase,
+    text,
+    until,
+)
 from tests.servers import logged, scripted_command, survivors
 from tests.support import TOOLTAX, definition, run_tooltax, save_list
 from tooltax.clients import CLIENTS
@@ -78,13 +87,15 @@ def test_a_request_past_the_limit_is_refused_and_the_next_is_served(tmp_path, re
         assert client.request("ping") == {}
 
 
-@pytest.mark.parametrize("era", ERAS)
-def test_static_mode_announces_a_real_change_once(tmp_path, era):
+@pytest.mark.parametrize("version", VERSIONS)
+def test_static_mode_announces_a_real_change_once(tmp_path, version):
     other = definition("other", hints=READS)
-    with gateway(tmp_path, "--mode", "static", "--", *scripted_command(), era=era) as client:
+    with gateway(
+        tmp_path, "--mode", "static", "--", *scripted_command(), version=version
+    ) as client:
         assert client.greeting["capabilities"]["tools"]["listChanged"]
         assert [tool["name"] for tool in client.request("tools/list")["tools"]] == ["echo"]
-        if era == "modern":
+        if version == "modern":
             client.start("subscriptions/listen", notifications={"toolsListChanged": True})
             until(lambda: client.heard("acknowledged"))
         client.call("echo", tools=[ECHO, other])
@@ -224,7 +235,7 @@ def test_a_denied_server_is_not_started_and_its_resources_cannot_be_read(tmp_pat
 
 def test_a_server_that_starts_during_the_handshake_gets_its_roots_without_a_restart(tmp_path):
     log, roots = tmp_path / "log", {"roots": [{"uri": "file:///srv"}]}
-    command = scripted_command("early-roots", era="legacy", log=log)
+    command = scripted_command("early-roots", version="legacy", log=log)
     options = {"answers": {"roots/list": roots}}
     with gateway(tmp_path, "--mode", "static", "--", *command, **options) as client:
         assert "isError" not in client.call("echo")

@@ -6,7 +6,16 @@ import subprocess
 
 import pytest
 
-from tests.gateway.harness import ERAS, Client, config, gateway, http_gateway, showcase, text, until
+from tests.gateway.harness import (
+    VERSIONS,
+    Client,
+    config,
+    gateway,
+    http_gateway,
+    showcase,
+    text,
+    until,
+)
 
 
 def run(*command):
@@ -15,7 +24,7 @@ def run(*command):
 
 @pytest.fixture(scope="module")
 def urls(tmp_path_factory, node_bin):
-    """A static gateway in front of a server of each era."""
+    """A static gateway in front of a server of each protocol version."""
     options = "--no-auth", "--mode", "static"
     with (
         http_gateway(
@@ -47,9 +56,9 @@ def test_the_conformance_suite(node_bin, urls, package, options, server, least, 
     assert len(scenarios) >= least, done.stdout[-5000:]
 
 
-@pytest.mark.parametrize("era", ERAS)
-def test_the_inspector_lists_and_calls(node_bin, urls, era):
-    inspector = node_bin / "mcp-inspector", "--cli", urls["legacy"], "--protocol-era", era
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_inspector_lists_and_calls(node_bin, urls, version):
+    inspector = node_bin / "mcp-inspector", "--cli", urls["legacy"], "--protocol-version", version
     listed = run(*inspector, "--method", "tools/list", "--strict")
     assert listed.returncode == 0 and "test_simple_text" in listed.stdout, listed.stderr
     called = run(*inspector, "--method", "tools/call", "--tool-name", "test_simple_text")
@@ -82,8 +91,8 @@ def calls_on(name, folder):
     }[name]
 
 
-@pytest.mark.parametrize("era", ERAS)
-def test_the_reference_servers_give_the_same_results(node_bin, tmp_path, era):
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_reference_servers_give_the_same_results(node_bin, tmp_path, version):
     """The filesystem server has no arguments, and so only the client's roots."""
     shared = tmp_path / "shared"
     shared.mkdir()
@@ -96,7 +105,9 @@ def test_the_reference_servers_give_the_same_results(node_bin, tmp_path, era):
     commands = {name: ["env", memory, node_bin / f"mcp-server-{name}"] for name in names}
     sources = config(tmp_path, **commands)
     expected = {name: directly(commands[name], name, shared, answers) for name in names}
-    with gateway(tmp_path, sources, "--access", "read-write", era=era, answers=answers) as client:
+    with gateway(
+        tmp_path, sources, "--access", "read-write", version=version, answers=answers
+    ) as client:
         assert "filesystem__read_text_file" in text(client.call("find_tools", query="read text"))
         for name in names:
             for (tool, arguments), same in zip(calls_on(name, shared), expected[name], strict=True):

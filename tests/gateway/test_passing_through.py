@@ -1,11 +1,11 @@
-"""One gateway for each client era, in front of servers of both."""
+"""One gateway for each client protocol version, in front of servers of both."""
 
 import json
 import time
 
 import pytest
 
-from tests.gateway.harness import ERAS, META, config, gateway, showcase, text, until
+from tests.gateway.harness import META, VERSIONS, config, gateway, showcase, text, until
 from tests.servers import logged, scripted_command
 from tests.support import definition, save_list
 
@@ -31,20 +31,23 @@ TOOLS = [
 POLICY = 'access = "read-write"\ndeny = ["leak"]\nconfirm = ["wipe"]\n'
 
 
-@pytest.fixture(scope="module", params=ERAS)
+@pytest.fixture(scope="module", params=VERSIONS)
 def client(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("gateway")
     tools = save_list(folder / "tools.json", TOOLS)
-    commands = {era: scripted_command(era=era, tools=tools, log=folder / era) for era in ERAS}
-    commands |= {f"show-{era}": showcase(era) for era in ERAS}
+    commands = {
+        version: scripted_command(version=version, tools=tools, log=folder / version)
+        for version in VERSIONS
+    }
+    commands |= {f"show-{version}": showcase(version) for version in VERSIONS}
     (folder / "policy.toml").write_text(POLICY)
     arguments = config(folder, **commands), "--policy", folder / "policy.toml"
-    with gateway(folder, *arguments, era=request.param, answers=ANSWERS) as client:
+    with gateway(folder, *arguments, version=request.param, answers=ANSWERS) as client:
         client.folder = folder
         yield client
 
 
-@pytest.fixture(params=ERAS)
+@pytest.fixture(params=VERSIONS)
 def server(request, client):
     client.asked.clear()
     client.notifications.clear()
@@ -53,8 +56,8 @@ def server(request, client):
 
 
 def bare(result, client):
-    """Without the envelope, which must be that of the client's era."""
-    if client.era == "modern":
+    """Without the envelope, which must be that of the client's protocol version."""
+    if client.version == "modern":
         assert result.pop("resultType") == "complete"
         assert result["_meta"].pop(f"{META}serverInfo")["name"] == "tooltax"
     return {field: value for field, value in result.items() if value != {}}
@@ -98,7 +101,7 @@ def test_errors_and_large_results_pass(client, server):
 
 def test_a_structured_array_reaches_a_legacy_client_as_text(client):
     passed = client.call("modern__echo", result={"content": [], "structuredContent": [1, 2]})
-    if client.era == "modern":
+    if client.version == "modern":
         assert passed["structuredContent"] == [1, 2]
     else:
         assert passed == {"content": [{"type": "text", "text": "[1,2]"}]}
@@ -111,7 +114,7 @@ def test_a_structured_array_reaches_a_legacy_client_as_text(client):
 @pytest.mark.parametrize(("legacy", "modern"), [(-32002, -32602), (-32042, -32603)])
 def test_a_modern_client_gets_no_retired_code(client, legacy, modern):
     error = client.call("legacy__echo", error={"code": legacy, "message": "No."})
-    assert error == {"code": legacy if client.era == "legacy" else modern, "message": "No."}
+    assert error == {"code": legacy if client.version == "legacy" else modern, "message": "No."}
 
 
 @pytest.mark.parametrize("code", [-32020, -32022])
@@ -130,7 +133,7 @@ def test_a_result_that_cannot_be_read_may_have_run(client, server):
 
 def test_an_unknown_type_of_result_is_not_taken_for_complete(client):
     result = client.call("modern__echo", result={"resultType": "later"})
-    if client.era == "modern":
+    if client.version == "modern":
         assert result["resultType"] == "later"
     else:
         assert result["isError"] and "unknown type: later" in text(result)
@@ -226,7 +229,7 @@ def test_a_confirmed_call_can_still_ask_its_own_question(client, server):
 
 
 def test_a_modern_confirmation_is_for_one_call_and_good_once(client):
-    if client.era == "legacy":
+    if client.version == "legacy":
         pytest.skip("a legacy client holds no state")
     call = {"name": "modern__wipe", "arguments": {"disk": "a"}}
     before = sent(client, "modern", "wipe")
@@ -259,13 +262,13 @@ def test_prompts_stay_reachable(client, server):
 def test_resources_stay_reachable_even_where_two_servers_share_a_uri(client, server):
     templates = client.request("resources/templates/list")["resourceTemplates"]
     shared = [one["uriTemplate"] for one in templates if one["name"] == "data"]
-    uri = shared[ERAS.index(server)].format(id=5)
+    uri = shared[VERSIONS.index(server)].format(id=5)
     read = client.request("resources/read", uri=uri)
     assert read["contents"] == [{"uri": uri, "text": f"test://template/5/data ({server})"}]
     link = client.call(f"show-{server}__link")["content"][0]["uri"]
     assert server in client.request("resources/read", uri=link)["contents"][0]["text"]
     missing = client.request("resources/read", uri="nobody://has")
-    assert missing["code"] == {"legacy": -32002, "modern": -32602}[client.era]
+    assert missing["code"] == {"legacy": -32002, "modern": -32602}[client.version]
 
 
 def test_templates_that_begin_alike_lead_each_to_its_own_server(client, server):
@@ -286,8 +289,8 @@ def test_a_resource_that_only_a_prompt_links_to_can_be_read(client, server):
 
 def test_a_subscriber_hears_of_a_resources_update(client, server):
     listed = [one["uri"] for one in client.request("resources/list")["resources"]]
-    uri = [uri for uri in listed if "watched" in uri][ERAS.index(server)]
-    if client.era == "modern":
+    uri = [uri for uri in listed if "watched" in uri][VERSIONS.index(server)]
+    if client.version == "modern":
         client.start("subscriptions/listen", notifications={"resourceSubscriptions": [uri]})
         until(lambda: client.heard("acknowledged"))
     else:
@@ -302,7 +305,7 @@ def test_a_subscriber_hears_of_a_resources_update(client, server):
 
 def test_a_client_that_pauses_misses_no_log_message(client):
     log = {"method": "notifications/message", "params": {"level": "alert", "data": "x" * 10**6}}
-    meta = {f"{META}logLevel": "alert"} if client.era == "modern" else {}
+    meta = {f"{META}logLevel": "alert"} if client.version == "modern" else {}
     before = logged(client.folder / "legacy", "method").count("tools/call")
     with client.reading:
         client.notifications.clear()
@@ -316,8 +319,8 @@ def test_a_client_that_pauses_misses_no_log_message(client):
 
 def test_log_messages_pass_at_the_level_asked_for(client, server):
     for level, expected in (("error", []), ("debug", [0, 50, 100])):
-        meta = {f"{META}logLevel": level} if client.era == "modern" else {}
-        if client.era == "legacy":
+        meta = {f"{META}logLevel": level} if client.version == "modern" else {}
+        if client.version == "legacy":
             client.request("logging/setLevel", level=level)
         client.request("tools/call", name=f"show-{server}__test_logging_tool", _meta=meta)
         assert [message["data"] for message in client.heard("message")] == expected

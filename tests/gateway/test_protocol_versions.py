@@ -11,8 +11,8 @@ from tests.support import TOOLTAX
 VISIT = {"mode": "url", "message": "Sign in.", "url": "https://example.com/connect"}
 
 
-def visitor(folder, era, server):
-    client = gateway(folder, "--", *scripted_command(era=server), era=era)
+def visitor(folder, version, server):
+    client = gateway(folder, "--", *scripted_command(version=server), version=version)
     client.answers["elicitation/create"] = {"action": "accept"}
     client.capabilities = {"elicitation": {"url": {}}}
     return client
@@ -47,8 +47,10 @@ def test_an_old_client_gets_text_for_content_that_it_cannot_know(tmp_path, revis
 
 
 def test_a_question_passes_through_two_gateways(tmp_path):
-    inner = [*TOOLTAX, "serve", "--mode", "static", "--", *scripted_command(era="legacy")]
+    inner = [*TOOLTAX, "serve", "--mode", "static", "--", *scripted_command(version="legacy")]
     answers = {"elicitation/create": {"action": "cancel"}}
-    with gateway(tmp_path, config(tmp_path, inner=inner), era="modern", answers=answers) as client:
+    with gateway(
+        tmp_path, config(tmp_path, inner=inner), version="modern", answers=answers
+    ) as client:
         result = client.call("inner__echo", ask={"method": "elicitation/create", "params": {}})
     assert result["structuredContent"]["answer"] == {"action": "cancel"}

@@ -7,7 +7,7 @@ import anyio
 import httpx2
 import pytest
 
-from tests.gateway.harness import ERAS, environment, gateway, text, until
+from tests.gateway.harness import VERSIONS, environment, gateway, text, until
 from tests.servers import sdk_server
 from tooltax.catalog import Remote, ServerSpec
 from tooltax.connect import login
@@ -22,10 +22,10 @@ def site():
         yield address
 
 
-def remote_gateway(folder, era="legacy", **entries):
+def remote_gateway(folder, version="legacy", **entries):
     path = folder / "servers.json"
     path.write_text(json.dumps({"mcpServers": entries}))
-    return gateway(folder, path, "--access", "read-write", era=era)
+    return gateway(folder, path, "--access", "read-write", version=version)
 
 
 def repeat(client, server, **meta):
@@ -38,8 +38,8 @@ def browser(address):
     threading.Thread(target=httpx2.get, args=[address], kwargs=options).start()
 
 
-@pytest.mark.parametrize("era", ERAS)
-def test_each_transport_passes_and_no_key_is_shown_or_kept(site, tmp_path, era):
+@pytest.mark.parametrize("version", VERSIONS)
+def test_each_transport_passes_and_no_key_is_shown_or_kept(site, tmp_path, version):
     working = {
         "modern": {"url": f"{site}/mcp"},
         "legacy": {"url": f"{site}/legacy"},
@@ -48,15 +48,15 @@ def test_each_transport_passes_and_no_key_is_shown_or_kept(site, tmp_path, era):
     }
     broken = {"url": f"{site}/status/500?token={WRONG_KEY}", "headers": {"X-Api-Key": WRONG_KEY}}
     garbled = broken | {"url": f"{site}/status/200"}
-    with remote_gateway(tmp_path, era, **working, broken=broken, garbled=garbled) as client:
+    with remote_gateway(tmp_path, version, **working, broken=broken, garbled=garbled) as client:
         for server in working:
             assert text(repeat(client, server, progressToken=server)) == "abab"
             assert text(client.call(f"{server}__locate", region="Zürich")) == "Zürich"
-            wait = {"name": f"{server}__wait", "arguments": {"label": server + era}}
+            wait = {"name": f"{server}__wait", "arguments": {"label": server + version}}
             number = client.start("tools/call", **wait, _meta={"progressToken": "waiting"})
             until(lambda: len(client.heard("progress")) == 2)
             client.send(method="notifications/cancelled", params={"requestId": number})
-            cancelled = client.call(f"{server}__until_cancelled", label=server + era)
+            cancelled = client.call(f"{server}__until_cancelled", label=server + version)
             assert text(cancelled) == "cancelled"
             client.notifications.clear()
         told = text(repeat(client, "broken")) + text(client.call("find_tools", query="repeat"))

@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from tests.gateway.harness import ERAS, Client, config, gateway, showcase, until
+from tests.gateway.harness import VERSIONS, Client, config, gateway, showcase, until
 from tests.servers import logged, scripted, scripted_command
 from tests.support import definition, save_list
 from tooltax.policy import Policy
@@ -78,14 +78,22 @@ def server(tmp_path):
     )
 
 
-@pytest.mark.parametrize("era", ERAS)
-def test_a_script_has_the_same_results_and_effects(tmp_path, server, era):
-    options = {"era": era, "answers": ANSWERS}
-    with Client(server("direct", era=era), tmp_path, **options) as client:
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_script_has_the_same_results_and_effects(tmp_path, server, version):
+    options = {"version": version, "answers": ANSWERS}
+    with Client(server("direct", version=version), tmp_path, **options) as client:
         direct = script(client, tmp_path / "direct", natively)
     assert direct["finished writes"] == ["write"] and direct["questions"]
     for mode, params_for in [("static", natively), ("progressive", by_call_tool)]:
-        words = [*READ_WRITE, "--mode", mode, "--timeout", "1", "--", *server(mode, era=era)]
+        words = [
+            *READ_WRITE,
+            "--mode",
+            mode,
+            "--timeout",
+            "1",
+            "--",
+            *server(mode, version=version),
+        ]
         with gateway(tmp_path, *words, **options) as client:
             assert script(client, tmp_path / mode, params_for) == direct
 
@@ -148,7 +156,7 @@ async def test_in_the_library_a_broken_listener_changes_no_result(tmp_path, serv
         with Client(server("direct"), tmp_path) as client:
             return client.call("write", n=1)
 
-    spec = scripted(tools=tmp_path / "tools.json", era="legacy")
+    spec = scripted(tools=tmp_path / "tools.json", version="legacy")
     async with Toolbox(Pool([spec]), Policy(access="read-write")) as toolbox:
         toolbox.listeners.append(lambda event: 1 / 0)
         assert await toolbox.call("write", {"n": 1}) == await asyncio.to_thread(direct)
@@ -160,10 +168,10 @@ def test_every_server_starts_with_the_gateway_even_with_a_warm_cache(tmp_path, s
             until(lambda: logged(tmp_path / "log", "method").count("tools/list") == starts)  # noqa: B023
 
 
-@pytest.mark.parametrize("era", ERAS)
-def test_a_client_that_does_not_read_holds_its_server_back(tmp_path, server, era):
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_client_that_does_not_read_holds_its_server_back(tmp_path, server, version):
     log = tmp_path / "log"
-    with gateway(tmp_path, *READ_WRITE, "--", *server("log"), era=era) as client:
+    with gateway(tmp_path, *READ_WRITE, "--", *server("log"), version=version) as client:
         client.call("write")
         with client.reading:
             large = natively("write", {"size": 2_000_000})

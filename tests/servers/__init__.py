@@ -16,7 +16,7 @@ _HERE = Path(__file__).parent
 
 
 def scripted_command(*faults, **options):
-    """The command line, as in `scripted_command("junk", tools=path, era="legacy", log=path)`."""
+    """The command line, as in `scripted_command("junk", version="legacy", log=path)`."""
     words = [sys.executable, "-S", str(_HERE / "scripted_server.py")]
     words += [f"--fault={fault}" for fault in faults]
     return words + [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]

@@ -1,6 +1,6 @@
 """One server on the official SDK, behind several doors on an inherited socket.
 
-/mcp  Streamable HTTP, both eras     /legacy  the same, refusing the modern era
+/mcp  Streamable HTTP, both versions  /legacy  the same, refusing the modern version
 /sse  legacy SSE                     /keyed   /mcp for `Authorization: Bearer open-sesame-1`
 /private, /private-sse  need OAuth   /status/N  answers with that HTTP status
 /page  a web page                    /silent  never answers
@@ -63,7 +63,7 @@ async def until_cancelled(label: str) -> str:
 
 @server.tool()
 async def announce(ctx: Context) -> str:
-    """Announce a change of the tools, in both eras."""
+    """Announce a change of the tools, in both protocol versions."""
     await ctx.notify_tools_changed()
     await ctx.session.send_tool_list_changed()
     return "done"

@@ -1,6 +1,6 @@
 """An MCP server over stdio that starts in milliseconds and misbehaves on request.
 
-    python scripted_server.py [--tools SAVED_LIST] [--era both|legacy|modern] [--fault NAME]...
+    python scripted_server.py [--tools SAVED_LIST] [--version both|legacy|modern] [--fault NAME]...
         [--log FILE]
 
 A call to any tool echoes `{"tool", "arguments"}` as text and as structured content. These
@@ -72,7 +72,7 @@ class Server:
             with open(options.tools, encoding="utf-8") as file:  # noqa: PTH123
                 saved = json.load(file)
             self.tools = saved["tools"] if isinstance(saved, dict) else saved
-        self.era = None
+        self.version = None
         self.subscription = None
         self.cancelled = {}
         self.answers = {}
@@ -140,9 +140,9 @@ class Server:
             raise Refusal(-32022, "Unsupported protocol version", {"supported": supported})
         if "ignore-probe" in self.faults:
             return None
-        if self.options.era == "legacy":
+        if self.options.version == "legacy":
             raise Refusal(-32601, "Method not found")
-        self.era = "modern"
+        self.version = "modern"
         return {
             "supportedVersions": [MODERN],
             "ttlMs": 0,
@@ -150,9 +150,9 @@ class Server:
         } | self.greeting()
 
     def on_initialize(self, number, params):
-        if "modern" in (self.options.era, self.era):
+        if "modern" in (self.options.version, self.version):
             raise Refusal(-32022, "Unsupported protocol version", {"supported": [MODERN]})
-        self.era = "legacy"
+        self.version = "legacy"
         about = {"name": "scripted", "version": "1"}
         return {"protocolVersion": params["protocolVersion"], "serverInfo": about} | self.greeting()
 
@@ -182,7 +182,7 @@ class Server:
             page["nextCursor"] = "0"
         elif "empty-cursor" in self.faults:
             page["nextCursor"] = ""
-        return page | ({"ttlMs": 0, "cacheScope": "private"} if self.era != "legacy" else {})
+        return page | ({"ttlMs": 0, "cacheScope": "private"} if self.version != "legacy" else {})
 
     def on_tools_call(self, number, params):
         arguments = params.get("arguments") or {}
@@ -207,7 +207,7 @@ class Server:
             raise Refusal(-32050, arguments["fail"], {"tool": params["name"]})
         echo = {"tool": params["name"], "arguments": arguments}
         if "ask" in arguments:
-            if self.era != "legacy" and "inputResponses" not in params:
+            if self.version != "legacy" and "inputResponses" not in params:
                 return {"resultType": "input_required", "inputRequests": {"q": arguments["ask"]}}
             echo["answer"] = params.get("inputResponses", {}).get("q") or self.ask(arguments["ask"])
         if "tools" in arguments:
@@ -236,14 +236,14 @@ class Server:
 
     def change_tools(self, tools):
         self.tools = tools
-        if self.era == "legacy" or self.subscription:
+        if self.version == "legacy" or self.subscription:
             self.send(method="notifications/tools/list_changed", params=self.subscription or {})
 
 
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--tools", help="a saved list to serve")
-    parser.add_argument("--era", choices=["both", "legacy", "modern"], default="both")
+    parser.add_argument("--version", choices=["both", "legacy", "modern"], default="both")
     parser.add_argument("--fault", action="append", choices=FAULTS, default=[])
     parser.add_argument("--page-size", type=int)
     parser.add_argument("--instructions", type=os.path.expandvars, help="$NAME is filled in")

@@ -125,8 +125,8 @@ def tool(name):
 
 
 class Showcase(Server):
-    def __init__(self, era):
-        super().__init__(Namespace(fault=[], tools=None, log=None, page_size=None, era=era))
+    def __init__(self, version):
+        super().__init__(Namespace(fault=[], tools=None, log=None, page_size=None, version=version))
         names = [*CONTENTS, *ROUNDS, *ACTIONS, DIALECT_TOOL]
         self.tools = [tool(name) for name in names if name not in PROMPTS]
         self.prompts = [{"name": name, "description": name} for name in PROMPTS]
@@ -142,7 +142,7 @@ class Showcase(Server):
         return {"capabilities": lists | {"logging": {}, "completions": {}}}
 
     def announce(self, topic, method, **params):
-        for number in self.listeners[topic] if self.era == "modern" else [None]:
+        for number in self.listeners[topic] if self.version == "modern" else [None]:
             meta = {} if number is None else {"_meta": {f"{META}subscriptionId": number}}
             self.send(method=f"notifications/{method}", params=params | meta)
 
@@ -180,7 +180,7 @@ class Showcase(Server):
 
     def in_rounds(self, params, finish):
         rounds = ROUNDS[params["name"]]
-        if self.era == "legacy":
+        if self.version == "legacy":
             return finish(json.dumps([self.ask(one) for each in rounds for one in each.values()]))
         states = [f"round-{position}" for position in range(len(rounds))]
         if (state := params.get("requestState", states[0])) not in states:
@@ -202,20 +202,22 @@ class Showcase(Server):
         return self.in_rounds(params, lambda _: prompt) if params["name"] in ROUNDS else prompt
 
     def on_completion_complete(self, number, params):
-        return {"completion": {"values": [json.dumps(params["ref"]), self.era]}}
+        return {"completion": {"values": [json.dumps(params["ref"]), self.version]}}
 
     def on_resources_list(self, number, params):
         return {"resources": [{"uri": uri, "name": uri, "description": uri} for uri in RESOURCES]}
 
     def on_resources_templates_list(self, number, params):
-        forms = {name: f"test://template/{{id}}/{name}" for name in ("data", self.era)}
+        forms = {name: f"test://template/{{id}}/{name}" for name in ("data", self.version)}
         return {"resourceTemplates": [{"uriTemplate": forms[name], "name": name} for name in forms]}
 
     def on_resources_read(self, number, params):
         uri = params["uri"]
         if not (uri in RESOURCES or uri.startswith(("test://template/", "unlisted:"))):
             raise Refusal(-32602, "No such resource.", {"uri": uri})
-        return {"contents": [{"uri": uri} | RESOURCES.get(uri, {"text": f"{uri} ({self.era})"})]}
+        return {
+            "contents": [{"uri": uri} | RESOURCES.get(uri, {"text": f"{uri} ({self.version})"})]
+        }
 
     def on_logging_setLevel(self, number, params):
         self.logs = True

@@ -17,7 +17,7 @@ from tooltax.sources import SourceRequest, resolve
 pytestmark = pytest.mark.anyio
 
 READS = {"readOnlyHint": True}
-ERAS = ["legacy", "modern"]
+VERSIONS = ["legacy", "modern"]
 
 
 @pytest.fixture
@@ -116,9 +116,9 @@ async def test_the_decision_is_made_on_the_live_definition(tmp_path, log):
     assert logged(log, "method").count("tools/call") == 2
 
 
-@pytest.mark.parametrize("era", ERAS)
-async def test_an_announced_change_counts_for_the_very_next_call(era):
-    async with toolbox_of(scripted(era=era)) as toolbox:
+@pytest.mark.parametrize("version", VERSIONS)
+async def test_an_announced_change_counts_for_the_very_next_call(version):
+    async with toolbox_of(scripted(version=version)) as toolbox:
         assert "isError" not in await toolbox.call("echo", {"tools": [definition("echo")]})
         assert "switched off" in text(await toolbox.call("echo"))
 
@@ -179,14 +179,14 @@ async def test_a_call_to_a_hanging_server_ends_with_its_timeout():
         assert "--timeout" in text(await toolbox.call("echo"))
 
 
-@pytest.mark.parametrize("era", ERAS)
-async def test_a_servers_question_reaches_the_caller(era):
+@pytest.mark.parametrize("version", VERSIONS)
+async def test_a_servers_question_reaches_the_caller(version):
     class Asked(Caller):
         async def ask(self, method, params):
             return {"asked": method} | params
 
     question = {"method": "elicitation/create", "params": {"message": "Sure?"}}
-    async with toolbox_of(scripted(era=era)) as toolbox:
+    async with toolbox_of(scripted(version=version)) as toolbox:
         result = await toolbox.call("echo", {"ask": question}, Asked())
         failed = await toolbox.call("echo", {"fail": "No such order"})
     assert result["structuredContent"]["answer"] == {
@@ -201,7 +201,7 @@ async def test_a_question_is_not_put_to_the_wrong_conversation(log):
         async def ask(self, method, params):
             raise AssertionError("It cannot be known whose question this is.")
 
-    async with toolbox_of(scripted(era="legacy", log=log)) as toolbox:
+    async with toolbox_of(scripted(version="legacy", log=log)) as toolbox:
         other = asyncio.create_task(toolbox.call("echo", {"sleep": 600}, Asked("ann")))
         await until(lambda: "tools/call" in logged(log, "method"))
         question = {"ask": {"method": "elicitation/create"}}
@@ -370,7 +370,7 @@ async def test_a_listed_definition_promises_no_more_than_the_live_one(tmp_path, 
 
 
 async def test_a_server_listed_before_the_client_spoke_is_told_what_it_can_do(log):
-    async with toolbox_of(scripted(era="legacy", log=log)) as toolbox:
+    async with toolbox_of(scripted(version="legacy", log=log)) as toolbox:
         await toolbox.backend.discover(wait=True)
         toolbox.backend.client = Caller(capabilities={"sampling": {}})
         assert "isError" not in await toolbox.call("echo")
