@@ -1,11 +1,15 @@
-"""The gateway's usage log: which tool was called, when and how it went. It holds no text.
+"""The usage log: which tool was called, when, how it went and what it cost. It holds no text.
 
-A line is `{"format":1,"time":1798884000.5,"key":"git__log","outcome":"ok","searched":false}`.
-It may also have `result_tokens` and `raw_tokens`.
+A call is `{"format":1,"time":1798884000.5,"key":"git__log","outcome":"ok","searched":false}`, with
+its result's size as shown and as sent in `result_tokens` and `raw_tokens`.
+Two kinds of line have no `key`:
+`overhead` names a reply that only tooltax caused, and `definitions` gives the size of a tool list.
+Every line of a wrapped server also has its `client` and `server`.
 """
 
 import os
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -27,20 +31,32 @@ def log_folder() -> Path:
 class UsageLog:
     """This process's own file in `log_folder()`."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, client: str = "", server: str = "") -> None:
         started = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+        self._labels = {"client": client, "server": server} if server else {}
         # Containers that share a folder can share a process id too.
-        self._journal = Journal(log_folder() / f"{started}-{os.urandom(4).hex()}.jsonl")
+        name = f"{started}-{os.urandom(4).hex()}{_suffix(server)}"
+        self._journal = Journal(log_folder() / name)
 
     def write(
         self, key: str, outcome: str, searched: bool, result_tokens: int = 0, raw_tokens: int = 0
     ) -> None:
-        now = round(time.time(), 3)
-        call = {"time": now, "key": key, "outcome": outcome, "searched": searched}
-        self._journal.append(call | {"result_tokens": result_tokens, "raw_tokens": raw_tokens})
+        call = {"key": key, "outcome": outcome, "searched": searched}
+        self._append(call | {"result_tokens": result_tokens, "raw_tokens": raw_tokens})
+
+    def write_overhead(self, cause: str, tokens: int) -> None:
+        """Record a reply that a direct connection would not have needed, as `read_result`'s."""
+        self._append({"overhead": cause, "result_tokens": tokens})
+
+    def write_definitions(self, tokens: int, raw_tokens: int) -> None:
+        """Record the size of the tool list, as it is shown and as its server sent it."""
+        self._append({"definitions": tokens, "raw_definitions": raw_tokens})
 
     def close(self) -> None:
         self._journal.close()
+
+    def _append(self, record: dict[str, Any]) -> None:
+        self._journal.append({"time": round(time.time(), 3), **record, **self._labels})
 
 
 class LogReader:
@@ -48,17 +64,22 @@ class LogReader:
 
     def __init__(self, paths: Iterable[Path] | None = None, *, foreign: bool = False) -> None:
         self._foreign = foreign
-        self.paths = _log_files() if paths is None else list(paths)
+        self.paths = log_files() if paths is None else list(paths)
         self.skipped = 0
-        """How many lines read so far were not calls, such as a last line that was cut off."""
+        """How many lines read so far were damaged, such as a last line that was cut off."""
 
     def __iter__(self) -> Iterator[ToolCall]:
         for path in self.paths:
             for record in read_journal(path, foreign=self._foreign):
                 if record and (call := logged_call(record)):
                     yield call
-                else:
+                elif not (record and is_measurement(record)):
                     self.skipped += 1
+
+
+def is_measurement(record: dict[str, Any]) -> bool:
+    """Return whether a record is one of the log's lines that are not calls."""
+    return "time" in record and ("overhead" in record or "raw_definitions" in record)
 
 
 def logged_call(record: dict[str, Any]) -> ToolCall | None:
@@ -84,11 +105,17 @@ def logged_call(record: dict[str, Any]) -> ToolCall | None:
 def prune_logs() -> None:
     """Delete the files that were last written more than `KEEP_DAYS` ago."""
     oldest = time.time() - KEEP_DAYS * 86_400
-    for path in _log_files():
+    for path in log_files():
         with suppress(OSError):
             if path.stat().st_mtime < oldest:
                 path.unlink()
 
 
-def _log_files() -> list[Path]:
+def log_files() -> list[Path]:
+    """Return the files of the log, oldest first."""
     return sorted(log_folder().glob("*.jsonl"))
+
+
+def _suffix(server: str) -> str:
+    """Mark a wrapped server's files, so that its start need not open those of the others."""
+    return f".{zlib.crc32(server.encode(errors='replace')):08x}.jsonl" if server else ".jsonl"

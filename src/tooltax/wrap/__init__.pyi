@@ -1,0 +1,3 @@
+from .local import wrap_command as wrap_command
+from .remote import wrap_remote as wrap_remote
+from .settings import Settings as Settings, read_policy as read_policy

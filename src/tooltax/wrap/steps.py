@@ -1,0 +1,230 @@
+"""The pipeline's steps for a relay: authorize, confirm, shape the result, record. None waits."""
+
+import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from tooltax import results, surface
+from tooltax._util.text import compact_json
+from tooltax.sessions import UsageLog
+from tooltax.wrap.consent import Rounds
+from tooltax.wrap.listing import name_in, slimmed
+from tooltax.wrap.messages import Json, id_of, introduction, is_modern, object_at, params_of
+from tooltax.wrap.settings import Settings
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from tooltax.catalog import Outcome
+    from tooltax.surface import NativeCall
+    from tooltax.wrap.tools import Tools
+
+_MOST_TASKS = 1_000
+_NO_LIST = "The policy cannot be applied without the server's tool list, so this call was not made."
+_CHANGED = "The tool has just changed, so it was not called. Retry."
+
+
+@dataclass(slots=True)
+class Call:
+    """A call on its way. With a `question` it waits for the user; with a `result` it is over."""
+
+    request: Json
+    name: str
+    native: "NativeCall | None" = None
+    question: Json | None = None
+    result: Json | None = None
+
+
+@contextmanager
+def passing_on_errors() -> Iterator[None]:
+    """Keep an error of our own from failing a call. Its message could quote a secret."""
+    try:
+        yield
+    except Exception as error:
+        _warn(f"A message was passed on unchanged, after an unexpected {type(error).__name__}.")
+
+
+class Steps:
+    """Keeps what is known of the client and of the tools, and applies it to lists and calls."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.guarded = bool(settings.policy and settings.policy.has_guards)
+        self._client: Json = {}
+        self._tools: Tools | None = None
+        self._names: set[str] = set()
+        self._notices: set[str] = set()
+        self._rounds = Rounds()
+        self._tasks: dict[Any, Call] = {}
+        self._log = UsageLog(client=settings.client, server=settings.name)
+        self._unwritten: deque[Callable[[], None]] = deque()
+        self._list_tokens = (0, 0)
+
+    def meet(self, request: Json) -> None:
+        self._client = introduction(request) or self._client
+
+    def learn(self, definitions: list[Any] | None) -> None:
+        """Take the server's whole list, or None if it cannot be had."""
+        self._tools = None
+        if definitions is None or not (policy := self._settings.policy):
+            return
+        with passing_on_errors():
+            from tooltax.wrap.tools import Tools
+
+            self._tools = Tools(self._settings.name, definitions, policy, self._display())
+            for notice in self._tools.notices:
+                if notice not in self._notices:
+                    self._notices.add(notice)
+                    _warn(notice)
+
+    def may_be_new(self, request: Json) -> bool:
+        return not (self._tools and self._tools.knows(name_in(params_of(request))))
+
+    def show(self, page: list[Any], *, first: bool) -> list[Any]:
+        """Return a page as the client gets it. Some read only the first, so it has our tools."""
+        self._names.update(map(name_in, page))
+        if tools := self._tools:
+            shown = [*filter(None, map(tools.shown, page)), *(tools.added if first else ())]
+        else:
+            shown = list(map(slimmed, page))
+        self._unwritten.append(partial(self._record_page, page, shown, first))
+        return shown
+
+    def begin(self, request: Json) -> Call:
+        """Take a call through the steps that come before sending it."""
+        call = Call(request, name_in(params_of(request)))
+        if self._tools:
+            with passing_on_errors():
+                try:
+                    self._authorize(call, self._tools)
+                except surface.Refusal as refusal:
+                    self._refuse(call, refusal.outcome, str(refusal))
+                return call
+        if self.guarded:
+            self._refuse(call, "unavailable", _NO_LIST)
+        return call
+
+    def _authorize(self, call: Call, tools: "Tools") -> None:
+        params = params_of(call.request)
+        arguments = params.get("arguments")
+        call.result = tools.answer(call.name, arguments)
+        if call.result:
+            self._unwritten.append(partial(self._record_meta_tool, call.name, call.result))
+            return
+        if not (native := tools.authorize(call.name, arguments)):
+            return
+        call.native = native
+        if native.decision.verdict == "confirm":
+            params = self._confirm(call, native)
+        if native.arguments is not arguments and (native.arguments or arguments):
+            params = params | {"arguments": native.arguments}
+        if params is not params_of(call.request):
+            call.request = call.request | {"params": params}
+
+    def _confirm(self, call: Call, native: "NativeCall") -> Json:
+        """Put the question or take its answer, and return the parameters for the server."""
+        if not surface.shows_forms(object_at(self._client, "capabilities")):
+            self._refuse(call, "unconfirmed", surface.why_unconfirmed(native.decision, asked=False))
+        elif not is_modern(call.request):
+            question = surface.confirmation_question(native.tool, native.arguments)
+            call.question = {"method": surface.ELICIT, "params": question}
+        elif not (answer := self._rounds.answer(native, call.request)):
+            call.result = self._rounds.ask(native, call.request)
+        elif answer[0]:
+            return answer[1]
+        else:
+            self._refuse(call, "unconfirmed", surface.why_unconfirmed(native.decision, asked=True))
+        return params_of(call.request)
+
+    def take_answer(self, call: Call, reply: Json, *, current: bool) -> None:
+        """Take a legacy client's reply to the question. The list may have changed meanwhile."""
+        assert call.native
+        call.question = None
+        if not surface.is_confirmed(object_at(reply, "result")):
+            why = surface.why_unconfirmed(call.native.decision, asked="result" in reply)
+            self._refuse(call, "unconfirmed", why)
+        elif not (current and self._tools and self._tools.lists(call.native.tool)):
+            self._refuse(call, "unavailable", _CHANGED)
+
+    def call_of_task(self, request: Json) -> Call | None:
+        """Return the call whose result this request fetches, if it ran as a task."""
+        if request["method"] != "tasks/result":
+            return None
+        return self._tasks.pop(id_of(params_of(request), "taskId"), None)
+
+    def finish(self, call: Call, reply: Json) -> Json:
+        """Return the server's reply as the client gets it."""
+        result, native = object_at(reply, "result"), call.native
+        if "task" in params_of(call.request) and "task" in result:
+            self._tasks[id_of(object_at(result, "task"), "taskId")] = call
+            if len(self._tasks) > _MOST_TASKS:
+                del self._tasks[next(iter(self._tasks))]
+            return reply
+        if result.get("resultType") == "input_required":
+            if native and native.decision.verdict == "confirm":
+                self._rounds.expect_repeat(native, result)
+            return reply
+        outcome: Outcome = "error" if "error" in reply or result.get("isError") else "ok"
+        if not (native and self._tools and result.get("resultType", "complete") == "complete"):
+            self._unwritten.append(partial(self._record_raw, call, outcome, result))
+            return reply
+        shaped = self._tools.shape(native, result)
+        self.record(call, outcome, shaped.tokens_after, shaped.tokens_before)
+        return reply if shaped.result is result else reply | {"result": shaped.result}
+
+    def record(self, call: Call, outcome: "Outcome", tokens: int = 0, raw_tokens: int = 0) -> None:
+        # The name of no known tool is the model's own text, which the log must not hold.
+        if call.name in self._names or (self._tools and self._tools.knows(call.name)):
+            key = f"{self._settings.name}__{call.name}"
+            self._unwritten.append(
+                partial(self._log.write, key, outcome, False, tokens, raw_tokens)
+            )
+
+    def write_log(self) -> None:
+        """Write what has been recorded. This comes after the reply, which it would only delay."""
+        while self._unwritten:
+            with suppress(Exception):
+                self._unwritten.popleft()()
+
+    def _refuse(self, call: Call, outcome: "Outcome", why: str) -> None:
+        call.result = {"content": [{"type": "text", "text": why}], "isError": True}
+        self.record(call, outcome)
+
+    def _display(self) -> "results.Display":
+        policy, display = self._settings.policy, self._settings.display
+        if display is None and policy and policy.shapes_results:
+            from tooltax.clients import display_of
+
+            return display_of(self._client.get("clientInfo"))
+        return display or results.UNKNOWN_CLIENT
+
+    def _tokens_in(self, result: Json) -> int:
+        return results.shape_result(result, "raw", display=self._display()).tokens_after
+
+    def _record_raw(self, call: Call, outcome: "Outcome", result: Json) -> None:
+        tokens = self._tokens_in(result)
+        self.record(call, outcome, tokens, tokens)
+
+    def _record_meta_tool(self, name: str, result: Json) -> None:
+        self._log.write_overhead(name, self._tokens_in(result))
+
+    def _record_page(self, page: list[Any], shown: list[Any], first: bool) -> None:
+        tokens, raw_tokens = (0, 0) if first else self._list_tokens
+        self._list_tokens = tokens + _tokens_of(shown), raw_tokens + _tokens_of(page)
+        self._log.write_definitions(*self._list_tokens)
+
+
+def _tokens_of(definitions: list[Any]) -> int:
+    """Estimate the parts of definitions that every client sends to its model."""
+    fields = ("name", "description", "inputSchema")
+    parts = [{field: tool.get(field) for field in fields} for tool in definitions if name_in(tool)]
+    return results.estimate_tokens(compact_json(parts)) if parts else 0
+
+
+def _warn(message: str) -> None:
+    with suppress(OSError, ValueError):
+        print(f"tooltax: {message}", file=sys.stderr)

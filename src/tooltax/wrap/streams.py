@@ -1,0 +1,106 @@
+"""Moves lines between the client and the server, with a thread for each direction.
+
+A thread waits while its reader is behind, so back-pressure reaches the writer as it would direct.
+"""
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from io import FileIO
+from typing import IO
+
+from tooltax.wrap.relay import Relay
+from tooltax.wrap.settings import Settings
+
+_BUFFER = 2**16
+_SECONDS_FOR_HELD_CALLS = 30.0
+_SECONDS_OF_SILENCE = 0.2
+
+
+class Outlet:
+    """Writes lines in the order in which they were put. `put` never waits, and `flush` may."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._lines: deque[bytes] = deque()
+        self._writing = threading.Lock()
+        self.put = self._lines.append
+        self.broken = False
+
+    def __bool__(self) -> bool:
+        return bool(self._lines)
+
+    def flush(self) -> None:
+        with self._writing:
+            while self._lines:
+                rest = memoryview(self._lines.popleft())
+                try:
+                    while rest:
+                        rest = rest[self._stream.write(rest) :]
+                except (OSError, ValueError):
+                    self.broken = True
+
+
+class Streams:
+    """Joins this process's standard input and output to a server's unbuffered ones."""
+
+    def __init__(
+        self, settings: Settings, to_server: IO[bytes], from_server: int, end: Callable[[], None]
+    ) -> None:
+        self._client = Outlet(_claim_output())
+        self._server = Outlet(to_server)
+        self._end_input = end
+        self._relay = Relay(settings, self._client.put, self._server.put)
+        self._lines_relayed = 0
+        self._busy = False
+        self._output = threading.Thread(target=self._relay_server, args=[from_server], daemon=True)
+        self._output.start()
+        threading.Thread(target=self._relay_client, daemon=True).start()
+
+    def drain(self) -> None:
+        """Pass on what a server wrote before it ended. A process that it left may hold the pipe."""
+        relayed = -1
+        while self._output.is_alive() and (self._busy or relayed != self._lines_relayed):
+            relayed = self._lines_relayed
+            self._output.join(_SECONDS_OF_SILENCE)
+
+    def _relay_client(self) -> None:
+        with suppress(OSError), open(0, "rb", _BUFFER, closefd=False) as lines:
+            for line in lines:
+                self._relay.from_client(line)
+                self._server.flush()
+                if self._client:
+                    self._client.flush()
+                    self._relay.write_log()
+        self._relay.settled.wait(_SECONDS_FOR_HELD_CALLS)
+        self._server.flush()
+        self._client.flush()
+        self._end_input()
+
+    def _relay_server(self, descriptor: int) -> None:
+        # Closing it tells the server that nobody reads any more.
+        with suppress(OSError), open(descriptor, "rb", _BUFFER) as lines:
+            for line in lines:
+                self._busy = True
+                self._relay.from_server(line)
+                if self._server:  # To wait here for a server that waits for us would be for ever.
+                    threading.Thread(target=self._server.flush, daemon=True).start()
+                self._client.flush()
+                self._relay.write_log()
+                self._lines_relayed += 1
+                self._busy = False
+                if self._client.broken:
+                    break
+
+
+def _claim_output() -> FileIO:
+    """Move the protocol off descriptor 1, so that a stray print goes to standard error."""
+    output = FileIO(os.dup(1), "w")
+    os.dup2(2, 1)
+    if sys.platform != "win32":
+        os.set_blocking(0, True)
+        os.set_blocking(output.fileno(), True)
+    return output

@@ -1,0 +1,112 @@
+"""One server's tools under a policy, each under its own name and in its own place."""
+
+from dataclasses import replace
+from typing import Any
+
+from tooltax.catalog import Catalog, Json, Server, Tool, definition_error
+from tooltax.policy import Policy
+from tooltax.results import READ_RESULT, Display, ResultsSetting, Shaped, read_result, shape_result
+from tooltax.surface import Invocation, NativeCall, Refusal, Surface, Target, as_object
+from tooltax.wrap.listing import name_in, slimmed
+
+
+class Tools:
+    """Says how the tools of one list are shown, what a call means, and what its result becomes."""
+
+    def __init__(self, name: str, definitions: list[Any], policy: Policy, display: Display) -> None:
+        tools = tuple(filter(None, (_tool(name, definition) for definition in definitions)))
+        self._tools = {tool.name: tool for tool in reversed(tools)}
+        self._guarded = policy.has_guards
+        self._display = display
+        policy = _keeping_names(policy, clips=READ_RESULT["name"] not in self._tools)
+        self._surface = Surface(Catalog((Server(name, tools),)), policy, Target(display=display))
+        self._natives = self._surface.lookup.views[name].natives
+        self.added: list[Json] = []
+        """The definitions of the meta-tools."""
+        if policy.clips_results and display.shows != "script":
+            self.added.append(READ_RESULT)
+
+    @property
+    def notices(self) -> list[str]:
+        return self._surface.notices
+
+    def knows(self, name: str) -> bool:
+        return name in self._tools or name in map(name_in, self.added)
+
+    def lists(self, tool: Tool) -> bool:
+        return self._tools.get(tool.name) == tool
+
+    def shown(self, definition: Any) -> Any:
+        """Return a definition as the policy leaves it, or None if it is not to be listed."""
+        exposed = self._natives.get(name_in(definition))
+        if exposed is None or not exposed.allowed:
+            return None if self._guarded else slimmed(definition)
+        native = exposed.routes[0].target.native
+        changes = exposed.tool.definition.items()
+        shown = definition | {
+            key: new for key, new in changes if new is not native.definition.get(key)
+        }
+        if not self._display.keeps_output_schemas and self._setting(native) != "raw":
+            shown.pop("outputSchema", None)
+        return slimmed(shown)
+
+    def answer(self, name: str, arguments: Any) -> Json | None:
+        """Return the result of a meta-tool, or None for another tool. May raise `Refusal`."""
+        if name == READ_RESULT["name"] and READ_RESULT in self.added:
+            return read_result(as_object(arguments), self._surface.policy.results)
+        return None
+
+    def authorize(self, name: str, arguments: Any) -> NativeCall | None:
+        """Return the call to send, None for one that is the server's to refuse, or raise."""
+        exposed = self._natives.get(name)
+        if not self._guarded and not (exposed and isinstance(arguments, dict | None)):
+            return None
+        if exposed is None:
+            # A lenient server could take an unlisted name for that of a denied tool.
+            tool = self._tools.get(name)
+            message = f"No tool named {name[:200]!r} is available."
+            raise Refusal("denied" if tool else "unknown", message, tool)
+        invocation = Invocation(exposed, as_object(arguments))
+        return self._surface.authorize(invocation, server_validates=True)
+
+    def shape(self, call: NativeCall, result: Json) -> Shaped:
+        return shape_result(
+            result,
+            self._setting(call.tool),
+            tool=call.tool.definition,
+            arguments=call.arguments,
+            display=self._display,
+        )
+
+    def _setting(self, tool: Tool) -> ResultsSetting:
+        return self._surface.mode.results_setting(tool)
+
+
+def _tool(server: str, definition: Any) -> Tool | None:
+    """Return the tool to decide on. A client may accept one that is malformed, so it counts."""
+    if not (name := name_in(definition)):
+        return None
+    if definition_error(tool := Tool(server, definition)):
+        return Tool(server, {"name": name, "inputSchema": {}, "annotations": tool.annotations})
+    return tool
+
+
+def _keeping_names(policy: Policy, *, clips: bool) -> Policy:
+    """Return the policy without what would rename a tool, or hide one behind a search."""
+
+    def possible(setting: Any) -> Any:
+        return "compact" if isinstance(setting, int) and not clips else setting
+
+    overrides = {
+        key: replace(override, name=None, results=possible(override.results))
+        for key, override in policy.tools.items()
+    }
+    return replace(
+        policy.without_tiers(),
+        mode="static",
+        apps=True,
+        results=possible(policy.results),
+        tools=overrides,
+        merge={},
+        split={},
+    )
