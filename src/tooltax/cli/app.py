@@ -21,6 +21,7 @@ COMMANDS = {
         "search": "Find the tools that fit a request.",
         "recall": "Score how well labelled requests find their tools.",
         "plan": "Write a policy that fits the tools and their usage.",
+        "wrap": "Make one server's definitions and results smaller, in place.",
         "serve": "Serve many servers behind a few hundred tokens.",
         "install": "Put the gateway in front of a client's servers.",
         "uninstall": "Take the gateway out of a client again.",

@@ -1,3 +1,4 @@
+from .bridge import bridge_to as bridge_to
 from .client import connect as connect, list_servers as list_servers, new_loop as new_loop
 from .connection import Connection as Connection
 from .errors import (
@@ -12,7 +13,12 @@ from .framing import (
     edges as edges,
     message_id as message_id,
 )
-from .limits import DEFAULT_TIMEOUT as DEFAULT_TIMEOUT, TOO_LARGE as TOO_LARGE
+from .limits import (
+    DEFAULT_TIMEOUT as DEFAULT_TIMEOUT,
+    MAX_MESSAGE_BYTES as MAX_MESSAGE_BYTES,
+    MAX_PAGES as MAX_PAGES,
+    TOO_LARGE as TOO_LARGE,
+)
 from .messages import from_line as from_line, to_line as to_line
 from .oauth import (
     SECRET_VARIABLE as SECRET_VARIABLE,
@@ -21,6 +27,7 @@ from .oauth import (
     login as login,
     logout as logout,
 )
+from .orphans import end_families as end_families
 from .sdk import require_sdk as require_sdk
 from .sdk.provisional import (
     CallNext as CallNext,

@@ -31,7 +31,7 @@ class Channel:
     _dispatcher: Dispatcher
 
     def __init__(self, transport: Transport) -> None:
-        _silence_sdk_logs()
+        silence_sdk_logs()
         self.transport = transport
         self.hooks = transport.hooks
         self.failure: ConnectError | None = None
@@ -157,7 +157,7 @@ class Channel:
 
 
 @cache
-def _silence_sdk_logs() -> None:
+def silence_sdk_logs() -> None:
     """Keep logging from printing the SDK's unredacted tracebacks where no handler is set up."""
     for name in ("mcp.client", "mcp.shared", "mcp.os"):
         logging.getLogger(name).addHandler(logging.NullHandler())

@@ -15,6 +15,7 @@ from tooltax._util.text import compact_json
 from tooltax.catalog import Json, Remote, Server, ServerSpec, Tool
 from tooltax.connect.channel import LISTS, Channel
 from tooltax.connect.errors import SERVER_BUG, BadList, ConnectError, ConnectionLost, RpcError
+from tooltax.connect.headers import modern_headers
 from tooltax.connect.limits import DEFAULT_TIMEOUT, MAX_ITEMS, MAX_MESSAGE_BYTES, MAX_PAGES
 from tooltax.connect.negotiate import (
     HandshakeResult,
@@ -187,15 +188,9 @@ class Connection:
     def _options(self, method: str, params: Json) -> CallOptions:
         if not self._over_http:
             return {}
-        headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: self._version}
         if self.modern:
-            headers[inbound.MCP_METHOD_HEADER] = method
-            name = params.get(inbound.NAME_BEARING_METHODS.get(method, ""))
-            if isinstance(name, str):
-                headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
-                if method == "tools/call" and (marks := self._mirrored.get(name)):
-                    headers |= inbound.mcp_param_headers(marks, params.get("arguments") or {})
-        return {"headers": headers}
+            return {"headers": modern_headers(self._version, method, params, self._mirrored)}
+        return {"headers": {inbound.MCP_PROTOCOL_VERSION_HEADER: self._version}}
 
 
 @asynccontextmanager

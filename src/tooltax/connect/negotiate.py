@@ -40,7 +40,7 @@ from tooltax.schema import list_at
 _CLIENT = {"name": "tooltax", "version": installed_version("tooltax")}
 _SECONDS_BEFORE_INITIALIZE = 2.0
 # The statuses after which the specification has a client try the older transport.
-_MAY_BE_SSE = (400, 404, 405)
+MAY_BE_SSE = (400, 404, 405)
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Negotiator:
                 HttpTransport(remote, self._redactor, self._hooks, sse=False), _modern_first
             )
         except (HttpRefusal, RpcError) as error:
-            other_status = isinstance(error, HttpRefusal) and error.status not in _MAY_BE_SSE
+            other_status = isinstance(error, HttpRefusal) and error.status not in MAY_BE_SSE
             if remote.transport == "http" or other_status:
                 raise
             first_failure = error

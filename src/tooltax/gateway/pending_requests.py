@@ -12,9 +12,10 @@ from mcp.shared.exceptions import MCPError
 
 from tooltax.catalog import Json, digest
 from tooltax.connect import Context, RpcError
-from tooltax.gateway.session import ELICIT, ClientCaller, ClientSession, Work
+from tooltax.gateway.session import ClientCaller, ClientSession, Work
 from tooltax.runtime import ROUND_FIELDS
 from tooltax.schema import list_at
+from tooltax.surface import ELICIT
 
 _PREFIX = "tooltax:"
 _RELAYED = f"{_PREFIX}>"  # Before the state of a server that is itself a gateway.

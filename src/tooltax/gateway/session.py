@@ -12,17 +12,16 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.message import ServerMessageMetadata
 from pydantic import RootModel, ValidationError
 
-from tooltax._util.text import compact_json, one_line, printable
+from tooltax._util.text import compact_json
 from tooltax.catalog import Json, Tool
 from tooltax.connect import LOG_LEVELS, Context, RpcError
 from tooltax.gateway.protocol_versions import question_for_legacy
 from tooltax.results import Display
 from tooltax.runtime import Caller
+from tooltax.surface import ELICIT, confirmation_question, is_confirmed, shows_forms
 
 SESSIONLESS = "sessionless"
 """The conversation of every caller over HTTP that has no session."""
-
-ELICIT = "elicitation/create"
 
 _CAPABILITY_FOR = {
     ELICIT: "elicitation",
@@ -37,15 +36,8 @@ _OWN_META = {
     "progressToken",
 }
 _TASKS = "io.modelcontextprotocol/tasks"
-_LONGEST_VALUE = 1_000
 _MAX_UNSENT_BYTES = 32 * 2**20
 _BYTES_FOR_A_TASK = 4_096
-# Codex, for one, can accept a form without fields on its own.
-_CONFIRM_FORM = {
-    "type": "object",
-    "properties": {"confirm": {"type": "boolean", "title": "Make this call", "default": True}},
-    "required": ["confirm"],
-}
 
 Work = Callable[[Caller], Coroutine[Any, Any, Json]]
 
@@ -78,7 +70,7 @@ class ClientSession:
             return "tools" in declared or not params.get("tools")
         if params.get("mode") == "url":
             return "url" in declared
-        return "form" in declared or "url" not in declared
+        return shows_forms(self.capabilities)
 
 
 def relayed_capabilities(declared: Json) -> Json:
@@ -141,14 +133,10 @@ class ClientCaller(Caller):
             return result
 
     async def confirm(self, tool: Tool, arguments: Json) -> bool | None:
-        question = {"message": _confirmation(tool, arguments), "requestedSchema": _CONFIRM_FORM}
         try:
-            answer = await self.ask(ELICIT, question)
+            return is_confirmed(await self.ask(ELICIT, confirmation_question(tool, arguments)))
         except RpcError:
             return None
-        filled = answer.get("content")
-        unticked = isinstance(filled, dict) and filled.get("confirm", True) is not True
-        return answer.get("action") == "accept" and not unticked
 
     async def ask(self, method: str, params: Json) -> Json:
         if not self._session.can_answer(method, params):
@@ -189,14 +177,3 @@ class ClientCaller(Caller):
                 await send()
         finally:
             self._unsent_bytes -= size + _BYTES_FOR_A_TASK
-
-
-def _confirmation(tool: Tool, arguments: Json) -> str:
-    """Word the question, with a line for each argument so that a long one hides no other."""
-    lines = [f"Allow this call to {one_line(tool.name, 200)} on {one_line(tool.server, 200)}?"]
-    for name, value in arguments.items():
-        text = compact_json(value)
-        if (more := len(text) - _LONGEST_VALUE) > 0:
-            text = f"{text[:_LONGEST_VALUE]}… ({more:,} more characters)"
-        lines.append(f"{one_line(name, 200)}: {text}")
-    return printable("\n".join(lines))

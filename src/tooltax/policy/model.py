@@ -130,6 +130,13 @@ class Policy:
         return [self.results, *(setting for setting in own if setting is not None)]
 
     @property
+    def has_guards(self) -> bool:
+        """Whether it can keep a call from being sent as it is written."""
+        limits = any(override.fixed or override.tighten for override in self.tools.values())
+        lists = self.allow is not None or bool(self.deny or self.confirm)
+        return self.access == "read-only" or lists or limits
+
+    @property
     def shapes_results(self) -> bool:
         return any(setting != "raw" for setting in self.results_settings)
 

@@ -14,7 +14,7 @@ from tooltax._util.jsonl import parse_record, read_lines
 from tooltax.catalog import ToolCall
 from tooltax.clients import CLIENTS, Machine
 from tooltax.errors import TooltaxError
-from tooltax.sessions.log import LogReader, log_folder, logged_call
+from tooltax.sessions.log import LogReader, is_measurement, log_folder, logged_call
 from tooltax.sessions.transcripts import TRANSCRIPTS, Transcript
 
 GATEWAY = "gateway"
@@ -109,7 +109,7 @@ def _origin_of(path: Path, must_open: bool) -> str | None:
     try:
         lines = islice(read_lines(path, foreign=True), _LINES_TO_RECOGNISE)
         for record in filter(None, map(parse_record, lines)):
-            if logged_call(record):
+            if logged_call(record) or is_measurement(record):
                 return GATEWAY
             for transcript in TRANSCRIPTS:
                 if transcript.recognises(record):

@@ -18,9 +18,12 @@ from typing import Any, cast
 from tooltax._util.folders import data_folder
 from tooltax._util.jsonl import Journal, read_journal
 from tooltax.catalog import Outcome, ToolCall
+from tooltax.errors import TooltaxError
 
 KEEP_DAYS = 90
 
+_DAYS_IN_USE = 30
+_FILES_IN_USE = 300
 _LAST_TIME = 2**35  # In the year 3058: anything later is damage, and no date can be made of it.
 
 
@@ -31,12 +34,13 @@ def log_folder() -> Path:
 class UsageLog:
     """This process's own file in `log_folder()`."""
 
-    def __init__(self, *, client: str = "", server: str = "") -> None:
-        started = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+    def __init__(self, *, client: str = "", server: str = "", session: str = "") -> None:
+        """Processes that name the same `session`, as a hook's do, share a file for the day."""
+        started = time.strftime("%Y%m%d" if session else "%Y%m%dT%H%M%SZ", time.gmtime())
         self._labels = {"client": client, "server": server} if server else {}
         # Containers that share a folder can share a process id too.
-        name = f"{started}-{os.urandom(4).hex()}{_suffix(server)}"
-        self._journal = Journal(log_folder() / name)
+        name = f"{started}-{_tag(client + session) if session else os.urandom(4).hex()}"
+        self._journal = Journal(log_folder() / (name + _suffix(server)))
 
     def write(
         self, key: str, outcome: str, searched: bool, result_tokens: int = 0, raw_tokens: int = 0
@@ -102,6 +106,18 @@ def logged_call(record: dict[str, Any]) -> ToolCall | None:
     )
 
 
+def used_tools(server: str) -> set[str]:
+    """Return the names of the server's tools that have lately run. A damaged log shows none."""
+    prefix, oldest = f"{server}__", time.time() - _DAYS_IN_USE * 86_400
+    used: set[str] = set()
+    own = [path for path in log_files() if "".join(path.suffixes) in (_suffix(server), ".jsonl")]
+    for path in own[-_FILES_IN_USE:]:
+        with suppress(TooltaxError):
+            ran = (call for call in LogReader([path]) if call.outcome in ("ok", "error"))
+            used.update(call.name for call in ran if call.time > oldest)
+    return {key.removeprefix(prefix) for key in used if key.startswith(prefix)}
+
+
 def prune_logs() -> None:
     """Delete the files that were last written more than `KEEP_DAYS` ago."""
     oldest = time.time() - KEEP_DAYS * 86_400
@@ -118,4 +134,8 @@ def log_files() -> list[Path]:
 
 def _suffix(server: str) -> str:
     """Mark a wrapped server's files, so that its start need not open those of the others."""
-    return f".{zlib.crc32(server.encode(errors='replace')):08x}.jsonl" if server else ".jsonl"
+    return f".{_tag(server)}.jsonl" if server else ".jsonl"
+
+
+def _tag(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"

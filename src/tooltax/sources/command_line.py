@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import PureWindowsPath
+from typing import Literal
 from urllib.parse import urlsplit
 
 from tooltax.catalog import Command, Remote, ServerSpec
@@ -48,7 +49,9 @@ def example_spec(source: str) -> ServerSpec:
     return ServerSpec(name, Command(sys.executable, ("-m", "tooltax.examples", name), env))
 
 
-def url_spec(url: str, header_lines: Sequence[str]) -> ServerSpec:
+def url_spec(
+    url: str, header_lines: Sequence[str], transport: Literal["auto", "http", "sse"] = "auto"
+) -> ServerSpec:
     labels = host_of(url).split(".")
     if labels[-1].isdigit() or ":" in labels[0]:
         name = "localhost" if labels[0] in ("127", "::1") else "remote"
@@ -56,7 +59,7 @@ def url_spec(url: str, header_lines: Sequence[str]) -> ServerSpec:
         # The registered name: a subdomain, like a path, may be a secret.
         owners = [label for label in labels[:-1] if label not in ("co", "com", "org", "ac")]
         name = (owners or labels)[-1]
-    return ServerSpec(name, Remote(url, dict(map(_header, header_lines))))
+    return ServerSpec(name, Remote(url, dict(map(_header, header_lines)), transport))
 
 
 def host_of(url: str) -> str:

@@ -9,7 +9,15 @@ from .calls import (
     Request as Request,
     ResultRead as ResultRead,
     Search as Search,
+    as_object as as_object,
     parse_arguments as parse_arguments,
+)
+from .confirmation import (
+    ELICIT as ELICIT,
+    confirmation_question as confirmation_question,
+    is_confirmed as is_confirmed,
+    shows_forms as shows_forms,
+    why_unconfirmed as why_unconfirmed,
 )
 from .definitions import Target as Target, present as present
 from .exposed_tool import ACTION as ACTION
@@ -31,6 +39,7 @@ from .slimming import (
     dedent as dedent,
     has_null_default as has_null_default,
     idle_bounds as idle_bounds,
+    slim as slim,
     unreachable_definitions as unreachable_definitions,
     without_dialect as without_dialect,
     without_repeated_titles as without_repeated_titles,

@@ -21,7 +21,7 @@ if sys.platform == "win32":
     class _Server:
         """A process in our own job object, which ends all its members when we end."""
 
-        def __init__(self, command: Sequence[str]) -> None:
+        def __init__(self, command: Sequence[str], env: dict[str, str]) -> None:
             import win32api
             import win32job
 
@@ -34,7 +34,7 @@ if sys.platform == "win32":
             limits["BasicLimitInformation"]["LimitFlags"] |= flag
             win32job.SetInformationJobObject(self._job, kind, limits)
             win32job.AssignProcessToJobObject(self._job, win32api.GetCurrentProcess())
-            program, args, env = windows_start(command[0], command[1:], os.environ, None)
+            program, args, env = windows_start(command[0], command[1:], env, None)
             self.process, self.input, self.output = _start([program, *args], env)
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # The console sends it to both.
 
@@ -58,8 +58,8 @@ else:
     class _Server:
         """A process with a group of its own, and a watchdog that ends it if we are killed."""
 
-        def __init__(self, command: Sequence[str]) -> None:
-            self.process, self.input, self.output = _start(command, _environment())
+        def __init__(self, command: Sequence[str], env: dict[str, str]) -> None:
+            self.process, self.input, self.output = _start(command, _as_given(env))
             group = str(self.process.pid)
             self._watchdog = subprocess.Popen(
                 ["/bin/sh", "-c", _WATCHDOG, group, sys.executable, "-Pc", _END_FAMILY, group],
@@ -95,19 +95,18 @@ else:
             with suppress(OSError):
                 self._watchdog.stdin.write(lines)
 
-    def _environment() -> dict[str, str]:
+    def _as_given(env: dict[str, str]) -> dict[str, str]:
         """Return the environment that we were given, without the locale that Python may add."""
-        env = dict(os.environ)
         with suppress(OSError):
             if b"\0LC_CTYPE=" not in b"\0" + Path("/proc/self/environ").read_bytes():
-                env.pop("LC_CTYPE", None)
+                return {name: env[name] for name in env if name != "LC_CTYPE"}
         return env
 
 
-def wrap_command(command: Sequence[str], settings: Settings) -> NoReturn:
+def wrap_command(command: Sequence[str], env: dict[str, str], settings: Settings) -> NoReturn:
     """Run the server behind a relay on standard input and output, and end as it does."""
     try:
-        server = _Server(command)
+        server = _Server(command, env)
     except OSError as error:
         cause = error.strerror or "No such file or directory"
         print(f"error: {one_line(command[0], 200)} cannot be started: {cause}.", file=sys.stderr)
@@ -129,8 +128,8 @@ def wrap_command(command: Sequence[str], settings: Settings) -> NoReturn:
 
 def _start(
     command: Sequence[str], env: dict[str, str]
-) -> tuple["subprocess.Popen[bytes]", IO[bytes], int]:
-    """Return the process, its input, and the descriptor of its output."""
+) -> tuple["subprocess.Popen[bytes]", IO[bytes], IO[bytes]]:
+    """Return the process, its unbuffered input, and its output."""
     output, servers_end = os.pipe()
     process = subprocess.Popen(
         command,
@@ -142,4 +141,4 @@ def _start(
     )
     os.close(servers_end)
     assert process.stdin
-    return process, process.stdin, output
+    return process, process.stdin, open(output, "rb", 2**16)

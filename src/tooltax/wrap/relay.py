@@ -99,7 +99,9 @@ class Relay:
         sent = [
             forwarded
             for item in items
-            for forwarded in (self._from_client(item, replies) if isinstance(item, dict) else [item])
+            for forwarded in (
+                self._from_client(item, replies) if isinstance(item, dict) else [item]
+            )
         ]
         if not strict and _same(sent, items):
             self._to_server(line)

@@ -20,12 +20,16 @@ class Settings(NamedTuple):
 
 
 def read_policy(path: Path | None, lines: Sequence[str] = ()) -> "Policy":
-    """Read a policy from lines of TOML and a file. Access is read-write unless they say."""
+    """Read a policy, whose keys the lines of TOML replace. Access is read-write unless set."""
     from tooltax._util.reading import parse_toml, read_text
     from tooltax._util.text import unix_newlines
     from tooltax.policy import Policy
 
-    origin = " and ".join(filter(None, ["--set" if lines else "", str(path or "")]))
-    text = unix_newlines("\n".join([*lines, read_text(path) if path else ""]))
-    policy = Policy.parse(text, origin)
-    return policy if "access" in parse_toml(text, origin) else replace(policy, access="read-write")
+    policy = Policy(access="read-write")
+    for text, origin in ((read_text(path) if path else "", str(path)), ("\n".join(lines), "--set")):
+        if text:
+            read = Policy.parse(text, origin)
+            keys = parse_toml(unix_newlines(text), origin).keys() - {"format"}
+            given = {key: getattr(read, key) for key in keys}
+            policy = replace(policy, **given | {"tools": {**policy.tools, **read.tools}})
+    return policy

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from tooltax import results, surface
 from tooltax._util.text import compact_json
-from tooltax.sessions import UsageLog
+from tooltax.sessions import UsageLog, used_tools
 from tooltax.wrap.consent import Rounds
 from tooltax.wrap.listing import name_in, slimmed
 from tooltax.wrap.messages import Json, id_of, introduction, is_modern, object_at, params_of
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     from tooltax.catalog import Outcome
     from tooltax.surface import NativeCall
+    from tooltax.wrap.brief import Brief
     from tooltax.wrap.tools import Tools
 
 _MOST_TASKS = 1_000
@@ -35,6 +36,8 @@ class Call:
     request: Json
     name: str
     native: "NativeCall | None" = None
+    checked: bool = True
+    """Whether the model had the tool's whole definition."""
     question: Json | None = None
     result: Json | None = None
 
@@ -45,7 +48,7 @@ def passing_on_errors() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        _warn(f"A message was passed on unchanged, after an unexpected {type(error).__name__}.")
+        warn(f"A message was passed on unchanged, after an unexpected {type(error).__name__}.")
 
 
 class Steps:
@@ -63,6 +66,11 @@ class Steps:
         self._log = UsageLog(client=settings.client, server=settings.name)
         self._unwritten: deque[Callable[[], None]] = deque()
         self._list_tokens = (0, 0)
+        self._brief: Brief | None = None
+        if settings.policy and settings.policy.mode == "brief":
+            from tooltax.wrap import brief
+
+            self._brief = brief.Brief(used_tools(settings.name))
 
     def meet(self, request: Json) -> None:
         self._client = introduction(request) or self._client
@@ -75,11 +83,12 @@ class Steps:
         with passing_on_errors():
             from tooltax.wrap.tools import Tools
 
-            self._tools = Tools(self._settings.name, definitions, policy, self._display())
+            name, display = self._settings.name, self._display()
+            self._tools = Tools(name, definitions, policy, display, self._brief)
             for notice in self._tools.notices:
                 if notice not in self._notices:
                     self._notices.add(notice)
-                    _warn(notice)
+                    warn(notice)
 
     def may_be_new(self, request: Json) -> bool:
         return not (self._tools and self._tools.knows(name_in(params_of(request))))
@@ -111,13 +120,20 @@ class Steps:
     def _authorize(self, call: Call, tools: "Tools") -> None:
         params = params_of(call.request)
         arguments = params.get("arguments")
-        call.result = tools.answer(call.name, arguments)
-        if call.result:
-            self._unwritten.append(partial(self._record_meta_tool, call.name, call.result))
+        if answer := tools.answer(call.name, arguments):
+            self._answer(call, call.name, answer)
             return
-        if not (native := tools.authorize(call.name, arguments)):
+        own = arguments
+        if self._brief and (isinstance(own, dict) or self._brief.shortens(call.name)):
+            own, call.checked = self._brief.take_code(call.name, surface.as_object(own))
+        if not (native := tools.authorize(call.name, own)):
             return
         call.native = native
+        if self._brief and not (call.checked or native.decision.read_only):
+            self._answer(
+                call, "unchecked", surface.unchecked_result(self._brief.definition(call.name))
+            )
+            return
         if native.decision.verdict == "confirm":
             params = self._confirm(call, native)
         if native.arguments is not arguments and (native.arguments or arguments):
@@ -173,8 +189,15 @@ class Steps:
             self._unwritten.append(partial(self._record_raw, call, outcome, result))
             return reply
         shaped = self._tools.shape(native, result)
-        self.record(call, outcome, shaped.tokens_after, shaped.tokens_before)
-        return reply if shaped.result is result else reply | {"result": shaped.result}
+        tokens, shown = shaped.tokens_after, reply
+        if shaped.result is not result:
+            shown = reply | {"result": shaped.result}
+        if self._brief:
+            plain = shown
+            shown = self._brief.annotate(call.name, plain, self._display(), checked=call.checked)
+            tokens += _tokens_of([self._brief.definition(call.name)]) if shown is not plain else 0
+        self.record(call, outcome, tokens, shaped.tokens_before)
+        return shown
 
     def record(self, call: Call, outcome: "Outcome", tokens: int = 0, raw_tokens: int = 0) -> None:
         # The name of no known tool is the model's own text, which the log must not hold.
@@ -190,13 +213,17 @@ class Steps:
             with suppress(Exception):
                 self._unwritten.popleft()()
 
+    def _answer(self, call: Call, cause: str, result: Json) -> None:
+        call.result = result
+        self._unwritten.append(lambda: self._log.write_overhead(cause, self._tokens_in(result)))
+
     def _refuse(self, call: Call, outcome: "Outcome", why: str) -> None:
         call.result = {"content": [{"type": "text", "text": why}], "isError": True}
         self.record(call, outcome)
 
     def _display(self) -> "results.Display":
         policy, display = self._settings.policy, self._settings.display
-        if display is None and policy and policy.shapes_results:
+        if display is None and policy and (policy.shapes_results or self._brief):
             from tooltax.clients import display_of
 
             return display_of(self._client.get("clientInfo"))
@@ -208,9 +235,6 @@ class Steps:
     def _record_raw(self, call: Call, outcome: "Outcome", result: Json) -> None:
         tokens = self._tokens_in(result)
         self.record(call, outcome, tokens, tokens)
-
-    def _record_meta_tool(self, name: str, result: Json) -> None:
-        self._log.write_overhead(name, self._tokens_in(result))
 
     def _record_page(self, page: list[Any], shown: list[Any], first: bool) -> None:
         tokens, raw_tokens = (0, 0) if first else self._list_tokens
@@ -225,6 +249,6 @@ def _tokens_of(definitions: list[Any]) -> int:
     return results.estimate_tokens(compact_json(parts)) if parts else 0
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     with suppress(OSError, ValueError):
         print(f"tooltax: {message}", file=sys.stderr)

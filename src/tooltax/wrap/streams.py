@@ -12,12 +12,14 @@ from contextlib import suppress
 from io import FileIO
 from typing import IO
 
+from tooltax.sessions import prune_logs
 from tooltax.wrap.relay import Relay
 from tooltax.wrap.settings import Settings
 
 _BUFFER = 2**16
 _SECONDS_FOR_HELD_CALLS = 30.0
 _SECONDS_OF_SILENCE = 0.2
+_SECONDS_BEFORE_PRUNING = 30.0
 
 
 class Outlet:
@@ -45,10 +47,14 @@ class Outlet:
 
 
 class Streams:
-    """Joins this process's standard input and output to a server's unbuffered ones."""
+    """Joins this process's standard input and output to a server's."""
 
     def __init__(
-        self, settings: Settings, to_server: IO[bytes], from_server: int, end: Callable[[], None]
+        self,
+        settings: Settings,
+        to_server: IO[bytes],
+        from_server: IO[bytes],
+        end: Callable[[], None],
     ) -> None:
         self._client = Outlet(_claim_output())
         self._server = Outlet(to_server)
@@ -58,6 +64,9 @@ class Streams:
         self._busy = False
         self._output = threading.Thread(target=self._relay_server, args=[from_server], daemon=True)
         self._output.start()
+        pruning = threading.Timer(_SECONDS_BEFORE_PRUNING, prune_logs)
+        pruning.daemon = True
+        pruning.start()
         threading.Thread(target=self._relay_client, daemon=True).start()
 
     def drain(self) -> None:
@@ -80,9 +89,9 @@ class Streams:
         self._client.flush()
         self._end_input()
 
-    def _relay_server(self, descriptor: int) -> None:
+    def _relay_server(self, lines: IO[bytes]) -> None:
         # Closing it tells the server that nobody reads any more.
-        with suppress(OSError), open(descriptor, "rb", _BUFFER) as lines:
+        with suppress(OSError), lines:
             for line in lines:
                 self._busy = True
                 self._relay.from_server(line)

@@ -6,25 +6,58 @@ from typing import Any
 from tooltax.catalog import Catalog, Json, Server, Tool, definition_error
 from tooltax.policy import Policy
 from tooltax.results import READ_RESULT, Display, ResultsSetting, Shaped, read_result, shape_result
-from tooltax.surface import Invocation, NativeCall, Refusal, Surface, Target, as_object
+from tooltax.surface import (
+    DESCRIBE_TOOL,
+    Invocation,
+    NativeCall,
+    Refusal,
+    Surface,
+    Target,
+    app_only,
+    as_object,
+)
+from tooltax.wrap.brief import Brief
 from tooltax.wrap.listing import name_in, slimmed
 
 
 class Tools:
     """Says how the tools of one list are shown, what a call means, and what its result becomes."""
 
-    def __init__(self, name: str, definitions: list[Any], policy: Policy, display: Display) -> None:
+    def __init__(
+        self,
+        name: str,
+        definitions: list[Any],
+        policy: Policy,
+        display: Display,
+        brief: Brief | None,
+    ) -> None:
         tools = tuple(filter(None, (_tool(name, definition) for definition in definitions)))
         self._tools = {tool.name: tool for tool in reversed(tools)}
         self._guarded = policy.has_guards
         self._display = display
+        self._brief = brief
         policy = _keeping_names(policy, clips=READ_RESULT["name"] not in self._tools)
         self._surface = Surface(Catalog((Server(name, tools),)), policy, Target(display=display))
         self._natives = self._surface.lookup.views[name].natives
         self.added: list[Json] = []
         """The definitions of the meta-tools."""
+        if brief:
+            self._shorten(brief, tools)
         if policy.clips_results and display.shows != "script":
             self.added.append(READ_RESULT)
+
+    def _shorten(self, brief: Brief, tools: tuple[Tool, ...]) -> None:
+        offered = {name: exposed for name, exposed in self._natives.items() if exposed.allowed}
+        whole = {exposed.tool.name for exposed in self._surface.mode.eager.values()}
+        # A server's own page calls these, and cannot give the code.
+        whole |= {name for name, exposed in offered.items() if app_only(exposed.tool)}
+        if DESCRIBE_TOOL["name"] in self._tools:
+            whole = set(offered)
+        definitions = [offered[tool.name].tool.definition for tool in tools if tool.name in offered]
+        reads = {name: exposed.read_only for name, exposed in offered.items()}
+        brief.choose(list(map(slimmed, definitions)), whole, reads)
+        if brief.short:
+            self.added.append(DESCRIBE_TOOL)
 
     @property
     def notices(self) -> list[str]:
@@ -48,12 +81,15 @@ class Tools:
         }
         if not self._display.keeps_output_schemas and self._setting(native) != "raw":
             shown.pop("outputSchema", None)
-        return slimmed(shown)
+        shown = slimmed(shown)
+        return self._brief.shown(native.name, shown) if self._brief else shown
 
     def answer(self, name: str, arguments: Any) -> Json | None:
         """Return the result of a meta-tool, or None for another tool. May raise `Refusal`."""
         if name == READ_RESULT["name"] and READ_RESULT in self.added:
             return read_result(as_object(arguments), self._surface.policy.results)
+        if self._brief and name == DESCRIBE_TOOL["name"] and name not in self._tools:
+            return self._brief.describe(as_object(arguments).get("name"))
         return None
 
     def authorize(self, name: str, arguments: Any) -> NativeCall | None:
@@ -102,8 +138,10 @@ def _keeping_names(policy: Policy, *, clips: bool) -> Policy:
         for key, override in policy.tools.items()
     }
     return replace(
-        policy.without_tiers(),
+        policy,
         mode="static",
+        listed=(),
+        by_name=(),
         apps=True,
         results=possible(policy.results),
         tools=overrides,

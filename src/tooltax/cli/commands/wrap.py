@@ -70,6 +70,8 @@ if TYPE_CHECKING:
 @click.option(
     "--transport", type=click.Choice(["http", "sse"]), help="The URL's transport [either]."
 )
+@click.option("--home", metavar="FOLDER", help="TOOLTAX_HOME for wrap itself, not for the server.")
+@click.option("--was", multiple=True, hidden=True, expose_value=False)  # A note for `uninstall`.
 @click.pass_obj
 def command(
     words: tuple[str, ...],
@@ -80,6 +82,7 @@ def command(
     header_variables: tuple[str, ...],
     url_env: str | None,
     transport: Literal["http", "sse"] | None,
+    home: str | None,
     **policy_options: Any,
 ) -> None:
     """Stand in for one MCP server, and make its definitions and results smaller.
@@ -95,9 +98,14 @@ def command(
     from tooltax import sources, wrap
 
     if sum(map(bool, (words, url, url_env))) != 1 or (url and not sources.is_url(url)):
-        raise TooltaxError("Name one server, as in `tooltax wrap -- COMMAND` or `tooltax wrap URL`.")
+        raise TooltaxError(
+            "Name one server, as in `tooltax wrap -- COMMAND` or `tooltax wrap URL`."
+        )
     if words and (headers or header_variables or transport):
         raise TooltaxError("--header, --header-env and --transport need a URL.")
+    env = dict(os.environ)
+    if home:
+        os.environ["TOOLTAX_HOME"] = home
     settings = wrap.Settings(name or "", policy=_policy(**policy_options))
     if client:
         from tooltax.clients import client_profile
@@ -107,7 +115,9 @@ def command(
     if sys.stdin.isatty():
         print("Waiting for an MCP client on standard input. Ctrl-C ends this.", file=sys.stderr)
     if words:
-        wrap.wrap_command(words, settings._replace(name=name or sources.command_spec(words).name))
+        wrap.wrap_command(
+            words, env, settings._replace(name=name or sources.command_spec(words).name)
+        )
     spec = _remote(url or _variable(url_env or ""), headers, header_variables, transport)
     wrap.wrap_remote(spec, settings._replace(name=name or spec.name))
 

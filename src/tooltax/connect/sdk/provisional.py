@@ -14,9 +14,11 @@ from anyio.abc import Process
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.runner import serve_loop
+from mcp.shared._error_metadata import ErrorMetadata
 from mcp.shared.dispatcher import CallOptions
 from mcp.shared.exceptions import MCPError
 from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
+from mcp.shared.message import SessionMessage
 from mcp_types import CONNECTION_CLOSED, PARSE_ERROR, ErrorData, JSONRPCError, RequestId
 
 from tooltax.catalog import Json
@@ -63,7 +65,14 @@ def unreadable_reply(request_id: RequestId) -> JSONRPCError:
     return JSONRPCError(jsonrpc="2.0", id=request_id, error=error)
 
 
-def why_unreadable(error: MCPError) -> str | None:
+def failure_behind(item: SessionMessage) -> Exception | None:
+    """Return why a transport has put an error in place of a reply; None for a server's own."""
+    if not (isinstance(item.metadata, ErrorMetadata) and isinstance(item.message, JSONRPCError)):
+        return None
+    return item.metadata.cause or item.metadata.error_type.from_error_data(item.message.error)
+
+
+def why_unreadable(error: MCPError | ErrorData) -> str | None:
     """Explain an error that a transport has put in place of a reply; None for a server's own."""
     if error.code == PARSE_ERROR and error.message.startswith(_UNPARSED):
         # The SDK's own text quotes pieces of the reply that are too short to be redacted.

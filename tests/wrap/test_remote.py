@@ -1,0 +1,72 @@
+"""`wrap URL`, in front of a server on the official SDK."""
+
+import httpx2
+import pytest
+
+from tests.gateway.harness import Client, text, until
+from tests.servers import sdk_server
+from tests.support import TOOLTAX, run_tooltax
+
+
+@pytest.fixture(scope="module")
+def site():
+    with sdk_server() as (address, _):
+        httpx2.get(f"{address}/page", trust_env=False, timeout=60)
+        yield address
+
+
+def client_of(folder, *arguments, era="legacy"):
+    return Client([*TOOLTAX, "wrap", *arguments], folder, era)
+
+
+@pytest.mark.parametrize(
+    ("path", "era"), [("/mcp", "modern"), ("/mcp", "legacy"), ("/sse", "legacy")]
+)
+def test_a_conversation_passes(site, tmp_path, path, era):
+    with client_of(tmp_path, site + path, "--set", "deny = ['announce']", era=era) as client:
+        assert client.greeting["instructions"] == "Be kind."
+        assert text(client.call("locate", region="Zürich")) == "Zürich"
+        assert client.call("announce")["isError"]
+        assert "announce" not in str(client.request("tools/list"))
+        big = {"name": "repeat", "arguments": {"text": "abc", "times": 10**6}}
+        assert (
+            len(text(client.request("tools/call", **big, _meta={"progressToken": 1}))) == 3 * 10**6
+        )
+        label = {"label": path + era}
+        waiting = client.start(
+            "tools/call", name="wait", arguments=label, _meta={"progressToken": 2}
+        )
+        until(lambda: len(client.heard("progress")) == 2)
+        client.send(method="notifications/cancelled", params={"requestId": waiting})
+        assert text(client.call("until_cancelled", **label)) == "cancelled"
+        assert client.request("acme/unknown")["code"] == -32601
+    assert (client.process.returncode, client.stderr) == (0, "")
+
+
+def test_the_url_and_a_header_can_come_from_variables(site, tmp_path, monkeypatch):
+    monkeypatch.setenv("ADDRESS", f"{site}/keyed")
+    monkeypatch.setenv("BEARER", "Bearer open-sesame-1")
+    with client_of(
+        tmp_path, "--url-env", "ADDRESS", "--header-env", "Authorization=BEARER"
+    ) as client:
+        assert client.request("tools/list")["tools"]
+    done = run_tooltax("wrap", site, "--header-env", "Authorization=UNSET")
+    assert done.returncode == 2 and "UNSET is not set" in done.stderr
+
+
+def test_a_forgotten_session_is_renewed(site, tmp_path):
+    with client_of(tmp_path, f"{site}/forgetful/json") as client:
+        assert text(client.call("locate", region="a")) == "a"
+        httpx2.get(f"{site}/forget", trust_env=False)
+        calls = [client.start("tools/call", name="locate", arguments={"region": r}) for r in "bc"]
+        assert [text(client.reply(number)) for number in calls] == ["b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [("/private", "tooltax login"), ("/status/500", "HTTP 500"), ("/status/404", "HTTP 404")],
+)
+def test_a_failure_says_why_and_keeps_the_secret(site, tmp_path, path, cause):
+    with client_of(tmp_path, site + path, "--header", "X-Api-Key: k3y-of-mine") as client:
+        assert cause in client.greeting["message"]
+    assert cause in client.stderr and "k3y-of-mine" not in client.stderr + str(client.greeting)
