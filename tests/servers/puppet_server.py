@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 
 def say(data):
@@ -27,7 +28,7 @@ def sleeper(**options):
 
 if __name__ == "__main__":
     scope = {"say": say, "sleeper": sleeper, "os": os, "signal": signal, "sys": sys, "time": time}
-    with open(sys.argv[1], "wb", 0) as record:
+    with Path(sys.argv[1]).open("wb", 0) as record:
         for line in sys.stdin.buffer:
             record.write(line)
             if line.startswith(b"!"):

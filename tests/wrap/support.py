@@ -5,6 +5,7 @@ import json
 from tests.gateway.harness import envelope
 from tests.support import TOOLTAX, definition
 from tooltax.wrap import Settings, read_policy
+from tooltax.wrap.messages import params_of
 from tooltax.wrap.relay import Relay
 
 READS = {"readOnlyHint": True}
@@ -91,9 +92,9 @@ class Ends:
             self.at_server.append(line)
             return
         self.lists.append(asked)
-        number = int(asked["params"].get("cursor", 0))
+        number = {"1": 1, "2": 2}.get(str(params_of(asked).get("cursor")), 0)
         more = {"nextCursor": str(number + 1)} if self.pages[number + 1 :] else {}
-        page = reply(asked["id"], tools=self.pages[number], **more)
+        page = reply(asked.get("id"), tools=self.pages[number], **more)
         self.relay.from_server(json.dumps(page).encode() + b"\n")
 
 

@@ -49,6 +49,7 @@ def test_another_name_is_not_sent_either(name):
         b'[[{"id":1,"method":"tools/call","params":{"name":"drop"}}]]',
         b'"method": "tools/call", "params": {"name": "drop"},',
         b'{"method":"tools/call","params":{"name":"drop"},"n":%s}' % (b"1" * 5000),
+        b'[{"method":"tools/call","params":{"name":"drop"}},{"n":%s}]' % (b"[" * 900 + b"]" * 900),
     ],
 )
 def test_odd_json_does_not_carry_a_denied_call(line):

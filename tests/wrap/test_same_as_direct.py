@@ -139,7 +139,8 @@ def conversation(command, folder, era):
         meta = {"progressToken": "p"}
         results = [client.request("tools/call", name=name, _meta=meta) for name in names]
         results += [client.request(f"{kind}/list") for kind in ("prompts", "resources", "nothing")]
-    return names, client.greeting, results, client.asked, client.notifications
+    timeless = re.sub(r"added_\d+", "added", json.dumps(results))
+    return names, client.greeting, timeless, client.asked, client.notifications
 
 
 @pytest.mark.parametrize("era", ERAS)

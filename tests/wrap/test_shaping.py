@@ -125,7 +125,7 @@ def test_a_servers_own_tool_wins_over_a_meta_tool_also_on_a_later_page():
     ends = Ends(BRIEF, CLIP)
     ends.pages = [TOOLS, [definition("read_result"), definition("describe_tool")]]
     listed = ends.listed()
-    assert list(listed.values()) == list(Ends(tools=sum(ends.pages, [])).listed().values())
+    assert list(listed.values()) == list(Ends(tools=TOOLS + ends.pages[1]).listed().values())
     assert ends.run(call(1, "read_result"))[0] and ends.run(call(2, "describe_tool"))[0]
     compacted = text_of(ends.run(call(3, "write"), content=words(ROWS))[1])
     assert len(compacted) < len(ROWS) and "read_result" not in compacted

@@ -141,4 +141,4 @@ def _start(
     )
     os.close(servers_end)
     assert process.stdin
-    return process, process.stdin, open(output, "rb", 2**16)
+    return process, process.stdin, os.fdopen(output, "rb", 2**16)

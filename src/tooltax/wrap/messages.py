@@ -49,7 +49,7 @@ def parse(line: bytes) -> Json | list[Any] | None:
     return value if isinstance(value, (dict, list)) else None
 
 
-def to_line(value: Json | list[Any]) -> bytes:
+def to_line(value: Any) -> bytes:
     # Half a surrogate pair becomes the escape that it came as.
     return f"{_write(value)}\n".encode(errors="backslashreplace")
 

@@ -86,15 +86,21 @@ class Relay:
                 self._take_server_line(line, value)
 
     def _take_client_line(self, line: bytes, value: Json | list[Any] | None) -> None:
-        items = value if isinstance(value, list) else [value]
         # Servers differ in what they make of odd JSON, so a guarded one gets only what we wrote.
         strict = self._steps.guarded and messages.may_hold_call(line)
-        if strict and (value is None or any(map(messages.is_ambiguous, items))):
+        if not strict or (value is not None and not any(map(messages.is_ambiguous, _items(value)))):
+            with passing_on_errors():
+                self._route(line, value, rewrite=strict)
+                return
+        if strict:
             request_id = id_of(value) if isinstance(value, dict) else None
-            self._to_client(
-                to_line(messages.error_reply(request_id, messages.PARSE_ERROR, _UNREADABLE))
-            )
-            return
+            refusal = messages.error_reply(request_id, messages.PARSE_ERROR, _UNREADABLE)
+            self._to_client(to_line(refusal))
+        else:
+            self._to_server(line)
+
+    def _route(self, line: bytes, value: Json | list[Any] | None, *, rewrite: bool) -> None:
+        items = _items(value)
         replies: list[Json] = []
         sent = [
             forwarded
@@ -103,7 +109,7 @@ class Relay:
                 self._from_client(item, replies) if isinstance(item, dict) else [item]
             )
         ]
-        if not strict and _same(sent, items):
+        if not rewrite and _same(sent, items):
             self._to_server(line)
         elif sent:
             self._to_server(to_line(sent if isinstance(value, list) else sent[0]))
@@ -163,7 +169,7 @@ class Relay:
                 self._to_client(to_line({"jsonrpc": "2.0", "method": _CANCELLED, "params": params}))
 
     def _take_server_line(self, line: bytes, value: Json | list[Any] | None) -> None:
-        items = value if isinstance(value, list) else [value]
+        items = _items(value)
         if isinstance(value, dict) and "method" not in value and self._is_own(value.get("id")):
             self._take_own_page(value)
             return
@@ -253,9 +259,12 @@ def _parsed(line: bytes) -> Json | list[Any] | None:
     return parse(line) if len(line) <= MAX_MESSAGE_BYTES else None
 
 
+def _items(value: Json | list[Any] | None) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def _messages(value: Json | list[Any] | None) -> list[Json]:
-    items = value if isinstance(value, list) else [value]
-    return [item for item in items if isinstance(item, dict)]
+    return [item for item in _items(value) if isinstance(item, dict)]
 
 
 def _same(new: list[Any], old: list[Any]) -> bool:

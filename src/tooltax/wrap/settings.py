@@ -31,5 +31,6 @@ def read_policy(path: Path | None, lines: Sequence[str] = ()) -> "Policy":
             read = Policy.parse(text, origin)
             keys = parse_toml(unix_newlines(text), origin).keys() - {"format"}
             given = {key: getattr(read, key) for key in keys}
-            policy = replace(policy, **given | {"tools": {**policy.tools, **read.tools}})
+            given["tools"] = {**policy.tools, **read.tools}
+            policy = replace(policy, **given)
     return policy

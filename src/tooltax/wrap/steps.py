@@ -48,7 +48,7 @@ def passing_on_errors() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        warn(f"A message was passed on unchanged, after an unexpected {type(error).__name__}.")
+        warn(f"A message could not be processed: {type(error).__name__}.")
 
 
 class Steps:

@@ -9,7 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from io import FileIO
+from io import FileIO, RawIOBase
 from typing import IO
 
 from tooltax.sessions import prune_logs
@@ -25,7 +25,7 @@ _SECONDS_BEFORE_PRUNING = 30.0
 class Outlet:
     """Writes lines in the order in which they were put. `put` never waits, and `flush` may."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
+    def __init__(self, stream: IO[bytes] | RawIOBase) -> None:
         self._stream = stream
         self._lines: deque[bytes] = deque()
         self._writing = threading.Lock()
@@ -52,7 +52,7 @@ class Streams:
     def __init__(
         self,
         settings: Settings,
-        to_server: IO[bytes],
+        to_server: IO[bytes] | RawIOBase,
         from_server: IO[bytes],
         end: Callable[[], None],
     ) -> None:

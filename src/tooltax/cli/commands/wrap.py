@@ -75,6 +75,7 @@ if TYPE_CHECKING:
 @click.pass_obj
 def command(
     words: tuple[str, ...],
+    /,
     url: str | None,
     name: str | None,
     client: str | None,
