@@ -5,6 +5,7 @@ import io
 import json
 import shlex
 import sys
+from xml.etree import ElementTree
 
 import pytest
 from rich.cells import cell_len
@@ -12,6 +13,7 @@ from rich.cells import cell_len
 from tests.cost.test_live import KEY, server  # noqa: F401
 from tests.servers import scripted_command
 from tests.support import definition, run_tooltax, save_list
+from tooltax.report.formats import dollars
 
 READS = {"readOnlyHint": True}
 CLIENT_FILES = {
@@ -134,6 +136,61 @@ def test_clients_are_never_summed_and_one_that_defers_loads_little(tmp_path, hom
     planned = run_tooltax("plan", "--client", "cline", "--mode=progressive", "--dry-run").stdout
     for text in (planned, run_tooltax("audit", "--client", "cline").stdout):
         assert f" {cline['up_front_tokens']:,} tokens " in text.splitlines()[0]
+
+
+def test_each_client_gets_a_verdict_and_a_price_for_only_what_it_loads(tmp_path, home):
+    large = entry(tools=save_list(tmp_path / "large.json", tools(60)))
+    configure(home / CLIENT_FILES["claude-code"], large=large)
+    configure(home / CLIENT_FILES["cline"], large=large)
+    small = entry(tools=save_list(tmp_path / "small.json", tools(2)))
+    configure(home / ".cursor" / "mcp.json", small=small)
+    price = ("--price", "2,10,0.1,2.5")
+    clients = {client["name"]: client for client in audit(*price)["clients"]}
+
+    assert {name: client["command"] for name, client in clients.items()} == {
+        "claude-code": "tooltax profile --client claude-code",
+        "cline": "tooltax install cline",
+        "cursor": None,
+    }
+    cached = clients["cline"]["up_front_tokens"] * (2.5 + 19 * 0.1) * 1e-6
+    assert clients["cline"]["loaded_cost"]["cached"] == pytest.approx(cached)
+    claude = clients["claude-code"]
+    assert claude["loaded_cost"]["cached"] < claude["cost"]["cached"] / 2
+    screen = " ".join(run_tooltax("audit", *price).stdout.split())
+    for client in clients.values():
+        assert client["verdict"] in screen
+        assert dollars(client["loaded_cost"]["cached"]) in screen
+    assert "Method:" not in screen
+    assert "Method:" in run_tooltax("audit", "--client", "cline", "--verbose").stdout
+
+
+def test_the_money_line_sets_like_against_like(tmp_path):
+    listing = save_list(tmp_path / "a.json", tools(60))
+    cost = audit(listing)["cost"]
+    now, deferred = run_tooltax("audit", listing).stdout.splitlines()[2:4]
+
+    def pair(cached, uncached):
+        return f": {dollars(cost[cached])} cached, {dollars(cost[uncached])} uncached"
+
+    assert now.endswith(pair("cached", "uncached"))
+    assert deferred.endswith(pair("deferred_cached", "deferred"))
+
+
+def test_a_warning_is_never_followed_by_nothing_needs_doing(tmp_path):
+    screen = run_tooltax("audit", save_list(tmp_path / "a.json", [definition("get_a", "")])).stdout
+    assert "fix the warnings" in screen
+    assert "Nothing needs doing" not in screen
+
+
+def test_a_readme_line_and_a_badge_name_the_tools_tokens_and_model(tmp_path):
+    source = (save_list(tmp_path / "a.json", tools(3)), "--model", "<b>&")
+    tokens = f"about {audit(*source)['tokens']:,} tokens"
+    line = run_tooltax("audit", *source, "--format", "readme").stdout
+    run_tooltax("audit", *source, "--format", "badge", "-o", "tools.svg")
+    texts = ElementTree.parse("tools.svg").findall("{*}text")
+
+    assert line == f"3 tools, which add {tokens} to a request on \\<b\\>\\& (counted by tooltax).\n"
+    assert [text.text for text in texts] == ["3 tools", f"{tokens} on <b>&"]
 
 
 def test_gates_judge_the_servers_own_definitions_under_a_policy(tmp_path):

@@ -7,6 +7,13 @@ from .findings import (
     Severity as Severity,
 )
 from .measurement import ServerMeasure as ServerMeasure, ToolMeasure as ToolMeasure
+from .parameters import ParameterTokens as ParameterTokens
 from .rules import summary_of as summary_of
 from .run import Audit as Audit, audit as audit
+from .spending import (
+    Spending as Spending,
+    client_spending as client_spending,
+    spendings as spendings,
+)
 from .unused import Unused as Unused, find_unused as find_unused
+from .verdicts import Verdict as Verdict, verdict_on as verdict_on

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tooltax.analysis import FEW_TOKENS, FEW_TOOLS, ServerShape, ToolShape, server_shape, tool_shape
+from tooltax.audit.parameters import ParameterTokens, parameter_tokens
 from tooltax.catalog import Catalog, Server, Tool
 from tooltax.cost import Deferral, Meter, TaskCost, ToolTokens, characters
 from tooltax.sources import LoadedSources
@@ -65,6 +66,12 @@ class Measurement:
         return self.reading.catalog.partial
 
     @property
+    def sole_client(self) -> "ClientLoad | None":
+        """The client, if the sources are just one client's servers."""
+        only = len(self.clients) == 1 and len(self.clients[0].catalog) == len(self.request)
+        return self.clients[0] if only else None
+
+    @property
     def is_small(self) -> bool:
         return len(self.request) < FEW_TOOLS and self.tokens < FEW_TOKENS
 
@@ -75,6 +82,10 @@ class Measurement:
 
     def by_weight(self) -> list[ServerMeasure]:
         return sorted(self.servers, key=lambda measured: -measured.tokens.total)
+
+    def parameters(self, tools: Sequence[ToolMeasure]) -> list[list[ParameterTokens]]:
+        """Count the parameters of each of these tools. It is faster to ask for many at once."""
+        return parameter_tokens([measured.tool for measured in tools], self.meter)
 
     def heaviest_tools(self) -> list[ToolMeasure]:
         tools = (measured for server in self.servers for measured in server.tools)

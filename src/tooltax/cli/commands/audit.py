@@ -7,7 +7,7 @@ from tooltax.audit import Severity, audit
 from tooltax.cli import options
 from tooltax.cli.output import emit, fail_gate, notice
 from tooltax.cli.sources import TakesSources
-from tooltax.report.audit import render_audit
+from tooltax.report.audit import Detail, render_audit
 from tooltax.sources import SourceRequest
 
 
@@ -19,8 +19,9 @@ from tooltax.sources import SourceRequest
     metavar="NAME",
     help="Audit only this server, in full. Repeatable.",
 )
-@click.option("--tools", is_flag=True, help="Show every tool.")
+@click.option("--tools", is_flag=True, help="Show every tool, and its parameters' tokens.")
 @click.option("--findings", is_flag=True, help="Show every finding.")
+@click.option("--verbose", is_flag=True, help="Show the method and the caveats.")
 @options.model
 @options.calls
 @click.option(
@@ -66,12 +67,13 @@ from tooltax.sources import SourceRequest
 @click.option(
     "--write-baseline", type=options.PATH, metavar="FILE", help="Save today's findings as accepted."
 )
-@options.form("text", "json", "markdown", "csv", "html", "sarif")
+@options.form("text", "json", "markdown", "csv", "html", "sarif", "readme", "badge")
 @options.output
 def command(
     sources: SourceRequest,
     tools: bool,
     findings: bool,
+    verbose: bool,
     fail_on: Severity | None,
     max_tokens: int | None,
     form: str,
@@ -96,9 +98,7 @@ def command(
     if path := settings["write_baseline"]:
         notice(f"Wrote {path}. Commit it, and pass it as --baseline.")
     in_full = bool(settings["servers"])
-    report = render_audit(
-        result, form, all_tools=tools or in_full, all_findings=findings or in_full
-    )
-    emit(report, output)
+    detail = Detail(tools=tools or in_full, findings=findings or in_full, verbose=verbose)
+    emit(render_audit(result, form, detail), output)
     if reasons := result.failed_gates(fail_on, max_tokens):
         fail_gate(reasons)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from tooltax.audit import Audit, ServerMeasure, ToolMeasure
+from tooltax.audit import Audit, ServerMeasure, ToolMeasure, client_spending, verdict_on
 from tooltax.catalog import Json
 from tooltax.cost import TaskCost, ToolTokens
 from tooltax.report.formats import to_csv
@@ -37,7 +37,7 @@ def audit_data(audit: Audit) -> Json:
         "context_share": audit.context_share,
         **served,
         **({"usage": unused_data(audit.unused)} if audit.unused else {}),
-        "servers": [server_data(server) for server in audit.servers],
+        "servers": [_server(audit, server) for server in audit.servers],
         "clients": [_client(client, meter.task.calls) for client in audit.clients],
         "cost": _cost(audit.cost, meter.task.calls) | assumed,
         "findings": [finding.as_json() for finding in audit.findings],
@@ -63,7 +63,7 @@ def audit_csv(audit: Audit) -> str:
     return to_csv(_CSV_COLUMNS, ([row.get(column) for column in _CSV_COLUMNS] for row in rows))
 
 
-def server_data(measured: ServerMeasure) -> Json:
+def _server(audit: Audit, measured: ServerMeasure) -> Json:
     server, shape = measured.server, measured.shape
     return {
         "name": server.name,
@@ -82,7 +82,10 @@ def server_data(measured: ServerMeasure) -> Json:
             "operations": shape.operations,
             "loose": shape.loose,
         },
-        "per_tool": [{"name": tool.tool.name, **_tool(tool)} for tool in measured.tools],
+        "per_tool": [
+            {"name": tool.tool.name, **_tool(tool), "parameters": [part._asdict() for part in own]}
+            for tool, own in zip(measured.tools, audit.parameters(measured.tools), strict=True)
+        ],
     }
 
 
@@ -100,9 +103,12 @@ def _tokens(tokens: ToolTokens) -> Json:
 
 
 def _client(client: ClientLoad, calls: int) -> Json:
+    verdict, spending = verdict_on(client), client_spending(client)
     return {
         "name": client.setup.profile.id,
         "model": client.meter.model.id,
+        "verdict": verdict.sentence,
+        "command": verdict.command,
         "defers": client.exposure.defers,
         "up_front_tokens": client.up_front_tokens,
         "loaded_tokens": client.loaded_tokens,
@@ -114,6 +120,7 @@ def _client(client: ClientLoad, calls: int) -> Json:
         "reason": client.exposure.reason,
         "notes": list(client.exposure.notes),
         "cost": _cost(client.cost, calls),
+        "loaded_cost": {"calls": calls, "cached": spending.cached, "uncached": spending.uncached},
     }
 
 

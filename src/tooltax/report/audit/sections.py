@@ -1,17 +1,15 @@
-"""The sections of an audit, and which of them the screen, Markdown and the page show."""
+"""The sections of an audit, and which of them the screen and Markdown show."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import dataclass
 
 from tooltax._util.text import first_few, one_line, plural
-from tooltax.audit import Audit, Finding, ToolMeasure
+from tooltax.audit import Audit, Finding, ToolMeasure, client_spending, verdict_on
 from tooltax.report.audit import wording
-from tooltax.report.audit.data import server_data
 from tooltax.report.document import (
     Cell,
     Command,
     Document,
-    Fold,
     Gap,
     Heading,
     Item,
@@ -21,9 +19,9 @@ from tooltax.report.document import (
     Styled,
     Table,
     Text,
-    Widget,
     text_bar,
 )
+from tooltax.report.formats import dollars
 from tooltax.report.terminal import to_text
 from tooltax.report.unused import unused_parts
 
@@ -34,36 +32,47 @@ _TOP_FINDINGS = 10
 _FEWEST_FINDINGS = 3
 _TOOLS_OF_A_FINDING = 15
 _BAR_WIDTH = 14
+_TOP_TOOLS = 3
+_PARTS_SHOWN = 3
 _SEVERITY_STYLES: dict[str, Style] = {"error": "red", "warning": "yellow", "note": "dim"}
 
 
-def screen_document(audit: Audit, all_tools: bool, all_findings: bool) -> Document:
+@dataclass(frozen=True)
+class Detail:
+    """What the user has asked to see in full."""
+
+    tools: bool = False
+    findings: bool = False
+    verbose: bool = False
+
+
+def screen_document(audit: Audit, detail: Detail) -> Document:
     """Fit the audit on one screen, unless the user asks for more.
 
     To fit, findings first shrink to a line each, and then the least of them go.
     """
+    head = [
+        *_opening(audit),
+        Gap(),
+        *_servers(audit, limit=None if detail.tools else _TOP_SERVERS),
+        Gap(),
+        *(_every_tool(audit) if detail.tools else _heaviest_tools(audit)),
+        *served_and_unused(audit, detail.tools),
+    ]
+    tail = [
+        *(_recommendations(audit) if detail.findings else ()),
+        *_closing(audit, detail.verbose),
+    ]
 
     def screen(findings: Iterator[Part], *, spaced: bool = True) -> Document:
-        parts = [
-            *_opening(audit),
-            Gap(),
-            *_servers(audit, limit=None if all_tools else _TOP_SERVERS),
-            Gap(),
-            *(_every_tool(audit) if all_tools else _heaviest_line(audit)),
-            *_money(audit),
-            *_served_and_unused(audit, all_tools),
-            *findings,
-            *(_recommendations(audit) if all_findings else ()),
-            *_closing(audit),
-        ]
-        kept = [part for part in parts if spaced or not isinstance(part, Gap)]
+        kept = [part for part in (*head, *findings, *tail) if spaced or not isinstance(part, Gap)]
         return Document(wording.headline(audit), kept, dense=True)
 
     def overflow(document: Document) -> int:
         return max(to_text(document).count("\n") - _SCREEN_LINES, 0)
 
-    roomy = screen(_findings(audit, None if all_findings else _TOP_FINDINGS))
-    if all_tools or all_findings or not overflow(roomy):
+    roomy = screen(_findings(audit, None if detail.findings else _TOP_FINDINGS))
+    if detail != Detail() or not overflow(roomy):
         return roomy
     spaced = len(audit.servers) <= _SERVERS_WITH_SPACING
     shown = min(len(audit.findings), _TOP_FINDINGS)
@@ -71,74 +80,53 @@ def screen_document(audit: Audit, all_tools: bool, all_findings: bool) -> Docume
     return screen(_finding_rows(audit, max(shown, _FEWEST_FINDINGS)), spaced=spaced)
 
 
-def markdown_document(audit: Audit, all_tools: bool, all_findings: bool) -> Document:
+def markdown_document(audit: Audit, detail: Detail) -> Document:
     parts = [
         *_opening(audit, wide=True),
         *_servers(audit, wide=True),
-        *_money(audit),
-        *_served_and_unused(audit, all_tools),
-        *_heaviest_table(audit, None if all_tools else 10),
-        *_findings(audit, None if all_findings else 25),
-        *_closing(audit),
-    ]
-    return Document(wording.headline(audit), parts)
-
-
-def page_document(audit: Audit) -> Document:
-    meter = audit.meter
-    data = {
-        "tokens": audit.tokens,
-        "servers": [server_data(server) for server in audit.servers],
-        "tiers": [asdict(tier) for tier in meter.prices.tiers] if meter.prices else [],
-        "deferral": asdict(audit.deferral),
-        **asdict(meter.task),
-    }
-    items = [_finding_item(finding, len(finding.tools)) for finding in audit.findings]
-    rest = items[_TOP_FINDINGS:]
-    parts: list[Part] = [
-        *_opening(audit, wide=True),
-        *_served_and_unused(audit, all_tools=False),
-        Widget("audit/treemap.html", stylesheet="audit/page.css"),
-        *_servers(audit, wide=True),
-        Heading("Cost of a task"),
-        Widget("audit/calculator.html"),
-        Text(f"Deferred assumes {audit.deferral}. {wording.CACHING_CAVEAT}", "dim"),
-        Heading(f"Findings: {wording.findings_tally(audit) or 'none'}"),
-        Items(items[:_TOP_FINDINGS]),
-        *([Fold(f"{len(rest):,} more", [Items(rest)], "dim")] if rest else []),
-        Heading("Tools"),
-        Widget("audit/tools.html"),
-        *_recommendations(audit),
-        Text(wording.method_line(audit), "dim"),
-        Widget("audit/script.html", data),
+        *served_and_unused(audit, detail.tools),
+        *_heaviest_table(audit, None if detail.tools else 10),
+        *_findings(audit, None if detail.findings else 25),
+        *_closing(audit, verbose=True),
     ]
     return Document(wording.headline(audit), parts)
 
 
 def _opening(audit: Audit, *, wide: bool = False) -> Iterator[Part]:
-    """Say which model the figures are for, and what each client loads."""
-    yield Text(wording.model_line(audit), "dim")
-    if client := wording.sole_client(audit):
-        yield Text(wording.client_line(client), "dim")
-    elif audit.clients:
-        rows: list[list[Cell]] = [
-            [
-                client.setup.profile.title,
-                client.meter.model.id,
-                f"{len(client.catalog.servers):,}",
-                f"{len(client.catalog):,}",
-                f"{client.full_tokens:,}",
-                Styled(f"{client.up_front_tokens:,}", "bold"),
-                "yes" if client.exposure.defers else "no",
-            ]
-            for client in audit.clients
+    """Say what the tools cost as they load, and give each client its verdict."""
+    if len(audit.clients) > 1:
+        yield from (Gap(), _client_table(audit, wide))
+    else:
+        yield Text(wording.model_line(audit), "dim")
+        yield from (Text(line, hanging=2) for line in wording.money_lines(audit))
+    yield from verdicts(audit)
+    if len(audit.clients) > 1:
+        yield from (Gap(), Text(f"The tokens below are those of {audit.meter.model.id}.", "dim"))
+
+
+def _client_table(audit: Audit, wide: bool) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            client.setup.profile.title,
+            client.meter.model.id,
+            f"{len(client.catalog):,}",
+            "yes" if client.exposure.defers else "no",
+            Styled(f"{client.up_front_tokens:,}", "bold"),
+            "no price" if (cost := client_spending(client).cached) is None else dollars(cost),
         ]
-        titles = ["client", "model", "servers", "tools", "definitions", "up front", "defers"]
-        yield Gap()
-        yield Table(
-            [title.capitalize() for title in titles] if wide else titles, rows, "llrrrrl", 0
-        )
-        yield from (Text(wording.client_line(client), "dim", hanging=2) for client in audit.clients)
+        for client in audit.clients
+    ]
+    task = f"{plural(audit.meter.task.calls, 'call')}, cached"
+    titles = ["client", "model", "tools", "defers", "up front", task]
+    return Table([title.capitalize() for title in titles] if wide else titles, rows, "llrlrr", 0)
+
+
+def verdicts(audit: Audit) -> Iterator[Part]:
+    for client in audit.clients:
+        sentence, purpose, command = verdict_on(client)
+        yield from (Gap(), Text(sentence, "bold"))
+        if command:
+            yield from (Text(f"{purpose}:"), Command(command))
 
 
 def _servers(audit: Audit, *, limit: int | None = None, wide: bool = False) -> Iterator[Part]:
@@ -148,7 +136,8 @@ def _servers(audit: Audit, *, limit: int | None = None, wide: bool = False) -> I
     timed = any(measured.server.list_ms is not None for measured in shown)
     advice = {
         item.server: f"{item.action}: {item.reason}" if wide else item.action
-        for item in audit.recommendations
+        # A client's verdict is its advice.
+        for item in (() if audit.clients else audit.recommendations)
     }
     rows = []
     for measured in shown:
@@ -158,11 +147,13 @@ def _servers(audit: Audit, *, limit: int | None = None, wide: bool = False) -> I
         row.append(f"{measured.characters:,}" if wide else bar)
         if timed:
             row.append("" if server.list_ms is None else f"{server.list_ms:,.0f} ms")
-        rows.append([*row, measured.shape.words, advice.get(server.name, "")])
+        rows.append(
+            [*row, measured.shape.words, *([advice.get(server.name, "")] if advice else [])]
+        )
     columns = {"server": "l", "tools": "r", "tokens": "r"}
     columns |= {"characters": "r"} if wide else {"": "l"}
     columns |= {"list": "r"} if timed else {}
-    columns |= {"shape": "l", "advice": "l"}
+    columns |= {"shape": "l", "advice": "l"} if advice else {"shape": "l"}
     titles = [title.capitalize() if wide else title for title in columns]
     yield Table(titles, rows, "".join(columns.values()), 0)
     if rest := ranked[len(shown) :]:
@@ -171,20 +162,32 @@ def _servers(audit: Audit, *, limit: int | None = None, wide: bool = False) -> I
     yield from (Text(problem, "yellow", hanging=2) for problem in audit.reading.problems())
 
 
-def _heaviest_line(audit: Audit) -> Iterator[Part]:
-    def label(measured: ToolMeasure) -> str:
-        name = measured.tool.key if len(audit.servers) > 1 else measured.tool.name
-        return f"{one_line(name, 60)} ({measured.tokens.total:,})"
-
-    if heaviest := audit.heaviest_tools()[:3]:
-        yield Text(f"Heaviest: {', '.join(map(label, heaviest))}", hanging=2)
+def _heaviest_tools(audit: Audit) -> Iterator[Part]:
+    """Show the heaviest tools that load up front, with where their tokens go."""
+    tools = audit.heaviest_tools()
+    if audit.clients:
+        loaded = {tool.key for client in audit.clients for tool in client.exposure.full}
+        tools = [measured for measured in tools if measured.tool.key in loaded]
+    tools = tools[:_TOP_TOOLS]
+    rows = [
+        [
+            measured.tool.key if len(audit.servers) > 1 else measured.tool.name,
+            f"{measured.tokens.total:,}",
+            parts,
+        ]
+        for measured, parts in zip(tools, _largest_parts(audit, tools, 2), strict=True)
+    ]
+    yield Table(["heaviest tools", "tokens", "largest parts"], rows, "lrl", 0)
 
 
 def _heaviest_table(audit: Audit, limit: int | None) -> Iterator[Part]:
-    if heaviest := audit.heaviest_tools()[:limit]:
-        rows = [[measured.tool.key, *_tool_figures(measured)[:4]] for measured in heaviest]
-        yield Heading("Heaviest tools")
-        yield Table(["Tool", "Tokens", "Name", "Description", "Schema"], rows, "lrrrr")
+    if tools := audit.heaviest_tools()[:limit]:
+        rows = [
+            [measured.tool.key, *_tool_figures(measured)[:4], parts]
+            for measured, parts in zip(tools, _largest_parts(audit, tools), strict=True)
+        ]
+        header = ["Tool", "Tokens", "Name", "Description", "Schema", "Largest parts"]
+        yield from (Heading("Heaviest tools"), Table(header, rows, "lrrrrl"))
 
 
 def _every_tool(audit: Audit) -> Iterator[Part]:
@@ -199,6 +202,25 @@ def _every_tool(audit: Audit) -> Iterator[Part]:
             )
             rows = [[measured.tool.name, *_tool_figures(measured)] for measured in tools]
             yield from (Table(header, rows, "lrrrrrrr", 0), Gap())
+            yield Text("Tokens by parameter:", "dim")
+            for measured, own in zip(tools, audit.parameters(tools), strict=True):
+                if own:
+                    sizes = _sizes(sorted(own, key=lambda parameter: -parameter.tokens))
+                    yield Text(f"{one_line(measured.tool.name, 80)}: {sizes}", indent=2, hanging=2)
+            yield Gap()
+
+
+def _largest_parts(
+    audit: Audit, tools: Sequence[ToolMeasure], shown: int = _PARTS_SHOWN
+) -> list[str]:
+    return [
+        _sizes(wording.tool_parts(measured, own)[:shown])
+        for measured, own in zip(tools, audit.parameters(tools), strict=True)
+    ]
+
+
+def _sizes(parts: Sequence[tuple[str, int]]) -> str:
+    return ", ".join(f"{one_line(name, 60)} {tokens:,}" for name, tokens in parts)
 
 
 def _tool_figures(measured: ToolMeasure) -> list[str]:
@@ -207,21 +229,13 @@ def _tool_figures(measured: ToolMeasure) -> list[str]:
     return [f"{figure:,}" for figure in (*counts, shape.params, shape.operations, shape.loose)]
 
 
-def _money(audit: Audit) -> Iterator[Part]:
-    return _qualified(wording.money_lines(audit))
-
-
-def _served_and_unused(audit: Audit, all_tools: bool) -> Iterator[Part]:
+def served_and_unused(audit: Audit, all_tools: bool) -> Iterator[Part]:
     if audit.served:
-        yield from _qualified(wording.served_lines(audit.served))
+        figure, *remarks = wording.served_lines(audit.served)
+        yield from (Gap(), Text(figure, hanging=2))
+        yield from (Text(line, "dim", indent=2) for line in remarks)
     if audit.unused:
         yield from (Gap(), *unused_parts(audit.unused, all_tools=all_tools))
-
-
-def _qualified(lines: Sequence[str]) -> Iterator[Part]:
-    """Show a figure, and under it the lines that qualify it."""
-    yield Text(lines[0], hanging=2)
-    yield from (Text(line, "dim", indent=2) for line in lines[1:])
 
 
 def _findings(audit: Audit, limit: int | None) -> Iterator[Part]:
@@ -263,16 +277,20 @@ def _finding_item(finding: Finding, tools_shown: int) -> Item:
 
 def _recommendations(audit: Audit) -> Iterator[Part]:
     yield from (Gap(), Heading("Recommendations, and the commands that test them"))
-    by_command: dict[str, list[Part]] = {}
-    for advice in audit.recommendations:
-        line = f"{one_line(advice.server, 60)}: {advice.action} ({advice.reason})"
-        by_command.setdefault(advice.command, []).append(Text(line, hanging=4))
-    for command, lines in by_command.items():
-        yield from (*lines, Command(command))
-
-
-def _closing(audit: Audit) -> Iterator[Part]:
-    advice, command = wording.next_step(audit)
-    yield from (Gap(), Text(wording.method_line(audit), "dim"), Text(advice, "bold"))
-    if command:
+    for lines, command in wording.recommendations(audit):
+        yield from (Text(line, hanging=4) for line in lines)
         yield Command(command)
+
+
+def _closing(audit: Audit, verbose: bool) -> Iterator[Part]:
+    yield Gap()
+    yield from (Text(note, "yellow", hanging=2) for note in audit.review.notes)
+    if verbose:
+        yield from (Text(line, "dim", hanging=2) for line in wording.caveats(audit))
+    else:
+        yield Text("--verbose shows how this is counted, and what it assumes.", "dim")
+    if step := wording.next_step(audit):
+        advice, command = step
+        yield Text(advice, "bold")
+        if command:
+            yield Command(command)

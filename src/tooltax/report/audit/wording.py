@@ -6,15 +6,13 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from tooltax._util.shell import quoted
-from tooltax._util.text import first_few, plural
+from tooltax._util.text import first_few, one_line, plural
 from tooltax.analysis import FEW_TOKENS, FEW_TOOLS
-from tooltax.audit import SEVERITIES, Audit
+from tooltax.audit import SEVERITIES, Audit, ParameterTokens, Spending, ToolMeasure, spendings
 from tooltax.report.formats import dollars, percent
 
 if TYPE_CHECKING:
     from tooltax.exposure import ClientLoad, Served
-
-CACHING_CAVEAT = "Caching frees no context and does not help the model pick a tool."
 
 _NAMES_SHOWN = 6
 
@@ -24,7 +22,7 @@ def headline(audit: Audit) -> str:
     partial = " (partial)" if audit.partial else ""
     if len(audit.clients) > 1:
         return f"{len(audit.clients)} clients, each counted apart{partial}"
-    if client := sole_client(audit):
+    if client := audit.sole_client:
         title, loaded = client.setup.profile.title, client.up_front_tokens
         if client.exposure.defers or client.through_gateway:
             return f"{title} loads {loaded:,} tokens up front, of {_size(audit)}{partial}"
@@ -39,12 +37,6 @@ def headline(audit: Audit) -> str:
     return f"{_count(audit)} {verb} {audit.tokens:,} tokens to every request{partial}"
 
 
-def sole_client(audit: Audit) -> ClientLoad | None:
-    """Return the client, if the sources are just one client's servers."""
-    only = len(audit.clients) == 1 and len(audit.clients[0].catalog) == len(audit.request)
-    return audit.clients[0] if only else None
-
-
 def model_line(audit: Audit) -> str:
     meter = audit.meter
     parts = [f"{meter.model.id}{' (estimated)' if meter.is_estimate else ''}"]
@@ -56,7 +48,7 @@ def model_line(audit: Audit) -> str:
     return ": ".join(parts)
 
 
-def client_line(client: ClientLoad) -> str:
+def _client_caveat(client: ClientLoad) -> str:
     extras = [
         f"{tokens:,} for {what}"
         for tokens, what in [
@@ -70,22 +62,45 @@ def client_line(client: ClientLoad) -> str:
 
 
 def money_lines(audit: Audit) -> list[str]:
-    """Price a task. The first line holds the figures, and the others qualify them."""
-    cost, meter = audit.cost, audit.meter
-    if cost is None:
-        return [f"No price is known for {meter.model.id}. Pass --price to see money per task."]
-    whose = f" in {audit.clients[0].setup.profile.title}" if len(audit.clients) > 1 else ""
-    if audit.clients and audit.clients[0].through_gateway:
-        whose += " without the gateway"
-    cached = f"{dollars(cost.cached)} cached" if cost.cacheable else "too small to cache"
-    deferred = "" if cost.deferred is None else f", {dollars(cost.deferred)} deferred"
-    cold = meter.task.cold_starts
-    writes = f" Cached assumes {cold:,} cold starts." if cold > 1 else ""
-    return [
-        f"Per task of {plural(meter.task.calls, 'call')}{whose}: "
-        f"{dollars(cost.uncached)} uncached, {cached}{deferred}",
-        f"Deferred is uncached, with {audit.deferral}.{writes} {CACHING_CAVEAT}",
+    """Price a task as the tools load. Each pair of figures differs in one thing only."""
+    now, *others = spendings(audit)
+    if not (price := task_price(now)):
+        return [f"No price is known for {now.meter.model.id}. Pass --price to see money per task."]
+    lines = [f"Per task of {plural(now.task.calls, 'call')}: {price}"]
+    return lines + [f"{other.title}: {task_price(other)}" for other in others]
+
+
+def task_price(spending: Spending) -> str | None:
+    cached, uncached = spending.cached, spending.uncached
+    if cached is None or uncached is None:
+        return None
+    if cached == uncached:
+        return dollars(cached)
+    return f"{dollars(cached)} cached, {dollars(uncached)} uncached"
+
+
+def tool_parts(tool: ToolMeasure, parameters: list[ParameterTokens]) -> list[tuple[str, int]]:
+    """Split all of a tool's tokens into labelled parts, the largest first."""
+    rest = tool.tokens.total - tool.tokens.description - sum(size for _, size in parameters)
+    parts = [(one_line(name, 60), size) for name, size in parameters]
+    parts += [("(description)", tool.tokens.description), ("(the rest)", rest)]
+    return sorted((part for part in parts if part[1] > 0), key=lambda part: -part[1])
+
+
+def caveats(audit: Audit) -> list[str]:
+    """List what the figures assume and leave out, and how they were counted."""
+    lines = [_client_caveat(client) for client in audit.clients]
+    lines += [
+        f"{spending.title}: the price assumes {spending.load}."
+        for spending in spendings(audit)
+        if spending.load.searches
     ]
+    cold_starts = plural(audit.meter.task.cold_starts, "cold start")
+    lines.append(
+        f"A cached price assumes {cold_starts}. Caching frees no context and does not help the "
+        "model pick a tool."
+    )
+    return [*lines, _method_line(audit)]
 
 
 def served_lines(served: Served) -> list[str]:
@@ -112,7 +127,7 @@ def served_lines(served: Served) -> list[str]:
     return [*lines, *served.surface.notices]
 
 
-def method_line(audit: Audit) -> str:
+def _method_line(audit: Audit) -> str:
     meter = audit.meter
     parts = [f"Method: {meter.method}."]
     if audit.tokens and meter.overhead:
@@ -120,7 +135,7 @@ def method_line(audit: Audit) -> str:
     instructions = sum(server.instruction_tokens for server in audit.servers)
     if instructions and not audit.clients:
         parts.append(f"Servers' instructions, if loaded, add {instructions:,}.")
-    return " ".join([*parts, *audit.review.notes])
+    return " ".join(parts)
 
 
 def findings_tally(audit: Audit) -> str:
@@ -128,37 +143,45 @@ def findings_tally(audit: Audit) -> str:
     return ", ".join(plural(counts[level], level) for level in SEVERITIES if counts[level])
 
 
-def next_step(audit: Audit) -> tuple[str, str | None]:
-    """Return what to do next, and the command for it if there is one."""
+def recommendations(audit: Audit) -> list[tuple[list[str], str]]:
+    """Group the servers' recommendations under the command that tests them, so each comes once."""
+    by_command: dict[str, dict[str, list[str]]] = {}
+    for advice in audit.recommendations:
+        servers = by_command.setdefault(advice.command, {}).setdefault(advice.action, [])
+        servers.append(f"{one_line(advice.server, 60)} ({advice.reason})")
+    return [
+        ([f"{action.capitalize()}: {', '.join(own)}" for action, own in actions.items()], command)
+        for command, actions in by_command.items()
+    ]
+
+
+def next_step(audit: Audit) -> tuple[str, str | None] | None:
+    """Return what to do next and its command, or None if the clients' verdicts say it all."""
+    listing = f"tooltax audit {quoted('--findings', *audit.flags)} {audit.sources}"
     if audit.review.at_least("error"):
-        return (
-            "Next, fix the errors. They make requests fail.",
-            f"tooltax audit {quoted('--findings', *audit.flags)} {audit.sources}",
-        )
+        return "Next, fix the errors. They make requests fail.", listing
     if audit.policy_file:
         policy = quoted(str(audit.policy_file))
         return "Next, serve the policy:", f"tooltax serve --policy {policy} {audit.sources}"
-    if audit.is_small:
-        limits = f"under {FEW_TOOLS} tools and {FEW_TOKENS:,} tokens"
-        if audit.partial:
-            return f"What could be read is {limits}. Fix the rest, and audit again.", None
-        return f"Nothing needs doing: this is {limits}.", None
-    if deferred := audit.request.deferred:
-        loaded = len(audit.request) - len(deferred)
-        if loaded < FEW_TOOLS and audit.deferral.upfront < FEW_TOKENS:
-            return "These tools are deferred already, and little loads up front.", None
-    direct = [client for client in audit.clients if not client.through_gateway]
-    if audit.clients and not direct:
-        return "The gateway is installed. To see how its servers are doing:", "tooltax status"
-    if direct and all(client.exposure.defers for client in direct):
+    if audit.sole_client or len(audit.clients) > 1:
+        return None
+    loaded = len(audit.request) - len(audit.request.deferred)
+    defers_enough = (
+        audit.request.deferred and loaded < FEW_TOOLS and audit.deferral.upfront < FEW_TOKENS
+    )
+    if not (audit.is_small or defers_enough):
         return (
-            "These tools are deferred already. To see whether preloading any would help:",
+            "Next, cut it without losing a tool:",
             f"tooltax plan -o tooltax.toml {audit.sources}",
         )
-    several = len(audit.clients) > 1
-    eager = (client.setup.profile.id for client in direct if not client.exposure.defers)
-    sources = f"--client {next(eager)}" if several and not audit.sources else audit.sources
-    return "Next, cut it without losing a tool:", f"tooltax plan -o tooltax.toml {sources}"
+    if audit.review.at_least("warning"):
+        return "Little loads up front. Next, fix the warnings, and audit again:", listing
+    if not audit.is_small:
+        return "These tools are deferred already, and little loads up front.", None
+    limits = f"under {FEW_TOOLS} tools and {FEW_TOKENS:,} tokens"
+    if audit.partial:
+        return f"What could be read is {limits}. Fix the rest, and audit again.", None
+    return f"Nothing needs doing: this is {limits}.", None
 
 
 def _count(audit: Audit) -> str:

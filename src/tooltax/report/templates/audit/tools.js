@@ -1,51 +1,41 @@
-const PAGE = 40;
-const tools = data.servers.flatMap((server) =>
-  server.per_tool.map((tool) => ({ ...tool, server: server.name })),
-);
 const headings = [...byId("tools").tHead.rows[0].cells];
-let [sortColumn, descending, shown] = ["tokens", true, PAGE];
+const toolRows = [...byId("tools").tBodies[0].rows];
+let toolsShown = 25;
 
-function toolRow(tool) {
-  const row = document.createElement("tr");
-  for (const heading of headings) {
-    const cell = row.insertCell();
-    const value = tool[heading.dataset.column];
-    cell.className = heading.className;
-    cell.textContent = typeof value === "number" ? whole(value) : value;
-  }
-  return row;
-}
-
-function drawTable() {
+function drawTools() {
   const words = byId("filter").value.toLowerCase().split(/\s+/);
-  const matches = tools.filter((tool) => {
-    const key = `${tool.server}__${tool.name}`.toLowerCase();
-    return (!zoomed || tool.server === zoomed.name) && words.every((word) => key.includes(word));
-  });
-  const compare = (a, b) => (typeof a === "number" ? a - b : a.localeCompare(b));
-  matches.sort((a, b) => compare(a[sortColumn], b[sortColumn]) * (descending ? -1 : 1));
-  byId("tools").tBodies[0].replaceChildren(...matches.slice(0, shown).map(toolRow));
-  for (const heading of headings) {
-    const order = descending ? "descending" : "ascending";
-    heading.ariaSort = heading.dataset.column === sortColumn ? order : null;
-  }
-  const tokens = matches.reduce((sum, tool) => sum + tool.tokens, 0);
-  const count = `${whole(matches.length)} of ${whole(tools.length)} tools`;
-  byId("matches").textContent = `${count}, ${whole(tokens)} tokens`;
-  byId("more").hidden = matches.length <= shown;
+  const matches = narrow(toolRows, toolsShown, ({ server, name }) =>
+    words.every((word) => `${server}__${name}`.toLowerCase().includes(word)),
+  );
+  const tokens = matches.reduce((sum, row) => sum + Number(row.dataset.tokens), 0);
+  byId("matches").textContent = `${countOf(matches, toolRows)}, ${whole(tokens)} tokens`;
+  byId("more-tools").hidden = matches.length <= toolsShown;
 }
 
-for (const heading of headings) {
-  heading.firstChild.onclick = () => {
-    const column = heading.dataset.column;
-    descending = column === sortColumn ? !descending : heading.className === "number";
-    sortColumn = column;
-    drawTable();
-  };
+function sortTools(heading) {
+  const numeric = heading.classList.contains("r");
+  const descending = heading.ariaSort ? heading.ariaSort === "ascending" : numeric;
+  const valueOf = (row) => row.cells[heading.cellIndex].textContent.replaceAll(",", "");
+  const compare = (a, b) => (numeric ? a - b : a.localeCompare(b));
+  toolRows.sort((a, b) => compare(valueOf(a), valueOf(b)) * (descending ? -1 : 1));
+  for (const row of toolRows) byId("tools").tBodies[0].append(row);
+  for (const other of headings) other.ariaSort = null;
+  heading.ariaSort = descending ? "descending" : "ascending";
+  drawTools();
 }
-byId("filter").oninput = drawTable;
-byId("more").onclick = () => {
-  shown *= 4;
-  drawTable();
+
+function showParts(row) {
+  byId("filter").value = "";
+  toolsShown = Math.max(toolsShown, narrow(toolRows, toolsShown).indexOf(row) + 1);
+  drawTools();
+  row.querySelector("details").open = true;
+  row.querySelector("summary").focus();
+  row.scrollIntoView({ block: "center" });
+}
+
+for (const heading of headings) heading.firstChild.onclick = () => sortTools(heading);
+byId("filter").oninput = drawTools;
+byId("more-tools").onclick = () => {
+  toolsShown *= 4;
+  drawTools();
 };
-drawTable();

@@ -1,6 +1,11 @@
 const HEADER = 22;
 const map = byId("map");
-let zoomed = null;
+const itemOf = (row, name) => ({ row, name, tokens: Number(row.dataset.tokens) });
+const toolsByServer = Map.groupBy(toolRows, (row) => row.dataset.server);
+const servers = serverRows.map((row) => ({
+  ...itemOf(row, row.dataset.server),
+  tools: (toolsByServer.get(row.dataset.server) ?? []).map((tool) => itemOf(tool, tool.dataset.name)),
+}));
 
 // Squarified layout: a row along the shorter side grows while its tiles get squarer.
 function layOut(entries, x, y, width, height) {
@@ -32,49 +37,41 @@ function layOut(entries, x, y, width, height) {
   return tiles;
 }
 
-function tile(tag, item, [left, top, width, height]) {
-  const element = document.createElement(tag);
-  for (const [name, value] of Object.entries({ left, top, width, height })) {
-    element.style[name] = `${value}px`;
-  }
+// Sizes are shares of the parent, so that the map also fits a printed page.
+function tile(item, box, [width, height]) {
+  const element = document.createElement("div");
+  ["left", "top", "width", "height"].forEach((side, index) => {
+    element.style[side] = `${(100 * box[index]) / (index % 2 ? height : width)}%`;
+  });
   element.title = `${item.name}: ${whole(item.tokens)} tokens`;
   return element;
 }
 
-function serverTile(server, box) {
-  const button = tile("button", server, box);
-  const label = button.appendChild(document.createElement("b"));
-  const header = box[3] > 2 * HEADER ? HEADER : box[3];
-  const withFigure = `${server.name} ${whole(server.tokens)}`;
-  // Half a figure would mislead.
-  label.textContent = withFigure.length * 8.5 < box[2] ? withFigure : server.name;
-  button.ariaLabel = button.title;
-  button.style.setProperty("--hue", 210 + data.servers.indexOf(server) * 137.5);
-  button.onclick = () => zoom(zoomed ? null : server);
-  for (const [tool, inner] of layOut(server.per_tool, 0, header, box[2] - 4, box[3] - 4 - header)) {
-    const leaf = button.appendChild(tile("div", tool, inner));
+function serverTile(server, box, size) {
+  const [, , width, height] = box;
+  const element = tile(server, box, size);
+  const header = height > 2 * HEADER ? HEADER : height;
+  element.className = "server";
+  element.style.setProperty("--hue", 210 + servers.indexOf(server) * 137.5);
+  element.appendChild(document.createElement("b")).textContent = server.name;
+  element.onclick = () => chosen === null && choose(server.name);
+  for (const [tool, inner] of layOut(server.tools, 0, header, width, height - header)) {
+    const leaf = element.appendChild(tile(tool, inner, [width, height]));
     leaf.className = "leaf";
+    leaf.onclick = () => chosen !== null && showParts(tool.row);
     if (inner[2] > 64 && inner[3] > 30) leaf.textContent = tool.name.replaceAll("_", "_\u200b");
   }
-  return button;
+  return element;
 }
 
 function drawMap() {
-  const tiles = layOut(zoomed ? [zoomed] : data.servers, 0, 0, map.clientWidth, map.clientHeight);
-  map.replaceChildren(...tiles.map(([server, box]) => serverTile(server, box)));
-  byId("back").hidden = !zoomed;
-  byId("caption").textContent = zoomed
-    ? `${zoomed.name}: ${whole(zoomed.tools)} tools, ${whole(zoomed.tokens)} tokens`
-    : "Area is tokens. Choose a server to see its tools.";
+  const size = [map.clientWidth, map.clientHeight];
+  const shown = servers.filter((server) => chosen === null || server.name === chosen);
+  map.replaceChildren(...layOut(shown, 0, 0, ...size).map(([server, box]) => serverTile(server, box, size)));
+  byId("caption").textContent =
+    chosen === null
+      ? "Area is tokens. Choose a server to see only its findings and tools."
+      : "Choose a tool to see where its tokens go.";
 }
 
-function zoom(server) {
-  zoomed = server;
-  drawMap();
-  drawTable();
-  (server ? byId("back") : map.firstChild).focus();
-}
-
-byId("back").onclick = () => zoom(null);
-addEventListener("keydown", (event) => event.key === "Escape" && zoomed && zoom(null));
 new ResizeObserver(drawMap).observe(map);
