@@ -70,7 +70,7 @@ def test_a_user_installs_the_gateway_and_gets_the_config_back(run, home):
     assert planned.endswith("tooltax install gemini --policy tooltax.toml\n")
     assert "Installed." in installed
     assert "tokens fewer" in checked
-    assert "calls without the gateway: $" in checked
+    assert "loads its tools through tooltax" in checked
     assert config.read_text() == before
 
 
