@@ -35,7 +35,8 @@ def test_lines_that_are_no_calls_are_skipped_and_counted(tmp_path, encoding):
     path = tmp_path / "log.jsonl"
     path.write_bytes("\r\n".join([LINE, "", LINE, *bad]).encode(encoding))
     reader = LogReader([path])
-    assert list(reader) == [(1798884000.5, "git__log", "ok", True, 0, 0)] * 2
+    calls = [(call.time, call.key, call.outcome, call.searched) for call in reader]
+    assert calls == [(1798884000.5, "git__log", "ok", True)] * 2
     assert reader.skipped == len(bad)
 
 

@@ -48,12 +48,12 @@ def text_of(message):
 class Ends:
     """The server's end answers `tools/list` from `pages`, unless that is None."""
 
-    def __init__(self, *lines, tools=TOOLS, display=None):
+    def __init__(self, *lines, tools=TOOLS, client="gemini"):
         self.pages = [tools]
         self.at_client, self.at_server, self.lists = [], [], []
         self._unread = []
         policy = read_policy(None, lines) if lines else None
-        settings = Settings("db", "gemini", display, policy)
+        settings = Settings("db", client, policy)
         self.relay = Relay(settings, self.at_client.append, self._unread.append)
 
     def client(self, message):

@@ -53,7 +53,7 @@ def test_the_last_words_and_the_status_are_the_servers(tmp_path, ending):
 @posix
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGHUP", "SIGUSR1"])
 def test_a_signal_is_the_servers_to_handle(tmp_path, name):
-    handler = "lambda *_: (say(b'caught\\n'), os._exit(7))"
+    handler = "lambda *_: (os.write(1, b'caught\\n'), os._exit(7))"
     with running(tmp_path, f"signal.signal(signal.{name}, {handler}); say(b'\\n')") as (process, _):
         process.send_signal(getattr(signal, name))
         assert (process.stdout.read(), process.wait(60)) == (b"caught\n", 7)
@@ -108,7 +108,6 @@ def test_a_command_that_cannot_run_fails_as_in_a_shell(tmp_path):
         (["--policy", "absent.toml"], "absent.toml: cannot be read"),
         (["--set", "denny = []"], "Did you mean 'deny'?"),
         (["--results", "lots"], "results must be"),
-        (["--client", "gemeni"], "Did you mean 'gemini'?"),
         (["--header", "A: b"], "need a URL"),
         (["https://example.com/mcp"], "Name one server"),
     ],
@@ -117,6 +116,11 @@ def test_bad_settings_stop_the_start(tmp_path, options, cause):
     done = run_tooltax("wrap", *options, "--", *puppet(tmp_path / "got"))
     assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr
     assert not (tmp_path / "got").exists()
+
+
+def test_an_unknown_client_ends_the_start(tmp_path):
+    done = run_tooltax("wrap", "--client", "gemeni", "--", *puppet(tmp_path / "got"))
+    assert (done.returncode, done.stdout) == (2, "") and "Did you mean 'gemini'?" in done.stderr
 
 
 def test_it_works_without_a_data_folder_and_keeps_its_own_from_the_server(tmp_path):

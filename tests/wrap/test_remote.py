@@ -15,15 +15,17 @@ def site():
         yield address
 
 
-def client_of(folder, *arguments, era="legacy"):
-    return Client([*TOOLTAX, "wrap", *arguments], folder, era)
+def client_of(folder, *arguments, version="legacy"):
+    return Client([*TOOLTAX, "wrap", *arguments], folder, version)
 
 
 @pytest.mark.parametrize(
-    ("path", "era"), [("/mcp", "modern"), ("/mcp", "legacy"), ("/sse", "legacy")]
+    ("path", "version"), [("/mcp", "modern"), ("/mcp", "legacy"), ("/sse", "legacy")]
 )
-def test_a_conversation_passes(site, tmp_path, path, era):
-    with client_of(tmp_path, site + path, "--set", "deny = ['announce']", era=era) as client:
+def test_a_conversation_passes(site, tmp_path, path, version):
+    with client_of(
+        tmp_path, site + path, "--set", "deny = ['announce']", version=version
+    ) as client:
         assert client.greeting["instructions"] == "Be kind."
         assert text(client.call("locate", region="Zürich")) == "Zürich"
         assert client.call("announce")["isError"]
@@ -32,7 +34,7 @@ def test_a_conversation_passes(site, tmp_path, path, era):
         assert (
             len(text(client.request("tools/call", **big, _meta={"progressToken": 1}))) == 3 * 10**6
         )
-        label = {"label": path + era}
+        label = {"label": path + version}
         waiting = client.start(
             "tools/call", name="wait", arguments=label, _meta={"progressToken": 2}
         )

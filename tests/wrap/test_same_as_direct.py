@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests import servers
-from tests.gateway.harness import ERAS, Client, http_gateway, showcase
+from tests.gateway.harness import VERSIONS, Client, http_gateway, showcase
 from tests.wrap.support import wrapped
 
 EVERYTHING = "--mode", "brief", "--results", "5000", "--set", 'deny = ["*absent*"]'
@@ -132,8 +132,8 @@ def test_a_client_that_does_not_read_holds_the_server_back(tmp_path):
     assert received == 200 * 100_000
 
 
-def conversation(command, folder, era):
-    with Client(command, folder, era, ANSWERS) as client:
+def conversation(command, folder, version):
+    with Client(command, folder, version, ANSWERS) as client:
         names = [tool["name"] for tool in client.request("tools/list")["tools"]]
         names = [name for name in names if name.startswith("test_")]
         meta = {"progressToken": "p"}
@@ -143,22 +143,22 @@ def conversation(command, folder, era):
     return names, client.greeting, timeless, client.asked, client.notifications
 
 
-@pytest.mark.parametrize("era", ERAS)
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize("options", [(), EVERYTHING])
-def test_a_conversation_is_the_same_in_both_protocol_versions(tmp_path, era, options):
-    direct = conversation(showcase(era), tmp_path, era)
+def test_a_conversation_is_the_same_in_both_protocol_versions(tmp_path, version, options):
+    direct = conversation(showcase(version), tmp_path, version)
     assert len(direct[0]) > 10 and direct[3] and direct[4]
-    assert conversation(wrapped(showcase(era), *options), tmp_path, era) == direct
+    assert conversation(wrapped(showcase(version), *options), tmp_path, version) == direct
 
 
 @pytest.mark.parametrize(
-    ("package", "flags", "era"),
+    ("package", "flags", "version"),
     [
         ("@modelcontextprotocol/conformance", (), "legacy"),
         ("conformance-modern", ("--suite", "all", "--spec-version", "2026-07-28"), "modern"),
     ],
 )
-def test_the_conformance_suite_scores_the_same(node_bin, tmp_path, package, flags, era):
+def test_the_conformance_suite_scores_the_same(node_bin, tmp_path, package, flags, version):
     """The suite takes only a URL, so the same gateway stands in front of both."""
 
     def score(command, folder):
@@ -172,6 +172,6 @@ def test_the_conformance_suite_scores_the_same(node_bin, tmp_path, package, flag
             for check in json.loads(path.read_text())
         )
 
-    direct = score(showcase(era), tmp_path / "direct")
+    direct = score(showcase(version), tmp_path / "direct")
     assert sum(status == "SUCCESS" for *_, status in direct) >= 30
-    assert score(wrapped(showcase(era)), tmp_path / "wrapped") == direct
+    assert score(wrapped(showcase(version)), tmp_path / "wrapped") == direct

@@ -8,7 +8,6 @@ from hypothesis import given, strategies as st
 
 from tests.support import definition
 from tests.wrap.support import PROSE, TOOLS, Ends, call, reply, request, text_of, words
-from tooltax.results import Display
 from tooltax.sessions import LogReader, UsageLog, read_savings, used_tools
 from tooltax.sessions.log import log_files
 from tooltax.wrap import read_policy, tools
@@ -102,11 +101,11 @@ def test_the_result_of_a_task_is_shaped_too():
 
 
 @pytest.mark.parametrize(
-    ("shows", "keeps_schema", "is_shaped"),
-    [("content", True, True), ("structured", False, True), ("script", True, False)],
+    ("client", "keeps_schema", "is_shaped"),
+    [("gemini", True, True), ("claude-code", False, True), ("codex", True, False)],
 )
-def test_what_the_client_shows_decides(shows, keeps_schema, is_shaped):
-    ends = Ends(CLIP, tools=TYPED, display=Display(shows))
+def test_what_the_client_shows_decides(client, keeps_schema, is_shaped):
+    ends = Ends(CLIP, tools=TYPED, client=client)
     listed = ends.listed()
     assert ("outputSchema" in listed["write"], "read_result" in listed) == (keeps_schema, is_shaped)
     data = {"rows": json.loads(ROWS)}
@@ -116,7 +115,7 @@ def test_what_the_client_shows_decides(shows, keeps_schema, is_shaped):
 
 
 def test_a_client_that_introduces_itself_needs_no_option():
-    ends = Ends(CLIP)
+    ends = Ends(CLIP, client="")
     ends.client(request(0, "initialize", clientInfo={"name": "codex-mcp-client"}))
     assert "read_result" not in ends.listed()
 
@@ -161,6 +160,13 @@ def test_a_first_read_and_a_failure_bring_the_whole_definition():
     ends.client(call(4, "read"))
     [failed] = ends.server({"id": 4, "error": {"code": -32602, "message": "Bad row"}})[1]
     assert failed["error"]["message"].startswith("Bad row") and "Read a row. It" in str(failed)
+
+
+@pytest.mark.parametrize("extensions", [{}, {"io.modelcontextprotocol/ui": {}}])
+def test_tools_that_a_servers_page_may_call_stay_whole(extensions):
+    ends = Ends(BRIEF, tools=[*TOOLS, definition("view") | {"_meta": {"ui": {"resourceUri": "u"}}}])
+    ends.client(request(0, "initialize", capabilities={"extensions": extensions}))
+    assert bool(ends.run(call(1, "write"))[0]) == bool(extensions)
 
 
 def test_used_tools_stay_whole_and_the_list_stays_as_it_is():

@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tooltax.catalog import ToolCall
+from tooltax.results import READ_RESULT, shape_result
+from tooltax.surface import DESCRIBE_TOOL
 
 if TYPE_CHECKING:
     from tooltax.sessions import UsageLog
 
+_ADDED_TOOLS = READ_RESULT["name"], DESCRIBE_TOOL["name"]
 _SECONDS_REMEMBERED = 600
 _MOST_REMEMBERED = 5_000
 
@@ -43,15 +46,22 @@ def logging_to(log: "UsageLog") -> Listener:
     """Return a listener that writes calls to the usage log."""
 
     def write(event: Event) -> None:
-        # A call to no known tool is left out, since its name is the model's own text.
-        if isinstance(event, ToolCall) and event.key and event.outcome:
-            if event.outcome == "unchecked":  # It is made again, and would count twice.
-                return
+        if not isinstance(event, ToolCall) or not event.outcome:
+            return
+        if event.outcome == "unchecked":  # It is made again, and would count twice as a call.
+            log.write_overhead(event.outcome, _tokens_in(event))
+        elif event.key:
             log.write(
                 event.key, event.outcome, event.searched, event.result_tokens, event.raw_tokens
             )
+        elif event.name in _ADDED_TOOLS:  # Any other name is the model's own text.
+            log.write_overhead(event.name, _tokens_in(event))
 
     return write
+
+
+def _tokens_in(call: ToolCall) -> int:
+    return shape_result(call.result or {}, "raw").tokens_after
 
 
 class RecentSearches:

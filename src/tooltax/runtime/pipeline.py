@@ -26,6 +26,7 @@ from tooltax.surface import (
     Surface,
     definition_text,
     parse_arguments,
+    why_unconfirmed,
     with_note,
 )
 
@@ -116,14 +117,8 @@ class Pipeline:
         if call.decision.verdict != "confirm":
             return
         agreed = await self._caller.confirm(call.tool, call.arguments)
-        if agreed is None:
-            raise NoResult(
-                "unconfirmed",
-                f"This call was not made: {call.decision.reason}, and this client cannot ask the "
-                "user. Tell the user; do not try another way.",
-            )
         if not agreed:
-            raise NoResult("unconfirmed", "The user did not confirm this call, so it was not made.")
+            raise NoResult("unconfirmed", why_unconfirmed(call.decision, asked=agreed is not None))
         await self._require_unchanged(call)
 
     async def _send(self, call: NativeCall) -> Json:

@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from tooltax.policy import Policy
-    from tooltax.results import Display
 
 
 class Settings(NamedTuple):
     name: str
     """The server's name in the policy's keys and in the usage log."""
     client: str = ""
-    display: "Display | None" = None
-    """What the client shows of a result. Without it, the client's own introduction decides."""
+    """The id of a known client. Without it, the client's own introduction counts."""
     policy: "Policy | None" = None
 
 

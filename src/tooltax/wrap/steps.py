@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tooltax import results, surface
+from tooltax import clients, results, surface
 from tooltax._util.text import compact_json
 from tooltax.sessions import UsageLog, used_tools
 from tooltax.wrap.consent import Rounds
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from tooltax.wrap.brief import Brief
     from tooltax.wrap.tools import Tools
 
+_APPS = "io.modelcontextprotocol/ui"
 _MOST_TASKS = 1_000
 _NO_LIST = "The policy cannot be applied without the server's tool list, so this call was not made."
 _CHANGED = "The tool has just changed, so it was not called. Retry."
@@ -56,6 +58,7 @@ class Steps:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._profile = clients.client_profile(settings.client) if settings.client else None
         self.guarded = bool(settings.policy and settings.policy.has_guards)
         self._client: Json = {}
         self._tools: Tools | None = None
@@ -63,7 +66,7 @@ class Steps:
         self._notices: set[str] = set()
         self._rounds = Rounds()
         self._tasks: dict[Any, Call] = {}
-        self._log = UsageLog(client=settings.client, server=settings.name)
+        self._log = UsageLog(client=self._profile.id if self._profile else "", server=settings.name)
         self._unwritten: deque[Callable[[], None]] = deque()
         self._list_tokens = (0, 0)
         self._brief: Brief | None = None
@@ -71,6 +74,12 @@ class Steps:
             from tooltax.wrap import brief
 
             self._brief = brief.Brief(used_tools(settings.name))
+
+    def preload(self) -> None:
+        """Load the code for the first list and the first call, while the server is starting."""
+        self._tokens_in({})
+        if self._settings.policy:
+            import_module("tooltax.wrap.tools")
 
     def meet(self, request: Json) -> None:
         self._client = introduction(request) or self._client
@@ -84,7 +93,8 @@ class Steps:
             from tooltax.wrap.tools import Tools
 
             name, display = self._settings.name, self._display()
-            self._tools = Tools(name, definitions, policy, display, self._brief)
+            pages = _APPS in object_at(object_at(self._client, "capabilities"), "extensions")
+            self._tools = Tools(name, definitions, policy, display, self._brief, shows_pages=pages)
             for notice in self._tools.notices:
                 if notice not in self._notices:
                     self._notices.add(notice)
@@ -222,12 +232,11 @@ class Steps:
         self.record(call, outcome)
 
     def _display(self) -> "results.Display":
-        policy, display = self._settings.policy, self._settings.display
-        if display is None and policy and (policy.shapes_results or self._brief):
-            from tooltax.clients import display_of
-
-            return display_of(self._client.get("clientInfo"))
-        return display or results.UNKNOWN_CLIENT
+        if self._profile:
+            return self._profile.display
+        if self._settings.policy:
+            return clients.display_of(self._client.get("clientInfo"))
+        return results.UNKNOWN_CLIENT
 
     def _tokens_in(self, result: Json) -> int:
         return results.shape_result(result, "raw", display=self._display()).tokens_after

@@ -68,6 +68,7 @@ class Streams:
         pruning.daemon = True
         pruning.start()
         threading.Thread(target=self._relay_client, daemon=True).start()
+        self._relay.preload()
 
     def drain(self) -> None:
         """Pass on what a server wrote before it ended. A process that it left may hold the pipe."""

@@ -13,7 +13,6 @@ from tooltax.surface import (
     Refusal,
     Surface,
     Target,
-    app_only,
     as_object,
 )
 from tooltax.wrap.brief import Brief
@@ -30,6 +29,8 @@ class Tools:
         policy: Policy,
         display: Display,
         brief: Brief | None,
+        *,
+        shows_pages: bool,
     ) -> None:
         tools = tuple(filter(None, (_tool(name, definition) for definition in definitions)))
         self._tools = {tool.name: tool for tool in reversed(tools)}
@@ -42,16 +43,16 @@ class Tools:
         self.added: list[Json] = []
         """The definitions of the meta-tools."""
         if brief:
-            self._shorten(brief, tools)
+            self._shorten(brief, tools, shows_pages)
         if policy.clips_results and display.shows != "script":
             self.added.append(READ_RESULT)
 
-    def _shorten(self, brief: Brief, tools: tuple[Tool, ...]) -> None:
+    def _shorten(self, brief: Brief, tools: tuple[Tool, ...], shows_pages: bool) -> None:
         offered = {name: exposed for name, exposed in self._natives.items() if exposed.allowed}
-        whole = {exposed.tool.name for exposed in self._surface.mode.eager.values()}
-        # A server's own page calls these, and cannot give the code.
-        whole |= {name for name, exposed in offered.items() if app_only(exposed.tool)}
-        if DESCRIBE_TOOL["name"] in self._tools:
+        mode = self._surface.mode
+        whole = {exposed.tool.name for exposed in mode.eager.values()}
+        # A server's own page calls its tools too, and cannot give the code.
+        if (shows_pages and mode.servers_with_pages) or DESCRIBE_TOOL["name"] in self._tools:
             whole = set(offered)
         definitions = [offered[tool.name].tool.definition for tool in tools if tool.name in offered]
         reads = {name: exposed.read_only for name, exposed in offered.items()}

@@ -107,12 +107,7 @@ def command(
     env = dict(os.environ)
     if home:
         os.environ["TOOLTAX_HOME"] = home
-    settings = wrap.Settings(name or "", policy=_policy(**policy_options))
-    if client:
-        from tooltax.clients import client_profile
-
-        profile = client_profile(client)
-        settings = settings._replace(client=profile.id, display=profile.display)
+    settings = wrap.Settings("", client or "", _policy(**policy_options))
     if sys.stdin.isatty():
         print("Waiting for an MCP client on standard input. Ctrl-C ends this.", file=sys.stderr)
     if words:
