@@ -88,6 +88,11 @@ def test_a_detached_process_that_holds_the_output_is_not_waited_for(tmp_path):
             os.kill(int(pid), signal.SIGKILL)
 
 
+def test_a_server_that_closes_its_output_is_noticed_by_the_client(tmp_path):
+    with running(tmp_path, "say(b'\\n'); os.close(1)") as (process, _):
+        assert process.stdout.read() == b"" and process.poll() is None
+
+
 def test_a_client_that_closes_its_end_is_noticed_by_the_server(tmp_path):
     with running(tmp_path, "[say(b'\\n') for _ in iter(int, 1)]") as (process, _):
         process.stdout.close()

@@ -190,6 +190,16 @@ def test_the_guard_holds_until_the_client_has_listed_the_whole_definition():
     assert list(ends.listed()) == ["write"] and ends.run(call(2, "write"))[0]
 
 
+def test_the_guard_holds_when_the_list_cannot_be_read_again():
+    ends = Ends(BRIEF)
+    ends.listed()
+    ends.pages = None
+    ends.server({"method": "notifications/tools/list_changed"})
+    [own] = ends.client(call(1, "write"))[0]
+    sent, [answer] = ends.server({"id": own["id"], "error": {"code": -32603, "message": "No"}})
+    assert not sent and code_in(answer)
+
+
 def test_the_log_shows_the_saving_and_its_price_and_holds_no_text():
     ends = Ends(BRIEF, CLIP)
     ends.pages = [TOOLS[:1], TOOLS[1:]]

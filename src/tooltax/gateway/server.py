@@ -37,10 +37,10 @@ from tooltax.gateway.session import (
 from tooltax.runtime import ITEM_FIELDS, Caller, Event, NoResult, Pool, Toolbox
 from tooltax.schema import list_at
 from tooltax.sessions import read_usage
+from tooltax.surface import shows_pages
 
 # Callers over HTTP share each server, so none of them may set its roots for all the others.
 _SHARED_CAPABILITIES: Json = {"elicitation": {"form": {}, "url": {}}, "sampling": {}}
-_APPS = "io.modelcontextprotocol/ui"
 _SECONDS_FOR_THE_FIRST_LIST = 1.0
 _SECONDS_TO_SEND_IT = 0.05
 _SECONDS_FOR_A_HANDSHAKE = 1.5  # Some clients allow only three.
@@ -152,8 +152,7 @@ class Gateway(Server[Any]):
 
     def _set_client(self, client: Caller) -> None:
         """Note what the client can do, which servers are told as they start."""
-        extensions = client.capabilities.get("extensions")
-        if not self._knows_client and isinstance(extensions, dict) and _APPS in extensions:
+        if not self._knows_client and shows_pages(client.capabilities):
             self._toolbox.set_policy(replace(self._toolbox.surface.policy, apps=True))
         self._knows_client = True
         if isinstance(self.pool.client, ConnectingCaller):

@@ -1,5 +1,6 @@
 """Shaping an MCP tool result, in the parts of it that the client shows to the model."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -26,6 +27,7 @@ from tooltax.results.setting import UNKNOWN_CLIENT, Display, ResultsSetting
 from tooltax.results.verbatim import is_file_text
 
 _STRUCTURED = "structuredContent"
+_REMARK = re.compile(r"[^\[{\n]{0,200}")
 # Inside JSON, quotes, tabs and line breaks are escaped, and cost more.
 _SHARE_WHEN_ESCAPED = 0.8
 # The mean over real results.
@@ -54,7 +56,7 @@ def shape_result(
     `tool` is the definition as its server lists it, or at least `{"name": …}`. Only the same
     `caller` can read a clipped result back. A result that gains nothing is returned itself.
     """
-    if setting == "raw" or display.shows == "script":
+    if setting == "raw" or display.shows == "script" or _is_one_remark(result, setting):
         tokens = _rough_tokens(result, display)
         return Shaped(result, tokens, tokens)
     estimate = cache(estimate_tokens)
@@ -85,6 +87,15 @@ def shape_result(
             shaped = shaped | {_STRUCTURED: structured}
         after = max(after, estimate(compact_json(structured) if structured else view.structured))
     return Shaped(shaped, before, after) if after <= before else unchanged
+
+
+def _is_one_remark(result: Json, setting: ResultsSetting) -> bool:
+    """Return whether a result is a short line without data, as most that only say "done" are."""
+    if _STRUCTURED in result or len(texts := texts_of(_blocks(result))) != 1:
+        return False
+    # A token has at least one byte.
+    fits = isinstance(setting, str) or 4 * len(texts[0]) <= setting
+    return fits and bool(_REMARK.fullmatch(texts[0]))
 
 
 def _rough_tokens(result: Json, display: Display) -> int:

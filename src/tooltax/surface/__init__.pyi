@@ -29,7 +29,7 @@ from .meta.base import (
 from .meta.find_tools import search_definition as search_definition
 from .meta.registry import META_TOOLS as META_TOOLS
 from .prose import prose_of as prose_of
-from .server_view import ServerView as ServerView, app_only as app_only
+from .server_view import ServerView as ServerView, app_only as app_only, shows_pages as shows_pages
 from .signatures import (
     listed_line as listed_line,
     one_line_suffices as one_line_suffices,

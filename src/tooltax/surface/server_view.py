@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 from typing import TypeVar
 
 from tooltax._util.text import one_line
-from tooltax.catalog import Server, Tool, ToolFilter
+from tooltax.catalog import Json, Server, Tool, ToolFilter
 from tooltax.errors import did_you_mean
 from tooltax.policy import Guard, Merge, Override, Policy, ServerNames
 from tooltax.surface.exposed_tool import ExposedTool, Route
@@ -218,6 +218,12 @@ class ServerView:
     def _gone(self, entry: str) -> str:
         name = self._servers.local(entry, self.server.name) or entry
         return f"{self.server.name} has no tool {name!r}.{did_you_mean(name, self._tools)}"
+
+
+def shows_pages(capabilities: Json) -> bool:
+    """Return whether a client with these capabilities shows the pages of MCP Apps."""
+    extensions = capabilities.get("extensions")
+    return isinstance(extensions, dict) and "io.modelcontextprotocol/ui" in extensions
 
 
 def app_only(tool: Tool) -> bool:

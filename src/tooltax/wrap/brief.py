@@ -32,15 +32,14 @@ class Brief:
             definitions, whole=whole | self._whole, reads=lambda tool: reads[tool["name"]]
         )
 
-    def shown(self, name: str, definition: Json) -> Json:
-        """Return the definition to list, and note which form the client now has."""
-        if name not in self.short:
+    def list_short(self, name: str) -> Json | None:
+        """Return the brief definition, if there is one, and note which form the client now has."""
+        if name in self.short:
+            self._shown_short.add(name)
+        else:
             self._whole.add(name)
             self._shown_short.discard(name)
-            return definition
-        self._shown_short.add(name)
-        short = self.short[name]
-        return {key: short[key] for key in short if key in definition}
+        return self.short.get(name)
 
     def shortens(self, name: str) -> bool:
         return name in self._definitions and (name in self.short or name in self._shown_short)

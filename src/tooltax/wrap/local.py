@@ -60,15 +60,7 @@ else:
 
         def __init__(self, command: Sequence[str], env: dict[str, str]) -> None:
             self.process, self.input, self.output = _start(command, _as_given(env))
-            group = str(self.process.pid)
-            self._watchdog = subprocess.Popen(
-                ["/bin/sh", "-c", _WATCHDOG, group, sys.executable, "-Pc", _END_FAMILY, group],
-                stdin=subprocess.PIPE,
-                stdout=self.input,
-                stderr=subprocess.DEVNULL,
-                bufsize=0,
-                start_new_session=True,
-            )
+            self._watchdog = _start_watchdog(str(self.process.pid), self.input)
             for number in _FORWARDED:
                 signal.signal(number, lambda caught, _: self.process.send_signal(caught))
 
@@ -87,13 +79,27 @@ else:
 
                 end_families({self.process.pid})
             self._tell_watchdog(b"\n\n")
-            self._watchdog.wait()
+            if self._watchdog:
+                self._watchdog.wait()
             return status
 
         def _tell_watchdog(self, lines: bytes) -> None:
-            assert self._watchdog.stdin
-            with suppress(OSError):
-                self._watchdog.stdin.write(lines)
+            if self._watchdog and self._watchdog.stdin:
+                with suppress(OSError):
+                    self._watchdog.stdin.write(lines)
+
+    def _start_watchdog(group: str, servers_input: IO[bytes]) -> subprocess.Popen[bytes] | None:
+        try:
+            return subprocess.Popen(
+                ["/bin/sh", "-c", _WATCHDOG, group, sys.executable, "-Pc", _END_FAMILY, group],
+                stdin=subprocess.PIPE,
+                stdout=servers_input,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                start_new_session=True,
+            )
+        except OSError:  # A container may have no shell, and the server is to run all the same.
+            return None
 
     def _as_given(env: dict[str, str]) -> dict[str, str]:
         """Return the environment that we were given, without the locale that Python may add."""
@@ -137,6 +143,7 @@ def _start(
         stdout=servers_end,
         bufsize=0,
         env=env,
+        close_fds=False,  # What the client left open for the server stays open.
         start_new_session=True,
     )
     os.close(servers_end)

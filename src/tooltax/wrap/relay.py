@@ -61,7 +61,6 @@ class Relay:
         self.settled = threading.Event()
         """It is set while no line of the client's is held."""
         self.settled.set()
-        self.preload = self._steps.preload
         self.write_log = self._steps.write_log
 
     def from_client(self, line: bytes) -> None:

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from tooltax.wrap.brief import Brief
     from tooltax.wrap.tools import Tools
 
-_APPS = "io.modelcontextprotocol/ui"
 _MOST_TASKS = 1_000
 _NO_LIST = "The policy cannot be applied without the server's tool list, so this call was not made."
 _CHANGED = "The tool has just changed, so it was not called. Retry."
@@ -74,11 +73,9 @@ class Steps:
             from tooltax.wrap import brief
 
             self._brief = brief.Brief(used_tools(settings.name))
-
-    def preload(self) -> None:
-        """Load the code for the first list and the first call, while the server is starting."""
+        # What the first list and the first call need is loaded while the server is starting.
         self._tokens_in({})
-        if self._settings.policy:
+        if settings.policy:
             import_module("tooltax.wrap.tools")
 
     def meet(self, request: Json) -> None:
@@ -86,14 +83,15 @@ class Steps:
 
     def learn(self, definitions: list[Any] | None) -> None:
         """Take the server's whole list, or None if it cannot be had."""
-        self._tools = None
+        if self.guarded:  # Otherwise an outdated list serves better than none.
+            self._tools = None
         if definitions is None or not (policy := self._settings.policy):
             return
         with passing_on_errors():
             from tooltax.wrap.tools import Tools
 
             name, display = self._settings.name, self._display()
-            pages = _APPS in object_at(object_at(self._client, "capabilities"), "extensions")
+            pages = surface.shows_pages(object_at(self._client, "capabilities"))
             self._tools = Tools(name, definitions, policy, display, self._brief, shows_pages=pages)
             for notice in self._tools.notices:
                 if notice not in self._notices:

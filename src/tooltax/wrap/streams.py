@@ -45,6 +45,11 @@ class Outlet:
                 except (OSError, ValueError):
                     self.broken = True
 
+    def close(self) -> None:
+        self.flush()
+        with self._writing, suppress(OSError):
+            self._stream.close()
+
 
 class Streams:
     """Joins this process's standard input and output to a server's."""
@@ -68,7 +73,6 @@ class Streams:
         pruning.daemon = True
         pruning.start()
         threading.Thread(target=self._relay_client, daemon=True).start()
-        self._relay.preload()
 
     def drain(self) -> None:
         """Pass on what a server wrote before it ended. A process that it left may hold the pipe."""
@@ -104,6 +108,7 @@ class Streams:
                 self._busy = False
                 if self._client.broken:
                     break
+        self._client.close()
 
 
 def _claim_output() -> FileIO:

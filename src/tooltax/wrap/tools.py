@@ -30,7 +30,7 @@ class Tools:
         display: Display,
         brief: Brief | None,
         *,
-        shows_pages: bool,
+        shows_pages: bool = False,
     ) -> None:
         tools = tuple(filter(None, (_tool(name, definition) for definition in definitions)))
         self._tools = {tool.name: tool for tool in reversed(tools)}
@@ -76,14 +76,15 @@ class Tools:
         if exposed is None or not exposed.allowed:
             return None if self._guarded else slimmed(definition)
         native = exposed.routes[0].target.native
+        if self._brief and (short := self._brief.list_short(native.name)):
+            return short
         changes = exposed.tool.definition.items()
         shown = definition | {
             key: new for key, new in changes if new is not native.definition.get(key)
         }
         if not self._display.keeps_output_schemas and self._setting(native) != "raw":
             shown.pop("outputSchema", None)
-        shown = slimmed(shown)
-        return self._brief.shown(native.name, shown) if self._brief else shown
+        return slimmed(shown)
 
     def answer(self, name: str, arguments: Any) -> Json | None:
         """Return the result of a meta-tool, or None for another tool. May raise `Refusal`."""

@@ -154,8 +154,8 @@ def _remote(
 
 
 def _variable(name: str) -> str:
-    if value := os.environ.get(name):
-        return value
+    if name in os.environ:
+        return os.environ[name]
     # What is no variable's name may be the secret itself.
     which = name if name.isidentifier() and name.isupper() else "that an option names"
     raise TooltaxError(f"The environment variable {which} is not set.")
