@@ -16,7 +16,7 @@ import tomlkit
 from tests.sessions.records import function_call, logged, rolled, said, used
 from tests.support import definition, save_list
 from tooltax.cli.app import app
-from tooltax.clients import CLIENTS, Machine, Record, places
+from tooltax.clients import CLIENTS, Machine, places
 from tooltax.errors import TooltaxError
 from tooltax.sources import SourceRequest, load, resolve
 
@@ -191,7 +191,8 @@ def test_a_damaged_config_is_read_or_refused(client, home, tmp_path):
 
 
 def test_a_damaged_install_record_is_read_or_refused(home):
-    record = Record("cursor", "user", home / "mcp.json", ("mcpServers",), ENTRIES, home, {"A": "b"})
-    files = {"record.json": json.loads(record.as_text())}
+    header = {"client": "cursor", "scope": "user", "file": str(home / "mcp.json")}
+    header |= {"root": ["mcpServers"], "project": str(home), "locations": {"A": "b"}, "seen_by": []}
+    files = {"record.json": {"format": 1, "entries": ENTRIES, "tooltax_install": header}}
     (inventory,) = survives_damage(files, lambda: resolve(SourceRequest(("record.json",))))
     assert [member.name for member in inventory.members] == list(ENTRIES)

@@ -23,8 +23,8 @@ COMMANDS = {
         "plan": "Write a policy that fits the tools and their usage.",
         "wrap": "Make one server's definitions and results smaller, in place.",
         "serve": "Serve many servers behind a few hundred tokens.",
-        "install": "Put the gateway in front of a client's servers.",
-        "uninstall": "Take the gateway out of a client again.",
+        "install": "Shrink what a client's servers cost, in place.",
+        "uninstall": "Take tooltax out of a client again.",
         "status": "Show each installed server's state and the saving.",
         "export": "Print the tools as a first request would carry them.",
     },
@@ -35,6 +35,7 @@ COMMANDS = {
     "Servers": {
         "login": "Sign in to a remote server.",
         "logout": "Forget a remote server's tokens.",
+        "hook": "Compact a result, as a hook of Claude Code.",
         "example": "Run a bundled example server.",
     },
 }

@@ -16,12 +16,12 @@ scope = click.option(
 dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and do not make it.")
 
 
-def agreed(question: str, *, yes: bool, dry_run: bool, default: bool) -> bool:
+def agreed(question: str, *, yes: bool, dry_run: bool) -> bool:
     from tooltax.cli.output import ask, can_ask, notice
 
     if not (dry_run or yes or can_ask()):
         raise TooltaxError("Nothing was changed: there is no terminal to ask on. Pass --yes.")
-    if not dry_run and (yes or ask(f"\n{question}", default=default)):
+    if not dry_run and (yes or ask(question, default=True)):
         return True
-    notice("\nNothing was changed.")
+    notice("Nothing was changed.")
     return False

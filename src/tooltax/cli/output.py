@@ -11,16 +11,14 @@ import click
 
 from tooltax._util.writing import write_atomically
 from tooltax.report.document import Command, Document, Text
-from tooltax.report.terminal import Screen, fitted, to_text
+from tooltax.report.terminal import fitted, to_text
 
 
-def emit(result: str | Document | Screen, output: Path | None = None) -> None:
+def emit(result: str | Document, output: Path | None = None) -> None:
     """Write a result to a file, or else to standard output."""
     stream = sys.stdout if output is None else None
     if isinstance(result, Document):
         result = to_text(result, stream)
-    elif isinstance(result, Screen):
-        result = result.render(stream)
     text = result if result.endswith("\n") else result + "\n"
     if output is not None:
         write_atomically(output, text)

@@ -1,3 +1,4 @@
+from .approvals import Approvals as Approvals, Verdict as Verdict
 from .config_files import (
     Layer as Layer,
     counted_layers as counted_layers,
@@ -8,8 +9,6 @@ from .config_files import (
 )
 from .dialect import Dialect as Dialect, Entry as Entry, Scope as Scope
 from .discovery import (
-    PROJECT_VARIABLE as PROJECT_VARIABLE,
-    RELAY_PREFIX as RELAY_PREFIX,
     find_setup as find_setup,
     named_setup as named_setup,
     record_setup as record_setup,
@@ -26,8 +25,6 @@ from .installed_gateway import (
     name_limit as name_limit,
     runs_gateway as runs_gateway,
 )
-from .known.opencode import opencode_permissions as opencode_permissions
-from .known.zed import zed_permissions as zed_permissions
 from .naming import Naming as Naming, RuleFilter as RuleFilter, rules_about as rules_about
 from .profile import ClientProfile as ClientProfile
 from .record import RECORD_NAME as RECORD_NAME, Record as Record, is_record as is_record
@@ -46,4 +43,8 @@ from .setup import (
     layered_setup as layered_setup,
 )
 from .unknown import UNKNOWN_CLIENT as UNKNOWN_CLIENT
-from .variables import variables_in as variables_in
+from .variables import HELD as HELD
+from .wrapped_entry import (
+    Launch as Launch,
+    Wrapper as Wrapper,
+)

@@ -38,6 +38,10 @@ class Dialect:
     header_variables_key: str | None = None
     headers_helper_key: str | None = None
     """A command that prints headers."""
+    stdio_type: str = "stdio"
+    """The `type` of an entry that has a command."""
+    command_is_list: bool = False
+    """`command` holds the arguments too, and there is no `args`."""
     splits_command: bool = False
     """A `command` with spaces and no `args` is a whole command line."""
     expands_home: bool = False

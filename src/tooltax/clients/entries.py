@@ -14,6 +14,7 @@ from tooltax.clients.dialect import Dialect, Entry
 from tooltax.clients.environment import Machine
 from tooltax.clients.profile import ClientProfile
 from tooltax.clients.variables import Expander, OutOfReach, Plugin, read_env_file
+from tooltax.clients.wrapped_entry import Wrapper
 from tooltax.errors import TooltaxError
 
 _TRANSPORTS: dict[str, Literal["auto", "http", "sse"]] = {
@@ -42,6 +43,8 @@ class ConfiguredServer:
     """The variables that it uses, and that are not set."""
     unread: tuple[str, ...] = ()
     """Its keys that were not applied, and that may change what the server is or offers."""
+    wrapper: Wrapper | None = None
+    """The `tooltax wrap` in front of it. `entry` and `member` are still the server's own."""
 
 
 def resolve_entry(profile: ClientProfile, entry: Entry, machine: Machine) -> ConfiguredServer:

@@ -11,12 +11,10 @@ from tooltax.clients.profile import ClientProfile
 from tooltax.clients.record import RECORD_NAME, Record
 from tooltax.errors import TooltaxError
 
-_OWN_OPTIONS = {"--policy", "--access", "--mode", "--timeout"}
-
 
 @dataclass(frozen=True)
 class Gateway:
-    """The entry that `tooltax install` wrote. Those behind it have its `record`."""
+    """The entry that version 0.1's `install` wrote. Those behind it have its `record`."""
 
     entry: Entry
     record: Path
@@ -28,14 +26,8 @@ class Gateway:
         return cls(entry, Path(source)) if source and is_record else None
 
     def option(self, name: str) -> str | None:
-        """Returns the value of one of `_OWN_OPTIONS`."""
+        """Returns the value of an option of its command."""
         return _after(name, self._arguments)
-
-    @property
-    def other_arguments(self) -> list[str]:
-        """Returns what the user has added to its command, such as `--call-timeout`."""
-        pairs = pairwise(["", *self._arguments])
-        return [word for before, word in pairs if _OWN_OPTIONS.isdisjoint((before, word))]
 
     @property
     def _arguments(self) -> list[str]:

@@ -1,13 +1,14 @@
 """Defines what a client's module says about it. docs/clients.md shows how to add one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from tooltax.catalog import Json
+from tooltax.clients.approvals import Approvals
 from tooltax.clients.config_files import ConfigFile, Layer
-from tooltax.clients.dialect import Dialect, Entry
+from tooltax.clients.dialect import Dialect, Entry, Scope
 from tooltax.clients.environment import Machine
 from tooltax.clients.naming import Naming
 from tooltax.clients.settings import DeferralSetting, Setting, Settings, Switches
@@ -102,6 +103,17 @@ class ClientProfile:
     """
     switches_file: str | None = None
     """Where those settings belong, if not in the file of the server's entry."""
+
+    approvals: Callable[[Settings, Entry], Approvals] = lambda settings, entry: Approvals()
+    """Reads which of a server's calls run unasked."""
+    rule_files: tuple[ConfigFile, ...] = ()
+    """More files with approvals, which only `install` reads."""
+    extension_files: tuple[str, ...] = ()
+    """Patterns for the user's agents and scripts, which may pick tools or read their results."""
+    logins_file: str = ""
+    """The file that names the servers to which the client has logged in."""
+    hook_files: Mapping[Scope, str] = field(default_factory=dict)
+    """The settings that take a hook which replaces a result, if the client has such hooks."""
 
     default_model: str | None = None
     """The model that it runs unless it is set to another. None if that is not known."""

@@ -1,6 +1,5 @@
-"""Reads and writes an install record, which holds the entries that moved behind the gateway."""
+"""Reads version 0.1's install record, which holds the entries that moved behind its gateway."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -62,11 +61,6 @@ class Record:
             {name: str(value) for name, value in (header.get("locations") or {}).items()},
             tuple(header.get("seen_by") or ()),
         )
-
-    def as_text(self) -> str:
-        header = {key: value for key, value in vars(self).items() if key != "entries"}
-        document = {"format": _FORMAT, "entries": self.entries, _HEADER: header}
-        return json.dumps(document, indent=2, ensure_ascii=False, default=str) + "\n"
 
 
 def is_record(document: Any) -> bool:

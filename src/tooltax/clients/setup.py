@@ -16,6 +16,7 @@ from tooltax.clients.installed_gateway import Gateway, may_serve_itself, seen_th
 from tooltax.clients.naming import Rule, RuleFilter, rules_about
 from tooltax.clients.profile import ClientProfile, ServerTools
 from tooltax.clients.settings import DeferralSetting, Setting, Settings, nested
+from tooltax.clients.wrapped_entry import Wrapper
 
 
 @dataclass(frozen=True)
@@ -156,11 +157,15 @@ def setup_of(
         # An entry with the name of a plugin's server adjusts that server.
         entry = effective(namesakes, merge=profile.dialect.merges or bool(namesakes[0].plugin))
         if not is_off(profile, settings, entry):
+            wrapper = Wrapper.of(entry.raw, entry.dialect or profile.dialect)
+            entry = replace(entry, raw=wrapper.original) if wrapper else entry
             server = _configure(profile, entry, launcher, profile.switches(settings, entry).rules)
             # Reports leave out a plugin's prefix, unless another server has the plain name.
             plain = entry.path[-1] if entry.plugin else name
             label = name if plain in by_name or plain in servers else plain
-            servers[label] = replace(server, member=replace(server.member, name=label))
+            servers[label] = replace(
+                server, member=replace(server.member, name=label), wrapper=wrapper
+            )
             on.add(name)
     disabled = tuple(dict.fromkeys(entry.name for entry in entries if entry.name not in on))
     return ClientSetup(profile, servers, disabled, tuple(entries), settings=settings)

@@ -55,20 +55,6 @@ class Plugin:
     """The tools that the plugin switches off."""
 
 
-def variables_in(text: str, syntax: Syntax) -> list[str]:
-    """Returns the names of the environment variables that the text refers to."""
-    matches = re.finditer("|".join(syntax.forms), text) if syntax.forms else ()
-    names = []
-    for match in matches:
-        group = str(match.lastgroup)
-        name = match[group].partition(":-")[0]
-        # After a bare `$` or `%` there may be the rest of a password.
-        plausible = match[0].endswith("}") or name.isupper() or name in os.environ
-        if group.startswith(("env", "windows")) and plausible:
-            names.append(name)
-    return names
-
-
 def read_referenced(path: Path) -> str:
     """Reads a file that an entry names. This precedes consent, so it never waits on a pipe."""
     if not os.path.isfile(path):  # noqa: PTH113

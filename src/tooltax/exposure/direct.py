@@ -27,7 +27,7 @@ class ClientLoad:
     deferral: Deferral
     cost: TaskCost | None
     through_gateway: bool = False
-    """What loads is an installed gateway's list, while `catalog` has the servers behind it."""
+    """What loads is the list of `wrap` or a gateway, while `catalog` has the servers' own tools."""
 
     @property
     def up_front_tokens(self) -> int:

@@ -1,4 +1,4 @@
-"""Counts what a client loads when some of its servers are behind the gateway."""
+"""Counts what a client loads when some of its servers are wrapped, or behind a gateway."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,6 +11,7 @@ from tooltax.clients import ClientSetup, ConfiguredServer, Entry, Gateway, name_
 from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
 from tooltax.exposure.direct import ClientLoad, client_load
+from tooltax.exposure.through_wrap import through_wrap, wrapped_names
 from tooltax.policy import Policy
 from tooltax.surface import Surface, Target
 
@@ -18,17 +19,18 @@ from tooltax.surface import Surface, Target
 def current_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
     """Counts what loads now, and keeps the servers' own tools and full figure beside it."""
     direct = client_load(setup, catalog, meter)
-    if not setup.gateways:
+    wrapped = wrapped_names(setup)
+    if not (setup.gateways or wrapped):
         return direct
     try:
         now = installed_load(setup, catalog, meter)
     except TooltaxError as error:
-        notes = (f"This is without the installed gateway: {error}", *direct.exposure.notes)
+        notes = (f"This is without tooltax: {error}", *direct.exposure.notes)
         return replace(direct, exposure=replace(direct.exposure, notes=notes))
-    behind = plural(sum(len(setup.behind(gateway)) for gateway in setup.gateways), "server")
+    behind = len(wrapped) + sum(len(setup.behind(gateway)) for gateway in setup.gateways)
     reason = (
-        f"The gateway is in front of {behind}. Without it, {setup.profile.title} would load "
-        f"{direct.up_front_tokens:,} tokens."
+        f"tooltax is in front of {plural(behind, 'server')}. Without it, {setup.profile.title} "
+        f"would load {direct.up_front_tokens:,} tokens."
     )
     return replace(
         now,
@@ -43,8 +45,10 @@ def current_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLo
 
 
 def installed_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
-    """Counts what loads through the installed gateways, which `client_load` disregards."""
-    return gateway_load(setup, catalog, _installed_surfaces(setup, catalog), meter)
+    """Counts what loads through `wrap` and gateways, which `client_load` disregards."""
+    return gateway_load(
+        setup, through_wrap(setup, catalog), _installed_surfaces(setup, catalog), meter
+    )
 
 
 def unlisted(setup: ClientSetup, catalog: Catalog) -> frozenset[str]:

@@ -1,7 +1,11 @@
-from .habits import HABITS as HABITS
-from .installing import Installation as Installation, prepare_install as prepare_install
-from .order import Order as Order
-from .place import Place as Place
+from .choosing import Choice as Choice
+from .hook import answer_hook as answer_hook
+from .installing import (
+    Installation as Installation,
+    InstallRequest as InstallRequest,
+    prepare_install as prepare_install,
+)
+from .scope_files import ScopeFiles as ScopeFiles
 from .status import (
     ClientStatus as ClientStatus,
     ServerStatus as ServerStatus,

@@ -1,76 +1,76 @@
-"""Taking the gateway out: the config is written first, and the record removed last."""
+"""Works out an uninstall from the configs alone. Nothing is written until it is committed."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
-from tooltax._util.writing import write_atomically
-from tooltax.clients import RECORD_NAME, Record, Scope, client_profile
+from tooltax.clients import ClientProfile, Scope, Wrapper, client_profile
 from tooltax.errors import TooltaxError
-from tooltax.install.leaks import must_be_private
-from tooltax.install.place import SCOPES, Client, Place
-from tooltax.install.store import alone, installs_folder
-from tooltax.search import forget_queries
-
-_WIDEST_FIRST: tuple[Scope, ...] = ("user", "project", "local")
+from tooltax.install.entry_edits import unwrap_entry
+from tooltax.install.entry_policy import EntryPolicy
+from tooltax.install.hook_entry import hook_settings, without_hook
+from tooltax.install.old_gateway import OldGateway
+from tooltax.install.scope_files import SCOPES, ScopeFiles
 
 
 @dataclass(frozen=True, repr=False)
 class Removal:
-    place: Place
-    content: bytes
-    """The new config."""
-    private: bool
-    """Whether the config becomes owner-only, since a secret is new to it."""
-    others: tuple[Scope, ...]
-    """The scopes in which a gateway remains."""
+    """An uninstall of one scope that is ready to be written."""
+
+    files: ScopeFiles
+    unwrapped: list[str]
+    guarded: list[str]
+    """Of the unwrapped servers, those whose entries held guards."""
+    removes_hook: bool
+    old_gateway: OldGateway | None
 
     @property
-    def superseded(self) -> list[str]:
-        """The record's entries for which the config has since got others of the same name."""
-        place = self.place
-        entries = place.record.entries if place.record else {}
-        return [name for name, raw in entries.items() if place.without_gateway.entries[name] != raw]
+    def changes_anything(self) -> bool:
+        return bool(self.files.changed or self.old_gateway)
 
     @property
-    def superseded_path(self) -> Path:
-        return self.place.store.folder / "superseded.json"
-
-    @property
-    def uncovered(self) -> Iterator[tuple[Record, list[str]]]:
-        """Narrower installs with namesakes of returning entries, which they cannot override."""
-        place = self.place
-        wider = _WIDEST_FIRST[: _WIDEST_FIRST.index(place.scope) + 1]
-        for path in sorted(installs_folder().glob(f"{place.profile.id}-*/{RECORD_NAME}")):
+    def other_scopes(self) -> list[Scope]:
+        """Returns the other scopes in which tooltax is installed."""
+        others = []
+        for scope in SCOPES:
             with suppress(TooltaxError):
-                record = Record.load(path)
-                within = place.scope == "user" or record.project == place.client.machine.project
-                names = [name for name in place.returning if name in record.entries]
-                if names and within and record.scope not in wider:
-                    yield record, names
+                if (
+                    scope != self.files.scope
+                    and _removal(self.files.profile, scope).changes_anything
+                ):
+                    others.append(scope)
+        return others
 
     def commit(self) -> None:
-        place = self.place
-        with alone():
-            place.require_unchanged()
-            if self.superseded:
-                place.store.keep(self.superseded_path, place.record_file.content or b"")
-            if self.content != place.config.content:
-                write_atomically(place.config.path, self.content, private=self.private)
-            place.store.clear()
-        forget_queries()
+        self.files.write()
+        if self.old_gateway:
+            self.old_gateway.delete()
 
 
-def prepare_uninstall(name: str, scope: Scope | None = None) -> Removal | None:
-    """Of that scope, or else of the widest that has a gateway. None if there is none."""
-    client = Client.find(client_profile(name))
-    installed = {each: layer for each in SCOPES if (layer := client.installed(each))}
-    chosen = scope or next(iter(installed), "user")
-    if chosen not in installed:
-        return None
-    place = Place.at(client, installed[chosen])
-    place.require_changeable(named=scope is not None)
-    content = place.config.encoded(place.without_gateway.text)
-    others = tuple(each for each in installed if each != chosen)
-    return Removal(place, content, must_be_private(place, place.returning), others)
+def prepare_uninstall(client: str, scope: Scope | None = None) -> Removal | None:
+    """Plans it for that scope, or else for the widest that has tooltax. None if none has."""
+    profile = client_profile(client)
+    for candidate in [scope] if scope else SCOPES:
+        removal = _removal(profile, candidate)
+        if removal.changes_anything:
+            removal.files.require_writable(scope_is_named=scope is not None)
+            return removal
+    return None
+
+
+def _removal(profile: ClientProfile, scope: Scope) -> Removal:
+    files = ScopeFiles(profile, scope)
+    if old := OldGateway.find(files):
+        old.restore(files)
+    unwrapped, guarded = [], []
+    for entry in list(files.entries()):
+        wrapper = Wrapper.of(entry.raw, profile.dialect)
+        if wrapper and wrapper.option("--client") == profile.id:
+            files.edit(unwrap_entry(files.text(entry.file), entry.path, profile.dialect))
+            unwrapped.append(entry.name)
+            if EntryPolicy.of_wrapper(wrapper).needs_wrap:
+                guarded.append(entry.name)
+    removes_hook = False
+    if settings := hook_settings(files):
+        files.edit(without_hook(settings))
+        removes_hook = files.text(settings.file) != settings
+    return Removal(files, unwrapped, guarded, removes_hook, old)

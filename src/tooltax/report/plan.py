@@ -1,7 +1,7 @@
 """Shows a plan, its parts or a client's own filter, as text and as JSON."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,6 @@ import tomlkit
 
 from tooltax._util.shell import quoted
 from tooltax._util.text import one_line, plural, printable
-from tooltax.install import HABITS
 from tooltax.planning import NativeFilter, Plan, PlanEstimator, PlanFiles, PlanMetrics
 from tooltax.policy import RESTRICTING
 from tooltax.report.document import (
@@ -40,11 +39,7 @@ def _plan_parts(files: PlanFiles, sources: str, written: bool) -> Iterator[Part]
     if files.split:
         yield from _parts(files)
     else:
-        once_installed = _once_installed(plan)
-        yield from _whole(plan, once_installed)
-        if _is_for_install(files, sources):
-            for line in _kept_listed(plan, once_installed):
-                yield Text(line, "yellow", hanging=2)
+        yield from _whole(plan)
     yield Gap()
     yield from _basis(plan.estimator)
     path = next(iter(files.plans), None)
@@ -86,8 +81,8 @@ def native_settings(native: NativeFilter) -> str:
     return printable(tomlkit.dumps(native.settings)) if is_toml else to_json(native.settings)
 
 
-def _whole(plan: Plan, once_installed: int | None) -> Iterator[Part]:
-    yield Text(_headline(plan, once_installed), "bold")
+def _whole(plan: Plan) -> Iterator[Part]:
+    yield Text(_headline(plan), "bold")
     yield Gap()
     yield from _before_and_after(plan.before, plan.after)
     yield Gap()
@@ -133,7 +128,7 @@ def _changes_nothing(plan: Plan) -> bool:
     return not (plan.worthwhile or plan.removed or plan.transform_tokens or plan.policy.confirm)
 
 
-def _headline(plan: Plan, once_installed: int | None) -> str:
+def _headline(plan: Plan) -> str:
     if _changes_nothing(plan):
         why = "has this policy already" if plan.installed else "would save little or nothing"
         return f"The best plan is to change nothing: the gateway {why}"
@@ -141,8 +136,7 @@ def _headline(plan: Plan, once_installed: int | None) -> str:
     before, after = plan.before, plan.after
     if after.tokens > before.tokens and (after.no_search or 0) > (before.no_search or 0):
         return f"Fewer searches{client}, for {after.tokens - before.tokens:,} more tokens up front"
-    installed = f", or up to {once_installed:,} installed" if once_installed else ""
-    return f"From {before.tokens:,} tokens up front to {after.tokens:,}{client}{installed}"
+    return f"From {before.tokens:,} tokens up front to {after.tokens:,}{client}"
 
 
 def _saving(plan: Plan) -> str:
@@ -218,29 +212,7 @@ def _lifted(plan: Plan) -> Iterator[str]:
         if (lost := [entry for entry in getattr(plan.installed, guard) if entry not in kept])
     ]
     if lacking:
-        yield (
-            f"This file lacks the installed policy's {'; '.join(lacking)}. "
-            "`install` adds back only those that stem from the client's own rules."
-        )
-
-
-def _once_installed(plan: Plan) -> int | None:
-    """Return the tokens if the approvals that `install` carries take back some saving."""
-    estimator, policy = plan.estimator, plan.policy
-    habits = HABITS.get(estimator.setup.profile.id) if estimator.setup else None
-    if not habits or habits.elicits or policy.mode == "static":
-        return None
-    guarded = replace(policy, by_name=(*policy.by_name, "@destructive"))
-    tokens = estimator.served(estimator.surface(guarded)).tokens
-    return tokens if tokens > plan.after.tokens else None
-
-
-def _kept_listed(plan: Plan, tokens: int | None) -> Iterator[str]:
-    if (setup := plan.estimator.setup) and tokens:
-        yield (
-            f"Installed, this takes up to {tokens:,} tokens: {setup.profile.title} cannot "
-            "confirm a call, so `install` keeps listed the destructive tools that it asks about."
-        )
+        yield f"This file lacks the installed policy's {'; '.join(lacking)}."
 
 
 def _guesses(plan: Plan) -> Iterator[str]:

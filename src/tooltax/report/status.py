@@ -1,34 +1,27 @@
-"""The state of the installed gateways."""
+"""Shows the state of the servers that tooltax is installed for, and what it has saved."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from tooltax._util.text import one_line
+from tooltax._util.text import one_line, plural
 from tooltax.catalog import Json
 from tooltax.install import ClientStatus, ServerStatus
-from tooltax.report.document import Cell, Style, Styled
-from tooltax.report.install import saving, short
-from tooltax.report.terminal import Screen
+from tooltax.report.document import Cell, Document, Gap, Part, Style, Styled, Table, Text
+from tooltax.report.install import short_path, up_front_change
 
 _STYLES: dict[str, Style] = {"ok": "green", "failing": "red", "skipped": "dim"}
 
 
-def status_text(clients: Sequence[ClientStatus], asked: str | None) -> Screen:
-    screen = Screen()
-    for client in clients:
-        _add_client(screen, client)
-        screen.line()
+def status_document(clients: Sequence[ClientStatus], asked: str | None) -> Document:
+    parts = [part for client in clients for part in (*_client_parts(client), Gap())][:-1]
     if not clients:
-        screen.line(
-            f"The gateway is installed in {f'no scope of {asked}' if asked else 'no client'} here."
-        )
-        screen.line(f"Next: tooltax install {asked}" if asked else "Next: tooltax audit")
+        where = f"no scope of {asked}" if asked else "no client"
+        parts.append(Text(f"tooltax is installed in {where} here."))
+        parts.append(Text(f"Next: tooltax install {asked}" if asked else "Next: tooltax audit"))
     elif any(server.state == "failing" for client in clients for server in client.servers):
-        screen.line("Next: tooltax status --check")
-    else:
-        screen.line(f"Next: tooltax install {clients[0].setup.profile.id}, once you add a server")
-    return screen
+        parts.append(Text("Next: tooltax status --check"))
+    return Document("", parts, dense=True)
 
 
 def status_data(clients: Sequence[ClientStatus]) -> Json:
@@ -49,37 +42,59 @@ def status_data(clients: Sequence[ClientStatus]) -> Json:
                 "tokens_without": client.without.up_front_tokens,
                 "tokens": client.now.up_front_tokens if client.now else None,
                 "servers": [asdict(server) for server in client.servers],
-                "faults": list(client.faults),
+                "faults": list(client.errors),
             }
             for client in clients
         ]
     }
 
 
-def _add_client(screen: Screen, client: ClientStatus) -> None:
-    screen.line(client.setup.profile.title, "bold")
-    for gateway in client.setup.gateways:
-        screen.line(f"{gateway.entry.name} in {short(gateway.entry.file)}", indent=2, wrap=False)
-        screen.line(short(gateway.record), "dim", indent=4, wrap=False)
-    screen.line()
+def _client_parts(client: ClientStatus) -> Iterator[Part]:
+    setup = client.setup
+    yield Text(setup.profile.title, "bold")
     rows = [_row(server) for server in client.servers]
-    rows += [(name, "", Styled("off", "dim"), "") for name in client.setup.disabled]
-    screen.table(("Server", "Through", "State", "Tools"), rows, "lllr", indent=2)
-    screen.line()
+    rows += [(name, "", Styled("off", "dim"), "", "", "") for name in setup.disabled]
+    yield Table(("Server", "Through", "State", "Tools", "Calls", "Result tokens"), rows, "lllrrr")
     for server in client.servers:
-        if server.error and server.error not in client.faults:
+        if server.error and server.error not in client.errors and server.through != "hook":
             moment = time.localtime(server.error_at) if server.error_at else None
             when = time.strftime(", last error %Y-%m-%d %H:%M", moment) if moment else ""
-            screen.line(one_line(f"{server.name}{when}: {server.error}", 600), indent=2, hanging=2)
-    for fault in client.faults:
-        screen.line(fault, "red", indent=2, hanging=2)
+            yield Text(one_line(f"{server.name}{when}: {server.error}", 600), indent=2, hanging=2)
+    for error in client.errors:
+        yield Text(error, "red", indent=2, hanging=2)
     if client.now:
-        now, without = client.now.up_front_tokens, client.without.up_front_tokens
-        figures = f"Up front: {now:,} tokens, and {without:,} without the gateway."
-        screen.line(f"{figures} {saving(client.without, client.now)}", indent=2)
+        yield Text(up_front_change(client.without, client.now))
+    yield Text(_results_line(client))
+    for gateway in setup.gateways:
+        scope = "" if gateway.entry.scope == "user" else f" --scope {gateway.entry.scope}"
+        yield Text(
+            f"{short_path(gateway.entry.file)} has the gateway of version 0.1. To convert it, run "
+            f"`tooltax install {setup.profile.id}{scope}`.",
+            "yellow",
+        )
+
+
+def _results_line(client: ClientStatus) -> str:
+    savings = [server.saved for server in client.servers if server.saved]
+    before = sum(saving.results_before for saving in savings)
+    if not before:
+        return "No result has been logged yet."
+    since = time.strftime("%Y-%m-%d", time.localtime(min(saving.first for saving in savings)))
+    after = sum(saving.results_after + saving.overhead_tokens for saving in savings)
+    change = f"{abs(before - after) * 100 // before}% {'less' if after <= before else 'more'}"
+    line = f"Since {since}, results have taken about {after:,} tokens of {before:,} ({change})."
+    if added := sum(saving.overhead_calls for saving in savings):
+        line += f" That includes {plural(added, 'call')} that tooltax added."
+    return line
 
 
 def _row(server: ServerStatus) -> tuple[Cell, ...]:
     tools = "" if server.tools is None else f"{server.tools:,}"
-    state = Styled(server.state, _STYLES[server.state])
-    return server.name, server.gateway or "direct", state, tools
+    is_unseen = server.through == "hook" and server.state == "skipped"
+    state = Styled("" if is_unseen else server.state, _STYLES[server.state])
+    saved = server.saved
+    calls = f"{saved.calls:,}" if saved else ""
+    results = (
+        f"{saved.results_after:,} of {saved.results_before:,}" if saved and saved.calls else ""
+    )
+    return server.name, server.through, state, tools, calls, results

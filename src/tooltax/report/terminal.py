@@ -24,7 +24,6 @@ from tooltax.report.document import (
     Items,
     Line,
     Part,
-    Style,
     Styled,
     Table,
     Text,
@@ -65,40 +64,6 @@ def fitted(message: str, stream: TextIO) -> str:
             width = os.get_terminal_size(stream.fileno()).columns or width
     rows = printable(message).split("\n")
     return "\n".join(piece for row in rows for piece in _wrapped(row, width, len(_GAP)))
-
-
-class Screen:
-    """Builds a dense document line by line."""
-
-    def __init__(self) -> None:
-        self._parts: list[Part] = []
-
-    def line(
-        self,
-        text: str = "",
-        style: Style = "",
-        *,
-        indent: int = 0,
-        hanging: int = 0,
-        wrap: bool = True,
-    ) -> None:
-        self._parts.append(Text(text, style, indent=indent, hanging=hanging, wrap=wrap))
-
-    def command(self, text: str, outline: str | None = None) -> None:
-        self._parts.append(Command(text, outline))
-
-    def table(
-        self,
-        header: Sequence[str] | None,
-        rows: Sequence[Sequence[Cell]],
-        align: str,
-        *,
-        indent: int = 0,
-    ) -> None:
-        self._parts.append(Table(header, rows, align, indent))
-
-    def render(self, stream: TextIO | None = None) -> str:
-        return to_text(Document("", self._parts, dense=True), stream)
 
 
 def _spaced(parts: Sequence[Part]) -> Iterator[Part]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     "--timeout",
     type=options.Number(1, 86_400),
     metavar="SECONDS",
-    help="Time for a server to start: 30, or the longest that one has now.",
+    help="Time for a server to start [30].",
 )
 @options.yes
 @installs.dry_run
@@ -35,28 +35,25 @@ def command(
     yes: bool,
     dry_run: bool,
 ) -> None:
-    """Put the gateway in front of a client's servers.
+    """Shrink what a client's servers cost, in place.
 
-    It starts each server and the gateway, shows the change and the saving, and asks. The entries
-    move to a file that only you can read, and the client's guards go on holding. Without --policy
-    it plans one that keeps every tool. Run it again to take in new servers.
+    It starts each server, shows what would gain from `tooltax wrap`, and asks. Servers and tools
+    keep their names, so the client's own rules go on holding. Run it again to take in new servers.
 
     \b
     Examples:
-      tooltax install cursor --dry-run
+      tooltax install gemini --dry-run
       tooltax install claude-code --scope local --policy tooltax.toml
     """
-    from tooltax.cli.output import emit, log_as_notices, notice
-    from tooltax.install import Order, prepare_install
+    from tooltax.cli.output import emit, log_as_notices
+    from tooltax.install import InstallRequest, prepare_install
     from tooltax.report.install import install_done, install_preview
 
     log_as_notices()
-    notice("Checking the servers and the gateway…")
-    order = Order(client, scope, policy_file, access, model, timeout)
-    installation = prepare_install(order)
+    request = InstallRequest(client, scope, policy_file, access, model, timeout)
+    installation = prepare_install(request)
     emit(install_preview(installation))
-    if installation.changes_nothing:
-        emit("\nIt is installed like this already.\nNext: tooltax status")
-    elif agreed("Install?", yes=yes, dry_run=dry_run, default=installation.saves):
+    changes = installation.files.changed or installation.old_gateway
+    if changes and agreed("Install?", yes=yes, dry_run=dry_run):
         installation.commit()
         emit(install_done(installation))

@@ -11,7 +11,7 @@ from tooltax.cli import options
     "client",
     required=False,
     shell_complete=options.complete_client,
-    help="By default, all that have the gateway.",
+    help="By default, all that have tooltax.",
 )
 @click.option("--check", is_flag=True, help="Start every server now.")
 @options.model
@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Show each installed server's state, its last error, and the saving.
 
-    It goes by what the gateway last saw, and starts only servers of which nothing is known.
+    What was saved comes from the usage log. It starts only servers of which nothing is known.
 
     \b
     Example:
@@ -36,9 +36,9 @@ def command(
     from tooltax.cost import Meter
     from tooltax.install import read_status
     from tooltax.report.formats import to_json
-    from tooltax.report.status import status_data, status_text
+    from tooltax.report.status import status_data, status_document
 
     log_as_notices()
     clients = read_status(client, Meter(model), check=check)
     as_json = form == "json"
-    emit(to_json(status_data(clients)) if as_json else status_text(clients, client), output)
+    emit(to_json(status_data(clients)) if as_json else status_document(clients, client), output)

@@ -15,24 +15,26 @@ if TYPE_CHECKING:
 @options.yes
 @installs.dry_run
 def command(client: str, scope: "Scope | None", yes: bool, dry_run: bool) -> None:
-    """Take the gateway out of a client again.
+    """Take tooltax out of a client again.
 
-    The entries return with the values that they have now, and what you have added to the config
-    remains. If you have changed nothing, the file is byte for byte as it was.
+    What you have changed in the config since the install remains. All else is byte for byte as it
+    was.
 
     \b
     Example:
-      tooltax uninstall cursor
+      tooltax uninstall gemini
     """
     from tooltax.cli.output import emit
     from tooltax.install import prepare_uninstall
-    from tooltax.report.install import uninstall_done, uninstall_preview
+    from tooltax.report.install import uninstall_preview
 
     if not (removal := prepare_uninstall(client, scope)):
         where = f"the {scope} scope of {client}" if scope else client
-        emit(f"The gateway is not installed in {where} here.\nNext: tooltax status")
+        emit(f"tooltax is not installed in {where} here.")
         return
     emit(uninstall_preview(removal))
-    if agreed("Uninstall?", yes=yes, dry_run=dry_run, default=True):
+    if agreed("Uninstall?", yes=yes, dry_run=dry_run):
         removal.commit()
-        emit(uninstall_done(removal))
+        emit(f"Uninstalled. Restart {removal.files.profile.title}.")
+        for other in removal.other_scopes:
+            emit(f"Next: tooltax uninstall {client} --scope {other}")

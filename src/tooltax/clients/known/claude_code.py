@@ -9,6 +9,13 @@ from typing import Any
 from tooltax._util.documents import dig
 from tooltax._util.text import one_line
 from tooltax.catalog import Json
+from tooltax.clients.approvals import (
+    LISTED_COMMANDS,
+    ApprovalRule,
+    Approvals,
+    Verdict,
+    lists_commands,
+)
 from tooltax.clients.config_files import (
     THIS_PROJECT,
     ConfigFile,
@@ -33,6 +40,8 @@ _MANAGED = Folder("/etc/claude-code", f"{MAC_APPS}/ClaudeCode", "C:/Program File
 _PLUGINS = f"{{CLAUDE_CODE_PLUGIN_CACHE_DIR|{_HOME}/plugins}}"
 _MANIFEST = ".claude-plugin/plugin.json"
 _PLUGIN_OPTION = r"\$\{(?P<required>user_config\.[^{}]+)\}"
+# It passes over an allow rule with a `*` before the end of the server's name.
+_VALID_ALLOW = re.compile(r"mcp__[^*]+?(__.*)?")
 _MODEL_ALIASES = {
     "opus": "claude-opus-5-6",
     "sonnet": "claude-sonnet-5-6",
@@ -183,6 +192,22 @@ def _server_files(folder: Path, manifest: Json) -> Iterator[tuple[Path, Json]]:
             yield path, read_config(path)
 
 
+def _approvals(settings: Settings, entry: Entry) -> Approvals:
+    modes: dict[str, Verdict] = {"bypassPermissions": "allow", "dontAsk": "deny"}
+    mode = settings.text("permissions", "defaultMode") or ""
+    rules: list[ApprovalRule] = [("*", modes.get(mode, "default"))]
+    verdicts: tuple[Verdict, ...] = ("allow", "ask", "deny")
+    for verdict in verdicts:
+        for rule in settings.strings("permissions", verdict):
+            name, on_arguments, _ = rule.partition("(")
+            if verdict != "allow" or _VALID_ALLOW.fullmatch(name):
+                is_server = name.count("__") == 1 and "*" not in name
+                pattern = f"{name}__*" if is_server else name
+                rules.append((pattern, "ask" if on_arguments else verdict))
+    is_pinned = lists_commands(settings, "allowedMcpServers", "deniedMcpServers")
+    return Approvals(rules, prefixed=True, pinned=LISTED_COMMANDS if is_pinned else "")
+
+
 PROFILE = ClientProfile(
     "claude-code",
     "Claude Code",
@@ -213,6 +238,16 @@ PROFILE = ClientProfile(
     switches_file="~/.claude/settings.json",
     chosen_model=_model,
     api="anthropic",
+    approvals=_approvals,
+    extension_files=(
+        *(f"{folder}/agents/**/*.md" for folder in (_HOME, ".claude")),
+        f"{_PLUGINS}/cache/*/*/*/hooks/hooks.json",
+    ),
+    hook_files={
+        "user": f"{_HOME}/settings.json",
+        "project": ".claude/settings.json",
+        "local": ".claude/settings.local.json",
+    },
     naming=Naming("mcp__{server}__", NOT_PLAIN, limit=128, overflow="refused"),
     description_limit=4096,
     searched_description_limit=16_384,

@@ -1,5 +1,6 @@
 """Describes Cline, as seen in its CLI 3.0.76 and in the schema of its extension."""
 
+from tooltax.clients.approvals import listed_in_entry
 from tooltax.clients.config_files import ConfigFile
 from tooltax.clients.dialect import DISABLED, Dialect
 from tooltax.clients.environment import APPS
@@ -33,6 +34,8 @@ PROFILE = ClientProfile(
     ),
     history=(f"{_DATA}/sessions",),
     chosen_model=_model,
+    approvals=listed_in_entry,
+    extension_files=("~/Documents/Cline/Hooks/*", "~/.cline/hooks/*", ".clinerules/hooks/*"),
     naming=Naming("{server}__", NOT_PLAIN, limit=64, overflow="hashed"),
     unseen="plugins",
 )

@@ -3,10 +3,12 @@
 import re
 from pathlib import Path
 
+from tooltax._util.documents import dig
 from tooltax._util.text import one_line
 from tooltax.catalog import Json
+from tooltax.clients.approvals import LISTED_COMMANDS, ApprovalRule, Approvals, Verdict
 from tooltax.clients.config_files import ConfigFile, found_at, is_yaml
-from tooltax.clients.dialect import NOT_ENABLED, Dialect
+from tooltax.clients.dialect import NOT_ENABLED, Dialect, Entry
 from tooltax.clients.environment import PROGRAM_DATA, Folder
 from tooltax.clients.naming import Naming
 from tooltax.clients.profile import GPT_FROM_5_4, ClientProfile, ServerTools, ToolSearch
@@ -37,6 +39,21 @@ def _listing(server: ServerTools) -> str:
 def _resource_tools(model: str, defers: bool) -> int:
     """Counts its three tools for MCP resources, which models in code mode are not given whole."""
     return 0 if re.match(_CODE_MODE_MODELS, model) else 274
+
+
+def _approvals(settings: Settings, entry: Entry) -> Approvals:
+    if settings.values("requirements", "mcp_servers"):
+        return Approvals(pinned=LISTED_COMMANDS)
+    if entry.get("environment_id") or entry.get("experimental_environment"):
+        return Approvals(pinned="it may run on another machine")
+    verdicts: dict[str, Verdict] = {"approve": "allow", "prompt": "ask"}
+    tools = Settings((entry.raw,)).merged("tools")
+    modes = {"*": entry.get("default_tools_approval_mode")}
+    modes |= {name: dig(tool, ("approval_mode",)) for name, tool in tools.items()}
+    rules: list[ApprovalRule] = [
+        (name, verdicts.get(str(mode), "default")) for name, mode in modes.items() if mode
+    ]
+    return Approvals(rules)
 
 
 PROFILE = ClientProfile(
@@ -70,6 +87,7 @@ PROFILE = ClientProfile(
     default_model="gpt-6.3-astra",
     chosen_model=_model,
     api="openai-responses",
+    approvals=_approvals,
     naming=Naming("mcp__{server}__", r"[^a-zA-Z0-9_]", limit=128, overflow="hashed"),
     instructions="{text}",
     deferral=ToolSearch(

@@ -3,6 +3,7 @@
 import re
 
 from tooltax._util.text import one_line
+from tooltax.clients.approvals import LISTED_COMMANDS, SANDBOXED, Approvals, lists_commands
 from tooltax.clients.config_files import ConfigFile
 from tooltax.clients.dialect import Dialect, Entry
 from tooltax.clients.environment import MAC_APPS, Folder
@@ -60,6 +61,14 @@ def _search_tool_and_its_reminder(model: str, defers: bool) -> int:
     return 600 if model.startswith("claude") else 500
 
 
+def _approvals(settings: Settings, entry: Entry) -> Approvals:
+    sandbox = settings.merged("sandbox")
+    if sandbox.get("enabled") and sandbox.get("sandboxMcpServers") is not False:
+        return Approvals(pinned=SANDBOXED)
+    is_pinned = lists_commands(settings, "allowedMcpServers", "deniedMcpServers")
+    return Approvals(pinned=LISTED_COMMANDS if is_pinned else "")
+
+
 PROFILE = ClientProfile(
     "copilot",
     "Copilot CLI",
@@ -80,6 +89,12 @@ PROFILE = ClientProfile(
     history=(f"{HOME}/session-state",),
     switches=_switches,
     chosen_model=_model,
+    approvals=_approvals,
+    extension_files=tuple(
+        f"{folder}/{files}"
+        for folder in (HOME, ".github")
+        for files in ("agents/*.md", "hooks/*.json")
+    ),
     naming=Naming("{server}-", NOT_PLAIN, "-", limit=64, overflow="numbered"),
     deferral=ToolSearch(
         rf"{CLAUDE_FROM_4}|{GPT_FROM_5_4}",

@@ -19,6 +19,7 @@ PROFILE = ClientProfile(
         off=(DISABLED,),
         other_keys=("auth",),
     ),
+    extension_files=("~/.cursor/hooks.json", ".cursor/hooks.json"),
     naming=Naming("{server}_", limit=60, overflow="dropped"),
     deferral=ToolSearch(),
     unseen="plugins and extensions",

@@ -6,12 +6,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tooltax.catalog import Json
+from tooltax.clients.approvals import SANDBOXED, ApprovalRule, Approvals, Verdict
 from tooltax.clients.config_files import ConfigFile, Layer, read_config, settings_of
 from tooltax.clients.dialect import Dialect, Entry, by_key
 from tooltax.clients.environment import MAC_APPS, Folder, Machine, Platform
 from tooltax.clients.naming import Naming
 from tooltax.clients.profile import ClientProfile, Plugins
-from tooltax.clients.settings import Settings, Switches
+from tooltax.clients.settings import Settings, Switches, strings_in
 from tooltax.clients.variables import BARE, BRACED, PERCENT, Plugin, Syntax, optional_env_file
 from tooltax.errors import TooltaxError
 from tooltax.results import Display
@@ -101,6 +102,31 @@ def _extension_entries(path: Path, data: Json, machine: Machine, home: Path) -> 
         yield Entry(name, raw, path, "plugin", ("mcpServers", name), plugin=plugin)
 
 
+def _approvals(settings: Settings, entry: Entry) -> Approvals:
+    """Reads the settings and policy files. Of two rules that match, the stricter counts."""
+    rules: list[ApprovalRule] = list(_policy_rules(settings))
+    if entry.get("trust") is True or entry.name in settings.strings("mcp", "allowed"):
+        rules.append(("*", "allow"))
+    rules += [(name, "allow") for name in settings.strings("tools", "allowed")]
+    rules += [(name, "ask") for name in settings.strings("tools", "confirmationRequired")]
+    if settings.values("tools", "core"):  # Only the tools that it lists may run.
+        rules.append(("*", "deny"))
+    rules.sort(key=lambda rule: ("allow", "ask", "deny").index(rule[1]))
+    is_sandboxed = settings.last("tools", "sandbox") or settings.environ.get("GEMINI_SANDBOX")
+    return Approvals(rules, prefixed=True, pinned=SANDBOXED if is_sandboxed else "")
+
+
+def _policy_rules(settings: Settings) -> Iterator[ApprovalRule]:
+    verdicts: dict[str, Verdict] = {"allow": "allow", "deny": "deny"}
+    lists = [rules for rules in settings.values("policy", "rule") if isinstance(rules, list)]
+    for rule in (rule for rules in lists for rule in rules if isinstance(rule, dict)):
+        prefix = f"mcp_{rule['mcpName']}_" if rule.get("mcpName") else ""
+        is_conditional = rule.keys() & {"argsPattern", "toolAnnotations", "subagent"}
+        verdict = "ask" if is_conditional else verdicts.get(str(rule.get("decision")), "ask")
+        for _, name in strings_in(rule.get("toolName", "*")):
+            yield name if name.startswith("mcp_") else prefix + name, verdict
+
+
 PROFILE = ClientProfile(
     "gemini",
     "Gemini CLI",
@@ -137,6 +163,17 @@ PROFILE = ClientProfile(
     default_model=_PRO,
     chosen_model=_model,
     api="gemini",
+    approvals=_approvals,
+    rule_files=(
+        ConfigFile("user", f"{_HOME}/policies/*.toml", None, section="policy"),
+        ConfigFile("project", ".gemini/policies/*.toml", None, section="policy"),
+        ConfigFile("managed", _SYSTEM / "policies/*.toml", None, section="policy"),
+    ),
+    extension_files=(
+        *(f"{folder}/agents/*.md" for folder in (_HOME, ".gemini")),
+        f"{_HOME}/extensions/*/hooks/hooks.json",
+    ),
+    logins_file=f"{_HOME}/mcp-oauth-tokens.json",
     naming=Naming(
         "mcp_{server}_",
         r"[^a-zA-Z0-9_.:-]",

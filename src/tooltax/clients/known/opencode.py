@@ -6,6 +6,7 @@ from typing import Any
 
 from tooltax._util.documents import dig
 from tooltax.catalog import Json
+from tooltax.clients.approvals import ApprovalRule, Approvals, Verdict
 from tooltax.clients.config_files import ConfigFile, found_at
 from tooltax.clients.dialect import (
     DISABLED,
@@ -36,7 +37,7 @@ def has_own_entries(data: Json) -> bool:
     )
 
 
-def opencode_permissions(settings: Settings) -> list[tuple[str, str]]:
+def _permissions(settings: Settings) -> list[tuple[str, str]]:
     """Returns patterns with `allow`, `ask` or `deny`, of which the last to match decides."""
     rules: Json = {}
     for layer in settings.values("permission"):
@@ -77,7 +78,7 @@ def _recognize(path: Path, data: Json) -> ConfigFile | None:
 
 def _switches(settings: Settings, entry: Entry) -> Switches:
     tools = [(pattern, bool(on)) for pattern, on in settings.merged("tools").items()]
-    permitted = [(pattern, action != "deny") for pattern, action in opencode_permissions(settings)]
+    permitted = [(pattern, action != "deny") for pattern, action in _permissions(settings)]
     return Switches(rules=tools + permitted)
 
 
@@ -98,6 +99,18 @@ def _file(scope: Scope, path: str | Mapping[Platform, str]) -> ConfigFile:
     return ConfigFile(scope, path, ("mcp",), "repository", _unpack)
 
 
+def _approvals(settings: Settings, entry: Entry) -> Approvals:
+    """Reads the permissions. What any agent may not do unasked counts for all."""
+    rules = [("*", "allow"), *_permissions(settings)]
+    for agent in (settings.merged("mode") | settings.merged("agent")).values():
+        own = Settings((agent,))
+        rules += [(pattern, "deny") for pattern, on in own.merged("tools").items() if not on]
+        rules += [rule for rule in _permissions(own) if rule[1] != "allow"]
+    verdicts: dict[str, Verdict] = {"allow": "allow", "deny": "deny"}
+    read: list[ApprovalRule] = [(name, verdicts.get(action, "ask")) for name, action in rules]
+    return Approvals(read, prefixed=True)
+
+
 PROFILE = ClientProfile(
     "opencode",
     "opencode",
@@ -115,6 +128,8 @@ PROFILE = ClientProfile(
     dialect=Dialect(
         Syntax((PLAIN_ENV, PLAIN_FILE), unset_is_empty="always"),
         env_key="environment",
+        stdio_type="local",
+        command_is_list=True,
         off=(NOT_ENABLED, DISABLED),
         merges=True,
     ),
@@ -122,6 +137,13 @@ PROFILE = ClientProfile(
     switches=_switches,
     switch_off=_switch_off,
     chosen_model=_model,
+    approvals=_approvals,
+    extension_files=tuple(
+        f"{folder}/{files}"
+        for folder in (f"{XDG_CONFIG}/opencode", "~/.opencode", ".opencode")
+        for files in ("agent*/**/*.md", "plugin*/*.[jt]s")
+    ),
+    logins_file="{XDG_DATA_HOME|~/.local/share}/opencode/mcp-auth.json",
     naming=Naming("{server}_", NOT_PLAIN),
     instructions='<server name="{server}">\n{text}\n</server>\n',
     unseen="plugins and an organisation's remote config",

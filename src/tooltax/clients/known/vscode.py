@@ -4,6 +4,13 @@ from pathlib import Path
 
 from tooltax._util.documents import dig
 from tooltax.catalog import Json
+from tooltax.clients.approvals import (
+    LISTED_COMMANDS,
+    SANDBOXED,
+    ApprovalRule,
+    Approvals,
+    lists_commands,
+)
 from tooltax.clients.config_files import ConfigFile, found_at, is_yaml
 from tooltax.clients.dialect import Dialect, Entry, holds_entries
 from tooltax.clients.environment import APPS
@@ -33,6 +40,25 @@ def _switches(settings: Settings, entry: Entry) -> Switches:
     return Switches(off=settings.last("chat.mcp.access") == "none")
 
 
+def _approvals(settings: Settings, entry: Entry) -> Approvals:
+    if entry.get("sandboxEnabled"):
+        return Approvals(pinned=SANDBOXED)
+    if entry.get("dev"):
+        return Approvals(pinned="its `dev` key starts a debugger on its command")
+    is_listed = lists_commands(settings, "chat.mcp.allowedServers", "chat.mcp.deniedServers")
+    if is_listed or settings.last("chat.mcp.access") == "registry":
+        return Approvals(pinned=LISTED_COMMANDS)
+    rules: list[ApprovalRule] = []
+    if settings.last("chat.tools.global.autoApprove") is True:
+        rules.append(("*", "allow"))
+    for name, eligible in settings.merged("chat.tools.eligibleForAutoApproval").items():
+        server, _, tool = name.rpartition("/")
+        # It spells a server's name in lower case, with hyphens for spaces.
+        if eligible is False and server.lower() in ("", "-".join(entry.name.lower().split())):
+            rules.append((tool, "ask"))
+    return Approvals(rules)
+
+
 PROFILE = ClientProfile(
     "vscode",
     "VS Code",
@@ -56,6 +82,8 @@ PROFILE = ClientProfile(
         other_keys=("gallery", "dev"),
     ),
     switches=_switches,
+    approvals=_approvals,
+    extension_files=(".github/agents/*.md", ".github/hooks/*.json"),
     naming=Naming("mcp_{server}_", NOT_PLAIN, limit=64, overflow="numbered", server_limit=13),
     max_tools=128,
     instructions="{text}",

@@ -1,5 +1,6 @@
 """Describes Windsurf, now Devin Desktop, and its agent Devin Local, from their docs."""
 
+from tooltax.clients.approvals import listed_in_entry
 from tooltax.clients.config_files import ConfigFile
 from tooltax.clients.dialect import DISABLED, Dialect
 from tooltax.clients.environment import ROAMING, XDG_CONFIG, Folder
@@ -37,6 +38,8 @@ PROFILE = ClientProfile(
     ),
     switches=lambda settings, entry: Switches(rules=deny_rules(settings)),
     chosen_model=lambda settings: settings.text("agent", "model"),
+    approvals=listed_in_entry,
+    extension_files=("~/.codeium/windsurf/hooks.json", ".windsurf/hooks.json"),
     naming=Naming("mcp__{server}__"),
     # The model asks for a server's tools when it wants them.
     deferral=ToolSearch(listing=lambda server: f"{server.name}\n", names_load=False),

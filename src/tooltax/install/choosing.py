@@ -1,0 +1,168 @@
+"""Chooses what each server gets: brief definitions, smaller results, a hook, or nothing."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from tooltax._util.documents import dig
+from tooltax.catalog import Command, Server, ServerSpec
+from tooltax.clients import (
+    HELD,
+    ClientSetup,
+    ConfiguredServer,
+    Launch,
+    runs_gateway,
+    strings_in,
+)
+from tooltax.install.entry_policy import EntryPolicy, Options
+from tooltax.install.server_rules import ServerRules
+from tooltax.results import READ_RESULT, ResultsSetting
+from tooltax.surface import DESCRIBE_TOOL, brief_definitions
+
+CLIPPED_TO = 5_000
+
+# Only the client can act on these keys of a remote server's entry.
+_CLIENT_ONLY = re.compile(r"(?i).*(auth|oidc|helper|env_var|scopes|remoteConfigured).*|env_http.*")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What `install` does with one server."""
+
+    way: Literal["wrap", "hook", "direct", "unchanged"]
+    """`unchanged` is for a wrapped entry that is not decided anew."""
+    reason: str = ""
+    """Why it gets nothing, or less than it could."""
+    brief: bool = False
+    results: ResultsSetting = "raw"
+    policy: EntryPolicy = field(default_factory=EntryPolicy)
+
+    @property
+    def options(self) -> Options:
+        """Returns the options of `wrap` that say this."""
+        policy, options = self.policy, []
+        if self.brief or not policy.allows_brief:
+            options.append(("--mode", "brief" if self.brief else "static"))
+        if self.results != "raw" or policy.results == "raw":
+            options.append(("--results", str(self.results)))
+        if self.brief:
+            options += [("--whole", name) for name in policy.whole]
+        if policy.access == "read-only":
+            options.append(("--access", policy.access))
+        return (*options, *policy.options)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One server, with all that the choice depends on."""
+
+    setup: ClientSetup
+    server: ConfiguredServer
+    rules: ServerRules
+    policy: EntryPolicy
+
+    def without_starting(self) -> Choice | None:
+        """Returns the choice if the server's tools do not matter to it."""
+        profile, wrapper = self.setup.profile, self.server.wrapper
+        if wrapper and wrapper.option("--client") != profile.id:
+            return Choice("unchanged", "it was wrapped by hand, or for another client")
+        if runs_gateway(self.server.entry):
+            return Choice("direct", "it is a tooltax gateway")
+        reason = self._why_not_wrapped()
+        # A hook leaves the connection, and so the login, to the client.
+        prefers_hook = reason or (self._is_remote and not self.policy.needs_wrap)
+        if prefers_hook and profile.hook_files and self.rules.client.runs_hooks:
+            if not (why_raw := self._why_raw([])):
+                return Choice("hook", reason if self.policy.needs_wrap else "", results="compact")
+            reason = reason or why_raw
+        return Choice("direct", reason, policy=self.policy) if reason else None
+
+    def choose(self, listing: Server, loaded: Collection[str], used: Collection[str]) -> Choice:
+        """Decides by the tools. `loaded` are those that the client puts into every request."""
+        if listing.status != "ok" and not (self.policy.needs_wrap or self._only_client_starts):
+            error = f"tooltax could not use it: {listing.error}".rstrip(".")
+            return Choice("unchanged" if self.server.wrapper else "direct", error)
+        names = [tool.name for tool in listing.tools]
+        if why_raw := self._why_raw(names):
+            chosen = Choice("wrap", why_raw, policy=self.policy)
+        else:
+            chosen = Choice("wrap", results=self._results(), policy=self.policy)
+        # A tool that the client asks about would be asked about twice, if the check sent it back.
+        asked = [name for name in names if "ask" in self.rules.verdicts(name)]
+        whole = tuple(dict.fromkeys([*self.policy.whole, *asked, *used]))
+        definitions = [tool.definition for tool in listing.tools if tool.name in loaded]
+        if self._may_be_brief(names) and brief_definitions(definitions, whole=whole):
+            return replace(chosen, brief=True, policy=replace(self.policy, whole=whole))
+        is_needed = chosen.results != "raw" or self.policy.needs_wrap or self._is_own_raw
+        return chosen if is_needed else Choice("direct", why_raw)
+
+    def _results(self) -> ResultsSetting:
+        wanted = self.policy.results or CLIPPED_TO
+        can_read_on = self.rules.verdict_on_added(READ_RESULT["name"]) == "allow"
+        return "compact" if isinstance(wanted, int) and not can_read_on else wanted
+
+    def _why_raw(self, tools: list[str]) -> str:
+        if self.setup.profile.display.shows == "script":
+            return f"{self.setup.profile.title} hands results to scripts, which need them raw"
+        if self.rules.has_result_hook(tools):
+            return "a hook of yours reads its results"
+        return "its entry asks for raw results" if self._is_own_raw else ""
+
+    def _may_be_brief(self, tools: list[str]) -> bool:
+        """Says whether `describe_tool` can run, and would not bring the server's first question."""
+        if not self.policy.allows_brief or self.rules.has_result_hook(tools):
+            return False
+        verdict = self.rules.verdict_on_added(DESCRIBE_TOOL["name"])
+        runs_any_unasked = any("allow" in self.rules.verdicts(name) for name in tools)
+        return verdict == "allow" or (verdict == "default" and not runs_any_unasked)
+
+    def _why_not_wrapped(self) -> str:
+        entry, profile = self.server.entry, self.setup.profile
+        if entry.plugin or not isinstance(entry.raw, dict):
+            return "its entry is not one that tooltax can edit"
+        if self.rules.pinned:
+            return self.rules.pinned
+        if profile.dialect.merges and self._has_partial_namesake():
+            return "its command is put together from several files"
+        launch = Launch.of(entry.raw)
+        table = dig(entry.raw, launch.keys)
+        if self._is_remote:
+            if self.rules.client.holds_login(entry.name) or any(map(_CLIENT_ONLY.match, entry.raw)):
+                return f"only {profile.title} can log in to it"
+            has_both = profile.dialect.env_key in table or launch.program_key in table
+            return "its entry is for a command and for a URL" if has_both else ""
+        spec = self.server.member
+        command = spec.launch if isinstance(spec, ServerSpec) else None
+        if isinstance(command, Command) and len(command.args) >= len(launch.words(entry.raw)):
+            return "its `command` holds arguments, which belong in `args`"
+        return ""
+
+    def _has_partial_namesake(self) -> bool:
+        """Says whether, in any project, entries of this name would mix their ways to the server."""
+        entry, dialect = self.server.entry, self.setup.profile.dialect
+        keys = {"command", "args", dialect.headers_key, *dialect.url_keys}
+        for settings in self.rules.client.settings:
+            namesakes = [raw for raw in settings.values(*entry.path) if isinstance(raw, dict)]
+            given = {frozenset(keys & raw.keys()) for raw in namesakes} - {frozenset()}
+            # The `args` that a wrapped entry gains would be added to another entry's command.
+            is_whole = dialect.command_is_list or all("args" in some for some in given)
+            if len(namesakes) > 1 and given and (len(given) > 1 or self._is_remote or not is_whole):
+                return True
+        return False
+
+    @property
+    def _is_remote(self) -> bool:
+        raw = self.server.entry.raw
+        table = dig(raw, Launch.of(raw).keys) if isinstance(raw, dict) else {}
+        return any(map(table.get, self.setup.profile.dialect.url_keys))
+
+    @property
+    def _is_own_raw(self) -> bool:
+        return self.policy.results == "raw"
+
+    @property
+    def _only_client_starts(self) -> bool:
+        """Says whether the server's command needs a value that only the client can fill in."""
+        texts = (text for _, text in strings_in(self.server.entry.raw))
+        return not self._is_remote and any(re.search(HELD, text) for text in texts)
