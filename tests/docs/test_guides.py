@@ -69,7 +69,7 @@ def test_a_user_installs_the_gateway_and_gets_the_config_back(run, home):
     _, planned, installed, checked, _ = map(run, blocks("users", "sh"))
     assert planned.endswith("tooltax install gemini --policy tooltax.toml\n")
     assert "Installed." in installed
-    assert "tokens fewer" in checked
+    assert "Tools take" in checked
     assert "loads its tools through tooltax" in checked
     assert config.read_text() == before
 

@@ -10,8 +10,7 @@ import pytest
 import tomlkit
 
 from tests.clients.support import write
-from tests.install.test_real_calls import COMMANDS
-from tests.install.test_real_clients import OFFLINE, found_program
+from tests.install.real_clients import COMMANDS, OFFLINE, found_program
 from tests.support import catalog_of, definition, save_list
 from tooltax.clients import CLIENTS, UNKNOWN_CLIENT, ClientSetup
 from tooltax.cost import Meter, count_request

@@ -18,9 +18,3 @@ def project(home, tmp_path, monkeypatch):
     monkeypatch.setenv("TOOLTAX_ENCODER", "none")
     save_list(home / "tools.json", TOOLS)
     return folder
-
-
-@pytest.fixture
-def unrehearsed(monkeypatch):
-    """For tests that start no gateway, or start it themselves: each start takes half a second."""
-    monkeypatch.setattr("tooltax.install.installing.rehearse", lambda *arguments: None)

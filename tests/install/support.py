@@ -1,13 +1,10 @@
-import asyncio
 import json
 from pathlib import Path
 
 from tests.servers import scripted_command
 from tests.support import definition
-from tooltax.clients import CLIENTS, Machine, find_setup, places, resolve_entry
-from tooltax.connect import Hooks, connect
-from tooltax.install import Order, prepare_install, prepare_uninstall
-from tooltax.sources import SourceRequest, resolve
+from tooltax.clients import CLIENTS, Machine, places
+from tooltax.install import InstallRequest, prepare_install, prepare_uninstall
 
 # A model without a tokenizer, whose counts are quick estimates.
 MODEL = "gemini-2.5-pro"
@@ -51,12 +48,12 @@ def toml_entry(name, more=""):
     )
 
 
-def prepared(client, **order):
-    return prepare_install(Order(client, model=MODEL, **order))
+def prepared(client, **request):
+    return prepare_install(InstallRequest(client, model=MODEL, **request))
 
 
-def install(client, **order):
-    installation = prepared(client, **order)
+def install(client, **request):
+    installation = prepared(client, **request)
     installation.commit()
     return installation
 
@@ -66,35 +63,3 @@ def uninstall(client, scope=None):
     if removal:
         removal.commit()
     return removal
-
-
-def served(installation):
-    """What `tooltax serve` would make of the record, here and now."""
-    inventory = resolve(SourceRequest((str(installation.place.store.record),)))
-    return {member.name: member for member in inventory.members}
-
-
-def launch_of(client, position=0):
-    """How the client would start the gateway in its config."""
-    profile, machine = CLIENTS[client], Machine.current()
-    gateway = find_setup(profile, machine).gateways[position]
-    return resolve_entry(profile, gateway.entry, machine).member
-
-
-def call_through(client, *calls, answer=None):
-    """The listed names, and each call's result. With an `answer`, the client takes questions."""
-
-    async def reply(method, params):
-        return {"action": answer, "content": {}}
-
-    async def run():
-        hooks = Hooks({"elicitation": {}}, reply) if answer else None
-        async with connect(launch_of(client), hooks, timeout=120) as gateway:
-            names = [tool.name for tool in (await gateway.list_tools(120)).tools]
-            results = [
-                await gateway.request("tools/call", {"name": name, "arguments": arguments})
-                for name, arguments in calls
-            ]
-            return names, *results
-
-    return asyncio.run(run())

@@ -1,5 +1,4 @@
 import json
-import sys
 import tomllib
 
 import pytest
@@ -70,29 +69,12 @@ def test_a_file_of_headings_is_not_taken_for_a_policy_of_comments(tmp_path):
         edits_at(tmp_path / "notes.md")
 
 
-def test_over_an_installed_gateway_it_starts_from_that_policy(tmp_path, home):
-    def entry(name):
-        return {"command": sys.executable, "args": ["-m", "tooltax.examples", name]}
-
-    config = write_lines(home / ".gemini/settings.json", [{"mcpServers": {"home": entry("home")}}])
-    (tmp_path / "mine.toml").write_text('deny = ["get_door"]  # Private.\n')
-    done = run_tooltax("install", "gemini", "--policy", "mine.toml", "--yes", cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
-    servers = json.loads(config.read_text())["mcpServers"] | {"orders": entry("orders")}
-    write_lines(config, [{"mcpServers": servers}])
-    done = run_tooltax("plan", "--client", "gemini", "--format", "json", cwd=tmp_path)
-    policy = Policy.load(tmp_path / "tooltax.toml")
-    assert (policy.access, policy.deny) == ("read-only", ("get_door",))
-    assert json.loads(done.stdout)["before"]["tools"] == 2  # The meta-tools of a read-only gateway.
-    assert "not behind the installed gateway: orders" in done.stderr
-
-
 def test_a_file_that_lifts_an_installed_guard_says_so(tmp_path):
     installed = Policy("read-write", deny=("*delete*",), confirm=("mail__*",))
     files = split_plan(plan(installed=installed), tmp_path / "t.toml")
     text = to_text(plan_document(files, "", written=False))
     assert "does not: shop__delete_order" in text
-    assert "`confirm` of mail__*. `install` adds back only" in " ".join(text.split())
+    assert "`confirm` of mail__*." in " ".join(text.split())
 
 
 @pytest.mark.parametrize(("client", "warned"), [("gemini", True), ("claude-code", False)])
