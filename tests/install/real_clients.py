@@ -1,5 +1,6 @@
 """How the real clients are found and run headless."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -19,6 +20,7 @@ def found_program(name):
     return found
 
 
+MOCK = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "{url}/v1"}, "models": {"m": {}}}
 COMMANDS = {
     "claude-code": ["ANTHROPIC_BASE_URL={url}", "ANTHROPIC_API_KEY=dummy", "claude", "-p", "Go."],
     "codex": [
