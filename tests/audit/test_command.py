@@ -23,8 +23,7 @@ CLIENT_FILES = {
 
 
 @pytest.fixture(autouse=True)
-def _by_keywords(monkeypatch, tmp_path):
-    monkeypatch.setenv("TOOLTAX_ENCODER", "none")
+def _in_an_empty_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import time
 from dataclasses import replace
 
 import pytest
@@ -9,10 +8,9 @@ from hypothesis import given, strategies as st
 from tests.audit.rules.helpers import audit, audit_input, obj, prices, schema, tool
 from tests.support import save_list
 from tooltax import TooltaxError, load
-from tooltax.audit import engine, inputs
+from tooltax.audit import inputs
 from tooltax.audit.baseline import Baseline
 from tooltax.audit.context import RuleContext
-from tooltax.audit.engine import review
 from tooltax.audit.findings import SEVERITIES, Finding, ranked
 from tooltax.audit.rules import RULES, run_rule
 from tooltax.cost import TokenCounter
@@ -123,7 +121,7 @@ def test_a_repeat_is_the_same_and_loads_no_rule(tmp_path):
     script = (
         "import sys, tooltax\n"
         "from tooltax.audit.engine import AuditInput, review\n"
-        "print(review(AuditInput(tooltax.load(sys.argv[1]), semantic=False)))\n"
+        "print(review(AuditInput(tooltax.load(sys.argv[1]))))\n"
         "heavy = {'numpy', 'ctok', 'bpe_openai', 'tooltax.audit.rules'}\n"
         "print(sorted(heavy & set(sys.modules)))"
     )
@@ -133,6 +131,7 @@ def test_a_repeat_is_the_same_and_loads_no_rule(tmp_path):
     )
 
     assert "missing-description" in first[0]
+    assert "numpy" not in first[1]
     assert second == [first[0], "[]"]
 
 
@@ -142,7 +141,6 @@ def test_every_input_is_in_the_cache_key(monkeypatch):
         "catalog": audit_input(BARE[::-1]).catalog,
         "meter": audit_input(BARE, model="gpt-5").meter,
         "live": True,
-        "semantic": True,
         "flags": ("--check-stability",),
         "targets": ("cursor",),
         "settings": AuditSettings(off=("huge-enum",)),
@@ -154,25 +152,6 @@ def test_every_input_is_in_the_cache_key(monkeypatch):
     monkeypatch.setattr(inputs, "_code_stamps", list)
 
     assert len({*keys, base.digest()}) == len(changes) + 3
-
-
-def test_a_result_by_keywords_is_kept_only_briefly_when_meaning_was_wanted(monkeypatch):
-    monkeypatch.setenv("TOOLTAX_ENCODER", "none")
-    twins = [tool(name, "Gives the lines of an order.") for name in ("get_order", "get_orders")]
-    runs = []
-    run = engine._run_encoder_rule
-    monkeypatch.setattr(engine, "_run_encoder_rule", lambda one: runs.append(1) or run(one))
-
-    notes = [review(audit_input(twins, semantic=True)).notes for _ in range(2)]
-
-    assert len(runs) == 1
-
-    later = time.time() + 600
-    monkeypatch.setattr(time, "time", lambda: later)
-    review(audit_input(twins, semantic=True))
-
-    assert len(runs) == 2
-    assert notes[1][0].startswith("lookalike-tools: Matching by keywords only: ")
 
 
 KEYWORDS = st.sampled_from(

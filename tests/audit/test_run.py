@@ -10,8 +10,7 @@ from tooltax.audit import audit
 
 
 @pytest.fixture
-def lists(tmp_path, monkeypatch):
-    monkeypatch.setenv("TOOLTAX_ENCODER", "none")
+def lists(tmp_path):
     broken = definition("tag_order", "Tags an order.", tags={"type": "array"})
     return [
         save_list(tmp_path / "shop.json", [broken]),

@@ -34,6 +34,8 @@ class Family:
     """What the names have in common."""
     variants: dict[str, Tool]
     """Each tool, by the words that set its name apart."""
+    by_filter: bool = False
+    """Whether they only read, and differ in nothing but what they narrow the answer to."""
 
     @property
     def tools(self) -> tuple[Tool, ...]:
@@ -68,13 +70,14 @@ def families(tools: Sequence[Tool]) -> list[Family]:
     def alike(members: list[_Member]) -> list[_Member]:
         return _alike(members, uses, len(tools)) if len(members) > 1 else []
 
-    candidates = [(stem, alike(members)) for (stem, *_), members in kin.items()]
+    candidates = [(stem, alike(members), effect) for (stem, _, effect), members in kin.items()]
     found, taken = [], set[str]()
-    for stem, members in sorted(candidates, key=lambda pair: (-len(pair[1]), -len(pair[0]))):
+    for stem, members, kind in sorted(candidates, key=lambda row: (-len(row[1]), -len(row[0]))):
         free = alike([member for member in members if member.tool.name not in taken])
         variants = {member.variant: member.tool for member in free}
         if len(variants) > 1:
-            found.append(Family("_".join(stem), variants))
+            by_filter = kind == "read" and all(member.role == "filter" for member in free)
+            found.append(Family("_".join(stem), variants, by_filter))
             taken.update(tool.name for tool in variants.values())
     return sorted(found, key=lambda family: -len(family.variants))
 

@@ -1,55 +1,50 @@
-"""Finds tools that read so alike that a search cannot tell them apart."""
+"""Finds tools that read so alike that neither a model nor a search can tell them apart."""
 
-from collections.abc import Iterator, Sequence, Set
-from functools import cache
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tooltax._util.text import name_words
+from tooltax._util.text import first_sentence, name_words
 from tooltax.analysis.verbs import effect_of, main_verb
-from tooltax.catalog import Catalog, Tool
+from tooltax.catalog import Tool
 from tooltax.schema import properties
-from tooltax.search import PAIRING_WINDOW, EncoderUnavailable, SimilarPair, ToolSpace, locate
 
 _SYNONYMS = {
-    **dict.fromkeys(("fetch", "retrieve", "read"), "get"),
-    **dict.fromkeys(("find", "query", "lookup"), "search"),
-    **dict.fromkeys(("edit", "modify"), "update"),
-    "add": "create",
+    **dict.fromkeys(("fetch", "retrieve", "read", "obtain", "return", "load", "give"), "get"),
+    **dict.fromkeys(("find", "query", "lookup", "look"), "search"),
+    **dict.fromkeys(("edit", "modify", "change"), "update"),
+    **dict.fromkeys(("add", "make"), "create"),
     "remove": "delete",
 }
-_MOST_ENCODED = 250
+_FILLER = frozenset(
+    name_words(
+        "a an the this that of in on to for from by with and or at as is are it its their up "
+        "given specific specified single new existing tool info information detail details "
+        "detailed data about using use"
+    )
+)
+_OPPOSING_PREFIXES = ("un", "de", "dis", "non", "in")
+_NOT_LATIN = re.compile(r"[\u0370-\u1dff\u2e80-\ud7ff]")
 _STEM_LETTERS = 5
 _READ_AT_MOST = 1_000
-
-
-class _Cosines(NamedTuple):
-    """The cosines from which a pair is encoded, and from which it counts as alike."""
-
-    worth_encoding: float
-    by_meaning: float
-    by_keywords: float
-
-
-_ANY_PAIR = _Cosines(0.85, 0.95, 0.95)
-# The same parameters, and no word in either name that sets its tool apart.
-_INTERCHANGEABLE = _Cosines(0.3, 0.85, 0.75)
+_LEAST_OVERLAP = 0.6
+# A tool is compared with this many of its kind, and paired with one, so that time is linear.
+_WINDOW = 200
 
 
 class _Traits(NamedTuple):
+    tool: Tool
     verb: str | None
-    """`read`, or the verb of a tool that changes something."""
-    parameters: frozenset[str]
+    """`get` for reading one thing, `list` for many, or the verb of a tool that writes."""
+    name: frozenset[str]
+    """The words of the name."""
+    opening: frozenset[str]
+    """The stems of the description's first sentence."""
     stems: frozenset[str]
+    """The stems of the name and of the whole description."""
     subject: frozenset[str]
-    """The words of the name that the description bears out."""
-
-
-class SimilarTools(NamedTuple):
-    pairs: list[tuple[Tool, Tool]]
-    notes: list[str]
-    """Sentences on where the comparison was less than complete."""
-    provisional: bool = False
-    """Whether keywords stood in for an encoder that was wanted."""
+    """The stems of the name that the description bears out."""
 
 
 def fingerprint(tool: Tool) -> str:
@@ -58,88 +53,68 @@ def fingerprint(tool: Tool) -> str:
     return repr((words, sorted(properties(tool.input_schema)))) if words else ""
 
 
-def find_similar(catalog: Catalog, together: Sequence[Set[str]], *, semantic: bool) -> SimilarTools:
-    """Find the look-alike pairs among servers that are loaded `together`.
+def find_similar(tools: Sequence[Tool]) -> Iterator[tuple[Tool, Tool]]:
+    """Pair tools that take the same arguments, and whose names and openings say the same.
 
-    Keywords pick the few pairs worth encoding, so no encoder is downloaded if there are none.
+    It goes by words alone, so it finds the same on every machine, and needs no model.
     """
-    if len(catalog) < 2:
-        return SimilarTools([], [])
-    notes = []
-    if len(catalog) > PAIRING_WINDOW:
-        notes.append(f"Each tool is compared only with the next {PAIRING_WINDOW:,} by key.")
-    pairs = ToolSpace(catalog, semantic=False).similar_pairs(_INTERCHANGEABLE.worth_encoding)
-    suspects = list(_suspects(pairs, together))
-    shortlist = dict.fromkeys(tool for pair, _ in suspects[:_MOST_ENCODED] for tool in pair[:2])
-    space = ToolSpace(Catalog.of(shortlist)) if shortlist and semantic else None
-    vectors, provisional = {}, False
-    if space and space.semantic:
-        vectors = dict(zip(space.tools, space.vectors, strict=True))
-        if len(suspects) > _MOST_ENCODED:
-            notes.append(f"Past the {_MOST_ENCODED} likeliest pairs, matching by keywords only.")
-    elif shortlist or (semantic and not _has_encoder()):
-        provisional = semantic
-        notes.append((space and space.notice) or "Matching by keywords only.")
-    close = [
-        (first, second)
-        for (first, second, by_keywords), least in suspects
-        if (
-            vectors[first] @ vectors[second] >= least.by_meaning
-            if first in vectors and second in vectors
-            else by_keywords >= least.by_keywords
-        )
-    ]
-    return SimilarTools(close, notes, provisional)
+    kinds: dict[tuple[str, ...], list[Tool]] = defaultdict(list)
+    for tool in tools:
+        # `id` and `customer_id` take the same argument.
+        endings = ("".join(name_words(name)[-1:]) for name in properties(tool.input_schema))
+        kinds[tuple(sorted(endings))].append(tool)
+    for kind in kinds.values():
+        if len(kind) > 1:
+            rows = sorted(map(_traits, kind), key=lambda row: (sorted(row.subject), row.tool.key))
+            for at, first in enumerate(rows):
+                later = rows[at + 1 : at + 1 + _WINDOW]
+                if second := next((row for row in later if _alike(first, row)), None):
+                    yield first.tool, second.tool
 
 
-def _has_encoder() -> bool:
-    try:
-        return bool(locate(None, download=False))
-    except EncoderUnavailable:
+def _alike(left: _Traits, right: _Traits) -> bool:
+    if not (left.subject <= right.stems and right.subject <= left.stems):
         return False
+    if left.tool.name == right.tool.name or (left.verb and right.verb and left.verb != right.verb):
+        return False
+    if _opposes(left, right) or _opposes(right, left):
+        return False
+    shared, both = len(left.opening & right.opening), len(left.opening) + len(right.opening)
+    return shared > 0 and 2 * shared >= _LEAST_OVERLAP * both
 
 
-def _suspects(
-    pairs: list[SimilarPair], together: Sequence[Set[str]]
-) -> Iterator[tuple[SimilarPair, _Cosines]]:
-    """Keep the pairs that could be confused, apart from those with the very same name."""
-    traits = cache(_traits)
-    for pair in pairs:
-        first, second, similarity = pair
-        if first.name == second.name or not any(
-            first.server in names and second.server in names for names in together
-        ):
-            continue
-        left, right = traits(first), traits(second)
-        if left.verb and right.verb and left.verb != right.verb:
-            continue
-        interchangeable = (
-            left.parameters == right.parameters
-            and left.subject <= right.stems
-            and right.subject <= left.stems
-        )
-        least = _INTERCHANGEABLE if interchangeable else _ANY_PAIR
-        if similarity >= least.worth_encoding:
-            yield pair, least
+def _opposes(first: _Traits, second: _Traits) -> bool:
+    """Tell whether the second undoes the first, as `unfavorite_dag` does `favorite_dag`."""
+    return any(prefix + word in second.name for word in first.name for prefix in _OPPOSING_PREFIXES)
 
 
 def _traits(tool: Tool) -> _Traits:
-    words = _plain_words(tool.name)
+    words, text = _plain_words(tool.name), tool.description[:_READ_AT_MOST]
     verb = main_verb(words)
-    reads = verb and effect_of(verb) == "read"
-    named = _stems([word for word in words if not (reads and word == verb)])
-    described = _stems(_plain_words(tool.description[:_READ_AT_MOST]))
+    if verb and effect_of(verb) == "read":
+        nouns = [word for word in words if word not in _FILLER]
+        verb = "list" if verb == "list" or nouns[-1].endswith("s") else "get"
+    named, described = _stems(words), _stems(_plain_words(text))
+    # A description in another script cannot bear out an English name.
+    latin = _NOT_LATIN.search(first_sentence(text)) is None
     return _Traits(
-        verb="read" if reads else verb,
-        parameters=frozenset(properties(tool.input_schema)),
+        tool,
+        verb=verb,
+        name=frozenset(words),
+        opening=_stems(_plain_words(first_sentence(text))),
         stems=named | described,
-        subject=named & described if described else named,
+        subject=named & described if described and latin else named,
     )
 
 
 def _plain_words(text: str) -> list[str]:
-    return [_SYNONYMS.get(word, word) for word in name_words(text)]
+    return [_SYNONYMS.get(word.removesuffix("s"), word) for word in name_words(text)]
 
 
 def _stems(words: list[str]) -> frozenset[str]:
-    return frozenset(word.lstrip("0").removesuffix("s")[:_STEM_LETTERS] for word in words)
+    """Stem the words that name something. Any verb of reading is as good as another."""
+    return frozenset(
+        word.lstrip("0").removesuffix("s")[:_STEM_LETTERS]
+        for word in words
+        if word not in _FILLER and effect_of(word.removesuffix("s")) != "read"
+    )

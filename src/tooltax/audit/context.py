@@ -70,8 +70,6 @@ class RuleContext:
         self.groups = _restricted(_server_groups(given), self.servers)
         """The same servers, by what is loaded together."""
         self.notes: list[str] = []
-        self.provisional = False
-        """Set by a rule that had to do without something, so that it is soon run again."""
         self._nodes: dict[int, list[tuple[Path, Json]]] = {}
 
     def for_rule(self, rule: str) -> Self:

@@ -73,7 +73,7 @@ class Review:
     recommendations: tuple[Recommendation, ...] = ()
     """One for each server that listed its tools, in the catalog's order."""
     notes: tuple[str, ...] = ()
-    """Sentences on how the checks were made, such as which one fell back to keywords."""
+    """Sentences on how the checks were made, such as one that could not be made."""
 
     def at_least(self, severity: Severity) -> list[Finding]:
         """Return the findings that `--fail-on SEVERITY` fails on."""

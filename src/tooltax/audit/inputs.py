@@ -33,8 +33,6 @@ class AuditInput:
     """The policy's `audit` table."""
     second_listing: Catalog | None = None
     """The live servers after another start, for `--check-stability`."""
-    semantic: bool = True
-    """False compares tools by keywords, and neither loads nor downloads the encoder."""
     sources: str = "SOURCE"
     """The user's source arguments, quoted for a shell, for the recommended commands."""
     flags: tuple[str, ...] = ()
@@ -45,7 +43,7 @@ class AuditInput:
         meter, counter = self.meter, self.meter.counter
         live_counts = meter.tools(self.catalog.tools) if self.live else None
         counting = (counter.profile, counter.api, counter.method, counter.overhead, live_counts)
-        options = (self.targets, self.settings, self.semantic, self.sources, self.flags)
+        options = (self.targets, self.settings, self.sources, self.flags)
         clients = [_client_facts(setup, self.catalog) for setup in self.setups]
         parts = [
             repr((_code_stamps(), [install_stamp(library) for library in _LIBRARIES])),

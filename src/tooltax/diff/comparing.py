@@ -4,16 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from tooltax._util.text import first_sentence, one_line, plural
-from tooltax.catalog import Catalog, Json, Tool
+from tooltax.catalog import Catalog, Json, Server, Tool
 from tooltax.cost import Meter, TaskCost, TokenCounter
 from tooltax.diff.changes import Change, Difference, text_difference
 from tooltax.diff.definitions import tool_differences
+from tooltax.diff.losses import Loss, Prose, instruction_losses, tool_losses
 from tooltax.diff.pairing import Pair, paired_servers, paired_tools
 from tooltax.diff.snapshots import is_stored, portable, stored_definition
 from tooltax.errors import TooltaxError
+
+if TYPE_CHECKING:
+    from tooltax.diff.recall import RecallChange
 
 _LIMIT = re.compile(
     r"\+?(?:(?P<percent>\d{1,9}(?:\.\d{1,9})?) ?%|(?P<tokens>\d{1,12}|\d{1,3}(?:,\d{3}){1,3}))"
@@ -67,6 +72,9 @@ class Diff:
     """Of one task, before and after. None for a model without a known price."""
     defers: bool = False
     """Whether a side marks tools as deferred, so that not every request carries them."""
+    warnings: tuple[Loss, ...] = ()
+    """Information that the model no longer gets, and tools that a search no longer finds."""
+    recall: "RecallChange | None" = None
 
     @property
     def tools(self) -> Sizes:
@@ -84,9 +92,13 @@ class Diff:
         return [part and cost.uncached * part / whole for part, whole, cost in sides]
 
     def failed_gates(
-        self, max_growth: GrowthLimit | None = None, *, on_breaking: bool = False
+        self,
+        max_growth: GrowthLimit | None = None,
+        *,
+        on_breaking: bool = False,
+        on_warning: bool = False,
     ) -> list[str]:
-        """Say why `--max-growth` and `--fail-on breaking` fail."""
+        """Say why `--max-growth` and `--fail-on` fail."""
         reasons = []
         if max_growth and self.tokens.growth > (allowed := max_growth.allowance(self.tokens)):
             reasons.append(
@@ -95,10 +107,12 @@ class Diff:
             )
         if on_breaking and self.breaking:
             reasons.append(f"breaking changes in {plural(len(self.breaking), 'tool')}")
+        if on_warning and self.warnings:
+            reasons.append(f"{plural(len(self.warnings), 'warning')} of lost information")
         return reasons
 
 
-def compare(old: Catalog, new: Catalog, meter: Meter) -> Diff:
+def compare(old: Catalog, new: Catalog, meter: Meter, queries: Path | None = None) -> Diff:
     """Compare two whole catalogs. A tool that is missing from `new` counts as removed."""
     old, new = portable(old), portable(new)
     # A snapshot has lost the raw form, so against one the other side is counted without it too.
@@ -106,8 +120,9 @@ def compare(old: Catalog, new: Catalog, meter: Meter) -> Diff:
     servers = [
         (before, after, paired_tools(before, after)) for before, after in paired_servers(old, new)
     ]
-    counts = _counts([pair for _, _, pairs in servers for pair in pairs], meter.counter, stored)
-    sizes, changes = [], []
+    every_pair = [pair for _, _, pairs in servers for pair in pairs]
+    counts = _counts(every_pair, meter.counter, stored)
+    sizes, changes, losses = [], [], list[Loss]()
     for before, after, pairs in servers:
         own = [next(counts) for _ in pairs]
         sizes.append(ServerSizes(after.name, Sizes(len(before.tools), len(after.tools)), _sum(own)))
@@ -116,6 +131,18 @@ def compare(old: Catalog, new: Catalog, meter: Meter) -> Diff:
             changes.append(Change("changed", after.name, "", (edit,)))
         for pair, tokens in zip(pairs, own, strict=True):
             changes += _changes(after.name, pair, tokens)
+        losses += _losses(before, after, pairs)
+    recall = None
+    if queries:
+        from tooltax.diff.recall import compare_recall  # It loads the search index.
+
+        recall = compare_recall(old, new, every_pair, queries)
+        losses += (
+            Loss(
+                tool.server, tool.name, f'is no longer in the top five for "{one_line(query, 80)}"'
+            )
+            for query, tool in recall.lost
+        )
     overhead = Sizes(*(meter.counter.overhead if side.tools else 0 for side in (old, new)))
     total = _sum([overhead, *(server.tokens for server in sizes)])
     old_cost, new_cost = map(meter.cost, total)
@@ -128,7 +155,17 @@ def compare(old: Catalog, new: Catalog, meter: Meter) -> Diff:
         calls=meter.task.calls,
         cost=(old_cost, new_cost) if old_cost and new_cost else None,
         defers=bool(old.deferred or new.deferred),
+        warnings=tuple(losses),
+        recall=recall,
     )
+
+
+def _losses(old: Server, new: Server, pairs: list[Pair]) -> Iterator[Loss]:
+    yield from instruction_losses(old, new)
+    instructions = Prose(new.instructions)
+    for pair in pairs:
+        if pair.old and pair.new and not pair.alike:
+            yield from tool_losses(pair.old, pair.new, instructions)
 
 
 def _counts(pairs: list[Pair], counter: TokenCounter, stored: bool) -> Iterator[Sizes]:

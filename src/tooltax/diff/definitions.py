@@ -1,13 +1,9 @@
 """Says how two versions of one tool differ, field by field and parameter by parameter."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
-from tooltax._util.text import compact_json
 from tooltax.catalog import Tool, digest
+from tooltax.diff.alignment import Slot, aligned
 from tooltax.diff.changes import (
     ITEMS,
     Difference,
@@ -26,19 +22,14 @@ from tooltax.schema import (
     TYPES,
     UNFOLDED,
     Document,
-    Form,
     Json,
-    Parts,
     TooIntricate,
-    identity,
-    unchanged,
 )
 
 _COMPARED_FIELDS = frozenset({"name", "description", "inputSchema", "outputSchema", "annotations"})
 _COMPARED_KEYWORDS = UNFOLDED.union(
     DEFINITION_KEYWORDS, ("properties", "required", "items", "type", "enum", "const", "description")
 )
-_VALUE_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array"}
 
 
 def tool_differences(old: Tool, new: Tool) -> tuple[Difference, ...]:
@@ -104,57 +95,12 @@ def _of_fields(old: Json, new: Json, skipped: set[str]) -> Iterator[Difference]:
             )
 
 
-@dataclass(frozen=True)
-class _Slot:
-    """One place in a schema, with all of its alternatives taken together."""
-
-    document: Document
-    alternatives: tuple[Parts, ...]
-
-    @cached_property
-    def forms(self) -> list[Form]:
-        return [form for parts in self.alternatives for form in self.document.forms(parts)]
-
-    @cached_property
-    def children(self) -> dict[str, "_Slot"]:
-        found: dict[str, dict[tuple[int, ...], Parts]] = {}
-        for form in self.forms:
-            own = {name: form.field(name) for name in form.fields}
-            if items := form.item(form.tuple_length):
-                own[ITEMS] = items
-            for name, parts in own.items():
-                found.setdefault(name, {})[identity(parts)] = parts
-        return {name: _Slot(self.document, tuple(found[name].values())) for name in found}
-
-    @cached_property
-    def keywords(self) -> Json:
-        parts = [part for form in self.forms for part in form.parts]
-        return {keyword: value for part in reversed(parts) for keyword, value in part.items()}
-
-    @property
-    def description(self) -> str:
-        texts = [text for form in self.forms for text in form.all("description")]
-        return " ".join({text: None for text in texts if isinstance(text, str)})
-
-    @property
-    def types(self) -> list[str]:
-        found = {kind for form in self.forms for kind in _types_of(form)}
-        return [kind for kind in TYPES if kind in found]
-
-    @property
-    def values(self) -> dict[str, Any]:
-        return {compact_json(value): value for form in self.forms for value in form.values or ()}
-
-    def requires(self, name: str) -> bool:
-        return all(name in form.required for form in self.forms if "object" in form.types)
-
-
 def input_differences(old: Json, new: Json) -> Iterator[Difference]:
     before, after = Document(old), Document(new)
     narrowed = narrowings(before, after)
     broken = {narrowing.place for narrowing in narrowed}
     explained: set[Place] = set()
-    for place, was, now in _aligned(before, after):
+    for place, was, now in aligned(before, after):
         for old_name, new_name in _renamed_children(was, now).items():
             if (*place, old_name) in broken:
                 explained |= {(*place, old_name), (*place, new_name)}
@@ -180,7 +126,7 @@ def input_differences(old: Json, new: Json) -> Iterator[Difference]:
 
 def output_differences(old: Json, new: Json) -> Iterator[Difference]:
     """Compare output schemas. A result that holds less, or another type, breaks its readers."""
-    for place, was, now in _aligned(Document(old), Document(new)):
+    for place, was, now in aligned(Document(old), Document(new)):
         label = f"output `{place_name(place)}`" if place else "the output"
         if gained := [kind for kind in now.types if kind not in was.types]:
             what = "any type" if len(now.types) == len(TYPES) else type_names(gained)
@@ -197,27 +143,8 @@ def output_differences(old: Json, new: Json) -> Iterator[Difference]:
                 yield Difference(f"{child} may now be absent", True)
 
 
-def _aligned(old: Document, new: Document) -> Iterator[tuple[Place, _Slot, _Slot]]:
-    """Walk the places that both have. A shared definition comes once, by its shortest path."""
-    pending: deque[tuple[Place, _Slot, _Slot]] = deque()
-    pending.append(((), _Slot(old, ((old.root,),)), _Slot(new, ((new.root,),))))
-    seen = set()
-    while pending:
-        place, was, now = pending.popleft()
-        pair = tuple(frozenset(map(identity, slot.alternatives)) for slot in (was, now))
-        if pair not in seen and not unchanged(was.alternatives, now.alternatives):
-            seen.add(pair)
-            old.spend(len(was.forms) + len(now.forms))
-            yield place, was, now
-            for name, child in was.children.items():
-                if name in now.children:
-                    pending.append(((*place, name), child, now.children[name]))
-                elif name == ITEMS and "array" in now.types:
-                    pending.append(((*place, name), child, _Slot(new, ((),))))
-
-
-def _renamed_children(was: _Slot, now: _Slot) -> dict[str, str]:
-    def only_in(slot: _Slot, other: _Slot) -> dict[str, Traits]:
+def _renamed_children(was: Slot, now: Slot) -> dict[str, str]:
+    def only_in(slot: Slot, other: Slot) -> dict[str, Traits]:
         # A parameter's name is often a single word, so its description counts twice.
         return {
             name: (words_of(name), *[words_of(child.description)] * 2)
@@ -228,7 +155,7 @@ def _renamed_children(was: _Slot, now: _Slot) -> dict[str, str]:
     return find_renames(only_in(was, now), only_in(now, was), threshold=0.5)
 
 
-def _looser_rules(was: _Slot, now: _Slot) -> Iterator[str]:
+def _looser_rules(was: Slot, now: Slot) -> Iterator[str]:
     if gained := [kind for kind in now.types if kind not in was.types]:
         yield f"also accepts {'any type' if len(now.types) == len(TYPES) else type_names(gained)}"
     old_values = was.values
@@ -244,13 +171,6 @@ def _looser_rules(was: _Slot, now: _Slot) -> Iterator[str]:
             yield f"now has {keyword} {show(after)}" + (
                 "" if before is ... else f" (was {show(before)})"
             )
-
-
-def _types_of(form: Form) -> list[str]:
-    if form.values is None:
-        return form.types
-    kinds = ["null" if v is None else _VALUE_TYPES.get(type(v), "object") for v in form.values]
-    return [kind for kind in kinds if kind in form.types]
 
 
 def _label(place: Place) -> str:

@@ -38,12 +38,14 @@ def diff(
     model: str | None = None,
     price: str | None = None,
     calls: int = Task.calls,
+    queries: str | os.PathLike[str] | None = None,
     **options: Unpack[RequestOptions],
 ) -> Diff:
     """Compare two sources, the old one first.
 
     With `base`, the old one is a saved list or folder at that git revision, and the new one may be
-    left out. Raises `IncompleteListing` if a server on either side cannot be read in full.
+    left out. With `queries`, a file of labelled requests, their recall is compared too. Raises
+    `IncompleteListing` if a server on either side cannot be read in full.
     """
     request = SourceRequest.of(*sources, **options)
     meter = Meter(model, price=price, calls=calls)
@@ -60,7 +62,8 @@ def diff(
         old = Catalog()
     new = sides[-1].read().catalog
     _require_whole(old, new, consequence="nothing was compared")
-    return compare(old, new, meter.for_default(new.model or old.model))
+    meter = meter.for_default(new.model or old.model)
+    return compare(old, new, meter, Path(queries) if queries else None)
 
 
 def snapshot(

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tooltax._util.text import first_few, one_line, plural
 from tooltax.catalog import Json
-from tooltax.diff import Change, Diff, Difference, Sizes
+from tooltax.diff import Change, Diff, Difference, Loss, Sizes
 from tooltax.report.document import (
     Command,
     Document,
@@ -23,9 +24,14 @@ from tooltax.report.document import (
 from tooltax.report.formats import dollars, percent, to_json
 from tooltax.report.markdown import item_markdown, to_markdown
 
+if TYPE_CHECKING:
+    from tooltax.diff import RecallChange
+
 _STYLES: dict[str, Style] = {"Breaking": "red", "Added": "green", "Changed": "yellow"}
 _SCREEN_ROWS = {"Breaking": 14, "Added": 5, "Changed": 6}
 _SCREEN_SERVERS = 8
+_SCREEN_WARNINGS = 5
+_COMMENT_WARNINGS = 20
 _REMOVED_NAMED = 30
 _SUMMARY_CHARACTERS = 135
 # GitHub refuses a comment of over 65,536 characters; the rest is left for what CI adds.
@@ -47,8 +53,9 @@ def render_diff(diff: Diff, form: str, *, everything: bool = False) -> str | Doc
 def screen_document(diff: Diff, *, everything: bool = False, in_full: str = "") -> Document:
     """Fit a diff on about two screens. `in_full` is a command that shows everything."""
     if not diff.changes:
-        return Document(_headline(diff), [])
+        return Document(_headline(diff), list(_recall(diff)))
     parts = list(_opening(diff, None if everything else _SCREEN_SERVERS))
+    parts += [*_recall(diff), *_warnings(diff, None if everything else _SCREEN_WARNINGS)]
     for section, changes in _sections(diff):
         items = [_full_item(diff, change) for change in changes] if everything else []
         body = [Items(items, 2)] if items else _summary(diff, changes, _SCREEN_ROWS[section])
@@ -65,6 +72,7 @@ def screen_document(diff: Diff, *, everything: bool = False, in_full: str = "") 
 def _comment_document(diff: Diff) -> Document:
     """List as many changes as fit a pull request comment, the breaking ones first."""
     parts, closing = list(_opening(diff, _COMMENT_SERVERS)), list(_closing(diff))
+    parts += [*_recall(diff), *_warnings(diff, _COMMENT_WARNINGS)]
     room = _COMMENT_BYTES - len(to_markdown(Document("", parts + closing)).encode())
     for section, changes in _sections(diff):
         items = []
@@ -88,7 +96,8 @@ def _headline(diff: Diff) -> str:
         return f"No change: {plural(diff.tools.new, 'tool')}, {plural(new, 'token')}."
     share = f", {_signed(percent((new - old) / old))}" if old and old != new else ""
     when = "when all are loaded" if diff.defers else "in every request"
-    return f"{old:,} → {new:,} tokens {when} ({new - old:+,}{share})"
+    lost = ", but information is lost" if diff.warnings else ""
+    return f"{old:,} → {new:,} tokens {when} ({new - old:+,}{share}){lost}"
 
 
 def _opening(diff: Diff, most_servers: int | None) -> Iterator[Part]:
@@ -118,6 +127,29 @@ def _opening(diff: Diff, most_servers: int | None) -> Iterator[Part]:
     header = ["Server", "Tools", "Tokens", "Change", *(["Uncached"] if diff.cost else [])]
     yield from (Gap(), Table(header, rows, "l".ljust(len(header), "r"), 0))
     yield from _more(len(servers) - len(rows), "server")
+
+
+def _recall(diff: Diff) -> Iterator[Part]:
+    if diff.recall:
+        old, new = diff.recall.old, diff.recall.new
+        first = f"{percent(old.hit_at_1.value)} → {percent(new.hit_at_1.value)}"
+        five = f"{percent(old.hit_at_5.value)} → {percent(new.hit_at_5.value)}"
+        yield Text(
+            f"Search, on {plural(new.queries, 'request')}: the right tool is first for {first}, "
+            f"and in the top five for {five}.",
+            hanging=2,
+        )
+        if diff.recall.notice:
+            yield Text(diff.recall.notice, "dim", indent=2)
+
+
+def _warnings(diff: Diff, limit: int | None) -> Iterator[Part]:
+    if diff.warnings:
+        shown = diff.warnings[:limit]
+        yield from (Gap(), Text(f"Warnings ({len(diff.warnings):,})", "yellow"))
+        for loss in shown:
+            yield Text(f"{_name(diff, loss)} {loss.message}", indent=2, hanging=4)
+        yield from _more(len(diff.warnings) - len(shown), "warning")
 
 
 def _sections(diff: Diff) -> Iterator[tuple[str, list[Change]]]:
@@ -188,7 +220,7 @@ def _label(diff: Diff, change: Change) -> str:
     return f"{_name(diff, change)} {_bracket(diff, change)}".rstrip()
 
 
-def _name(diff: Diff, change: Change) -> str:
+def _name(diff: Diff, change: Change | Loss) -> str:
     qualified = f"{change.server}__{change.tool}" if len(diff.servers) > 1 else change.tool
     return one_line(qualified if change.tool else change.server, 80)
 
@@ -244,6 +276,8 @@ def _data(diff: Diff) -> Json:
             {"name": server.name, "tools": server.tools._asdict(), **figures(server.tokens)}
             for server in diff.servers
         ],
+        "warnings": [loss._asdict() for loss in diff.warnings],
+        **({"recall": _recall_data(diff.recall)} if diff.recall else {}),
         "changes": [
             {
                 "kind": change.kind,
@@ -260,4 +294,11 @@ def _data(diff: Diff) -> Json:
             }
             for change in diff.changes
         ],
+    }
+
+
+def _recall_data(recall: "RecallChange") -> Json:
+    return {"queries": recall.new.queries} | {
+        score: {"old": getattr(recall.old, score).value, "new": getattr(recall.new, score).value}
+        for score in ("hit_at_1", "hit_at_5", "mrr")
     }

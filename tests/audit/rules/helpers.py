@@ -38,7 +38,7 @@ def as_catalog(tools):
 def audit_input(tools, target="", model=None, prices=PRICES, **fields):
     meter = Meter(model or DEFAULT_MODEL)
     meter.prices, meter.context_window = prices, prices and prices.context_window
-    fields = {"semantic": False, "targets": parse_targets([target])} | fields
+    fields = {"targets": parse_targets([target])} | fields
     return AuditInput(as_catalog(tools), meter, **fields)
 
 

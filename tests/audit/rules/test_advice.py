@@ -7,7 +7,9 @@ from tests.support import run_tooltax, save_list
 from tooltax.analysis import families, guess_effect, surely_deletes
 from tooltax.catalog import Catalog, Server
 from tooltax.cost import TokenCounter
+from tooltax.surface import slim
 
+NULLABLE = {"anyOf": [{"type": "string"}, {"type": "null"}]}
 READS = {"readOnlyHint": True}
 CLOSED = {"type": "object", "additionalProperties": False}
 
@@ -54,16 +56,22 @@ def test_families_join_filters_but_not_reads_with_writes_nor_by_paging_alone():
     assert (family.name, list(family.variants)) == ("get_order", ["by_id", "by_email"])
 
 
-def test_a_merge_shows_its_signature():
+def test_lookups_merge_by_optional_parameters_and_writes_by_an_action():
+    def fix(tools):
+        (finding,) = found("mergeable-tools", tools)
+        assert 0 < finding.tokens_saved < TokenCounter().total(tools)
+        return finding.fix
+
     paging = {"customer": "string", "limit": "integer", "cursor": "string"}
-    tools = [tool(f"list_{s}_orders", s, ["customer"], **paging) for s in ("open", "paid", "void")]
+    lists = [tool(f"list_{s}_orders", s, ["customer"], **paging) for s in ("open", "paid", "void")]
+    lookups = [tool(f"get_user_by_{key}", key, [key], **{key: "string"}) for key in ("id", "email")]
+    edits = [tool(f"update_order_{s}", s, ["customer"], **paging) for s in ("state", "note", "day")]
 
-    (finding,) = found("mergeable-tools", tools)
-
+    assert fix(lookups) == "Merge into get_user(id?, email?)."
     assert (
-        finding.fix == "Merge into list_orders(action: open|paid|void, customer, limit?, cursor?)."
+        fix(lists) == "Merge into list_orders(customer, filter?: open|paid|void, limit?, cursor?)."
     )
-    assert 0 < finding.tokens_saved < TokenCounter().total(tools)
+    assert fix(edits).startswith("Merge into update_order(action: state|note|day, customer")
 
 
 def test_a_saving_is_the_difference_in_the_count():
@@ -133,10 +141,10 @@ def test_a_tool_without_parameters_is_no_empty_object():
         ("state", "open | closed | all", "lists its values"),
         ("order", "Either oldest or newest", "lists its values"),
         ("dueDate", "The date by which it is due", "names a date"),
-        ("customer", "UUID of the customer", "names an id"),
+        ("customer", "UUID of the customer", "names a UUID"),
         ("owner", "Owner (username or organization)", None),
         ("since", "Start date, as YYYY-MM-DD", "names a date"),
-        ("order_id", "The ID of the order", "names an id"),
+        ("order_id", "The ID of the order", None),
         ("label", "A label, e.g. one of 'bug', 'idea'", None),
         ("body", "The text. Either 'body' or 'file' is needed.", None),
         ("cursor", "From the last page. Used for: plans, suites, cases.", None),
@@ -248,22 +256,21 @@ def test_deferring_is_not_advised_where_the_client_does_it():
     assert "large-surface" not in [finding.rule for finding in result.findings]
 
 
-def test_near_twins_are_found_by_meaning_and_a_missing_encoder_is_mentioned(monkeypatch):
+def test_near_twins_are_lookalikes_and_opposites_are_not():
     twins = [
         tool("get_customer", "Retrieve a customer's details by ID.", id="string"),
-        tool("get_customer_info", "Retrieve details about a customer by ID.", id="string"),
+        tool("get_customer_info", "Retrieve details about a customer by ID.", customer_id="string"),
     ]
-    strangers = [twins[0], tool("dim_light", "Sets a lamp's brightness.")]
+    others = [
+        tool("favorite_dag", "Mark the DAG as favorite.", dag_id="string"),
+        tool("unfavorite_dag", "Unmark the DAG as favorite.", dag_id="string"),
+        tool("retry_pipeline", "Retry a failed pipeline.", id="string"),
+        tool("retry_pipeline_job", "Retry a failed pipeline job.", id="string"),
+    ]
 
-    result = audit([*twins, strangers[1]], semantic=True)
-    if result.notes:
-        pytest.skip(result.notes[0])
-    assert audit(strangers, semantic=True).notes == ()
-    monkeypatch.setenv("TOOLTAX_ENCODER", "none")
+    (finding,) = found("lookalike-tools", twins + others)
 
-    (finding,) = [one for one in result.findings if one.rule == "lookalike-tools"]
     assert set(finding.tools) == {"get_customer", "get_customer_info"}
-    assert audit(strangers, semantic=True).notes == ("lookalike-tools: Matching by keywords only.",)
 
 
 @pytest.mark.parametrize(
@@ -278,11 +285,7 @@ def test_near_twins_are_found_by_meaning_and_a_missing_encoder_is_mentioned(monk
 def test_a_paraphrase_is_a_lookalike_and_a_sibling_is_not(name, text, fires):
     weather = tool("get_weather", "Get the current weather for a city.", city="string")
 
-    result = audit([weather, tool(name, text, city="string")], semantic=True)
-    if result.notes:
-        pytest.skip(result.notes[0])
-
-    assert ("lookalike-tools" in [one.rule for one in result.findings]) == fires
+    assert bool(found("lookalike-tools", [weather, tool(name, text, city="string")])) == fires
 
 
 @pytest.mark.parametrize("joint", [". ", " - ", " | "])
@@ -347,7 +350,9 @@ def test_a_family_may_differ_in_its_last_word_or_have_no_verb(names):
     assert tuple(one.name for one in family.tools) == names
 
 
-@pytest.mark.parametrize("text", ["TODO", "Helper function", "Processes data."])
+@pytest.mark.parametrize(
+    "text", ["TODO", "Helper function", "Processes data.", "This tool does things with the data."]
+)
 def test_a_placeholder_is_no_description(text):
     assert found("vague-description", [tool("process_data", text)])
 
@@ -358,3 +363,53 @@ def test_a_nested_string_can_be_loose():
     (finding,) = found("loose-string", schema(obj(filter=obj(state=state))))
 
     assert "edit_order.filter.state" in finding.message
+
+
+def test_a_plain_sentence_about_a_plain_tool_is_not_vague():
+    tools = [tool("jira_delete_issue", "Delete an existing Jira issue.")]
+
+    assert found("vague-description", tools) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "fires"),
+    [
+        ("Call `find_orders` first.", True),
+        ("The id comes from the shop_list_orders tool.", True),
+        ("Call `list_orders` first.", False),
+        ("Use search_mail to find the receipt.", False),
+        ("Use send_copy to get a copy.", False),
+        ("Sort by created_at, or use read-only mode. See get_started.md.", False),
+    ],
+)
+def test_only_what_reads_as_a_missing_tool_is_unknown(text, fires):
+    shop = [tool("shop_cancel", text, send_copy="boolean"), tool("list_orders")]
+
+    assert bool(found("unknown-tool", {"shop": shop, "mail": [tool("search_mail")]})) == fires
+
+
+@pytest.mark.parametrize(
+    "input_schema",
+    [
+        obj(note=NULLABLE) | {"required": ["note"]},
+        obj(note=NULLABLE | {"description": "Pass null to clear it."}),
+        obj(note=NULLABLE | {"default": "none yet"}),
+    ],
+)
+def test_a_null_that_means_something_is_no_waste(input_schema):
+    assert found("nullable-optional", schema(input_schema)) == []
+
+
+def test_whatever_slimming_removes_a_finding_names():
+    bounded = {"type": "integer", "maximum": 2**53 - 1, "description": "\n    A.\n\n\n    B.  "}
+    nodes = obj(order_id={"title": "Order Id"}, note={"default": None}, page=bounded)
+    extras = {"$schema": "http://json-schema.org/draft-07/schema#", "$defs": {"Old": obj()}}
+    tools = schema(nodes | extras)
+    counter = TokenCounter()
+
+    findings = [finding for finding in audit(tools).findings if finding.tokens_saved]
+
+    slimmed = counter.total(tools) - counter.total(map(slim, tools))
+    assert len({finding.rule for finding in findings}) == 6
+    assert sum(finding.tokens_saved for finding in findings) == pytest.approx(slimmed, abs=2)
+    assert not any(finding.tokens_saved for finding in audit(list(map(slim, tools))).findings)

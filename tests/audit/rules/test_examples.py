@@ -200,6 +200,66 @@ def test_unreachable_defs():
     check("unreachable-defs", before, after)
 
 
+def test_generated_titles():
+    before = schema(obj(order_id={"title": "Order Id"}, to=obj(zip="string") | {"title": "ToBody"}))
+    after = schema(obj(order_id={"title": "As on the invoice"}, to=obj(zip="string")))
+    check("generated-titles", before, after)
+
+
+def test_nullable_optional():
+    before = schema(obj(note={"anyOf": [{"type": "string"}, {"type": "null"}]}))
+    after = schema(obj(note="string"))
+    check("nullable-optional", before, after)
+
+
+def test_null_default():
+    before = schema(obj(note={"type": "string", "default": None}))
+    after = schema(obj(note={"type": "string", "default": ""}))
+    check("null-default", before, after)
+
+
+def test_type_limits():
+    before = schema(obj(page={"type": "integer", "minimum": 1, "maximum": 2**31 - 1}))
+    after = schema(obj(page={"type": "integer", "minimum": 1, "maximum": 100}))
+    check("type-limits", before, after)
+
+
+def test_schema_dialect():
+    before = schema(obj(id="string") | {"$schema": "http://json-schema.org/draft-07/schema#"})
+    after = schema(obj(id="string"))
+    check("schema-dialect", before, after)
+
+
+def test_indented_text():
+    before = [tool("get_order", "\n        Gives an order.\n\n        Amounts are in cents.\n    ")]
+    after = [tool("get_order", "Gives an order.\n\nAmounts are in cents.")]
+    check("indented-text", before, after)
+
+
+def test_huge_parameter():
+    before = schema(obj(query=obj(**{f"by_{n}": obj(low="number") for n in range(60)})))
+    after = schema(obj(query={"type": "object", "description": 'As {"by_1": {"low": 2}}.'}))
+    check("huge-parameter", before, after)
+
+
+def test_long_description():
+    before = [tool("run_report", "Runs a sales report. " + "Here is one more example. " * 60)]
+    after = [tool("run_report", "Runs a sales report. " + "Here is one more example. " * 3)]
+    check("long-description", before, after)
+
+
+def test_undescribed_parameters():
+    before = [tool(f"report_{n}", since="string") for n in range(10)]
+    after = [tool(f"report_{n}", since={"type": "string", "format": "date"}) for n in range(10)]
+    check("undescribed-parameters", before, after)
+
+
+def test_unknown_tool():
+    before = [tool("get_order", "Use find_orders to get its number."), tool("search_orders")]
+    after = [tool("get_order", "Use search_orders to get its number."), tool("search_orders")]
+    check("unknown-tool", before, after)
+
+
 def test_repeated_text():
     footer = " Amounts are in cents, dates are in UTC, and a reply holds at most 100 rows."
     before = [tool(f"report_{n}", f"Gives report {n}." + footer) for n in range(10)]

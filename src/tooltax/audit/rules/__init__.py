@@ -17,6 +17,14 @@ _IN_MODULES = (
     "context-overflow",
     # Waste
     "unreachable-defs",
+    "generated-titles",
+    "nullable-optional",
+    "null-default",
+    "type-limits",
+    "schema-dialect",
+    "indented-text",
+    "huge-parameter",
+    "long-description",
     "repeated-text",
     "cut-description",
     "huge-enum",
@@ -27,6 +35,8 @@ _IN_MODULES = (
     "lookalike-tools",
     "missing-description",
     "vague-description",
+    "undescribed-parameters",
+    "unknown-tool",
     "empty-object",
     "loose-string",
     # Shape

@@ -23,9 +23,9 @@ def is_large(tools: int, tokens: int) -> bool:
 
 
 def check(context: RuleContext) -> Iterator[Finding]:
-    counter = context.meter.counter
     for group in context.groups:
-        sizes = [count.total for count in context.meter.tools(group.loaded)]
+        meter = context.meter.for_default(group.source.model) if group.source else context.meter
+        counter, sizes = meter.counter, [count.total for count in meter.tools(group.loaded)]
         if not is_large(len(sizes), sum(sizes)):
             continue
         weights: Counter[str] = Counter()
@@ -35,12 +35,12 @@ def check(context: RuleContext) -> Iterator[Finding]:
         tokens, deferral = counter.overhead + sum(sizes), Deferral.typical(counter, sizes)
         guidance = next((words for limit, words in _GUIDANCE if len(sizes) > limit), "")
         first = f", starting with {few_names(heaviest)}" if len(weights) > 1 else ""
-        unslimmed = " before the gateway slims them" if group.unlisted else ""
+        unit = "of definitions" if group.source else "a request"
         yield context.finding(
             "warning" if len(sizes) > _GUIDANCE[0][0] else "note",
             group.name,
             f"{plural(len(sizes), 'tool')} to load up front{group.in_client}: "
-            f"{tokens:,} tokens a request{unslimmed}.{guidance}",
-            f"Defer them behind a search, or drop the unused{first}.",
+            f"{tokens:,} tokens {unit}.{guidance}",
+            f"Shorten them, defer them behind a search, or drop the unused{first}.",
             tokens_saved=max(tokens - deferral.upfront - deferral.found, 0),
         )

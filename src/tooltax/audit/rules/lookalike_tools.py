@@ -7,18 +7,14 @@ from tooltax.analysis import find_similar, fingerprint
 from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.wording import and_more, short_name
-from tooltax.catalog import Catalog, Server, Tool
+from tooltax.catalog import Server, Tool
 
 
 def check(context: RuleContext) -> Iterator[Finding]:
-    together = [{server.name for server in group.servers} for group in context.groups]
-    similar = find_similar(Catalog(context.servers), together, semantic=context.input.semantic)
-    context.provisional = similar.provisional
-    for note in similar.notes:
-        context.note(f"{context.rule}: {note}")
     close: dict[str, list[tuple[Tool, Tool]]] = defaultdict(list)
-    for pair in similar.pairs:
-        close[pair[0].server].append(pair)
+    for group in context.groups:
+        for pair in find_similar(group.tools):
+            close[pair[0].server].append(pair)
     for server in context.servers:
         twins, synonyms = _sharing(server, _wording), _sharing(server, fingerprint)
         if not (pairs := list(dict.fromkeys(twins + synonyms + close[server.name]))):

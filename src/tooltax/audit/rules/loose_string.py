@@ -1,4 +1,4 @@
-"""A string takes anything, though its description lists its values or names an id or a date."""
+"""A string takes anything, though its description lists its values or names a date or a UUID."""
 
 import re
 from collections.abc import Iterator
@@ -29,9 +29,8 @@ _OPEN_ENDED = re.compile(
 )
 _DATE = re.compile(r"YYYY-MM-DD|ISO[ -]?8601|RFC[ -]?3339", re.IGNORECASE)
 _DAY = re.compile(r"\bdate\b", re.IGNORECASE)
-_ID = re.compile(r"\b(?:[UG]UID|ID|[Ii]d|identifier)\b")
 _ALTERNATIVE = re.compile(r"\bor\b|relative|natural|comma", re.IGNORECASE)
-_CURES = {"lists its values": "an enum", "names a date": "a format", "names an id": "a pattern"}
+_CURES = {"lists its values": "an enum", "names a date": "a format", "names a UUID": "a format"}
 
 
 def check(context: RuleContext) -> Iterator[Finding]:
@@ -48,8 +47,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
             continue
         found.sort(key=lambda hit: list(_CURES).index(hit[0]))
         trait, tool, path = found[0]
-        *firsts, last = dict.fromkeys(_CURES[trait] for trait, _, _ in found)
-        cures = f"{', '.join(firsts)} or {last}" if firsts else last
+        cures = " or ".join(dict.fromkeys(_CURES[trait] for trait, _, _ in found))
         yield context.finding(
             "note",
             server.name,
@@ -69,9 +67,7 @@ def _trait(name: str, description: object) -> str | None:
         return None
     if _DATE.search(text) or ("date" in name_words(name) and _DAY.search(text)):
         return "names a date"
-    if (is_id and _ID.search(text)) or "UUID" in first_sentence(text):
-        return "names an id"
-    return None
+    return "names a UUID" if "UUID" in first_sentence(text) else None
 
 
 def _lists_values(name: str, text: str) -> bool:

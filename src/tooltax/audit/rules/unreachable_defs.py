@@ -24,7 +24,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
             context.severity_of_waste(server.name, saved),
             server.name,
             f"Unused $defs {weight}: {few_names(tool.name for tool in tools)}.",
-            "Give each tool only the $defs that it refers to; `tooltax serve` does.",
+            "Give each tool only the $defs that it refers to.",
             [place_in_schema(tool, unused[0]) for tool, unused in found],
             saved,
         )

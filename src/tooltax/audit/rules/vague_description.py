@@ -1,10 +1,10 @@
-"""A description does not say near its start when to call the tool."""
+"""A description is a placeholder, or does not open with what the tool does."""
 
 import re
 from collections.abc import Iterator
 
 from tooltax._util.text import name_words
-from tooltax.analysis import effect_of
+from tooltax.analysis import is_plain_verb
 from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.wording import few_names
@@ -24,6 +24,12 @@ _FILLER = frozenset(
         "specified new existing tool details information about its"
     )
 )
+_EMPTY = frozenset(
+    name_words(
+        "data thing things stuff something some various it do does handle handles process "
+        "processes perform performs operation operations action actions helper utility function"
+    )
+)
 
 
 def check(context: RuleContext) -> Iterator[Finding]:
@@ -34,7 +40,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
             [f"The description says no more than the name: {few_names(bare, 1)}."] if bare else []
         )
         if buried:
-            sentences.append(f"When to call it is said only far down: {few_names(buried, 1)}.")
+            sentences.append(f"What it does is said only far down: {few_names(buried, 1)}.")
         if sentences:
             yield context.finding(
                 "note",
@@ -46,18 +52,26 @@ def check(context: RuleContext) -> Iterator[Finding]:
 
 
 def _only_restates_name(tool: Tool) -> bool:
+    """Tell a stub such as "Get Order" from a plain sentence about a tool that needs no more."""
     if len(tool.description) > _OPENING or not tool.description.isascii():
         return False
     words = name_words(tool.description)
-    known = {word[:_STEM_LETTERS].removesuffix("s") for word in name_words(tool.key)}
-    restates = all(
-        word[:_STEM_LETTERS].removesuffix("s") in known or effect_of(word.removesuffix("s"))
-        for word in words
-        if word not in _FILLER
-    )
-    return bool(tool.description.strip()) and (restates or len(words) < _FEWEST_WORDS)
+    nouns = [
+        word for word in words if word not in _FILLER and not is_plain_verb(word.removesuffix("s"))
+    ]
+    is_stub = len(words) < _FEWEST_WORDS or words == name_words(tool.name)
+    restates = len(words) == _FEWEST_WORDS and _stems(nouns) <= _stems(name_words(tool.key))
+    return bool(tool.description.strip()) and (is_stub or restates or _EMPTY.issuperset(nouns))
 
 
 def _buries_guidance(tool: Tool) -> bool:
     guidance = len(tool.description) > _OPENING and _GUIDANCE.search(tool.description)
-    return bool(guidance and guidance.start() > _OPENING)
+    if not guidance or guidance.start() <= _OPENING:
+        return False
+    named, opening = name_words(tool.name), name_words(tool.description[:_OPENING])
+    acts = any(is_plain_verb(word.removesuffix("s")) for word in opening[:1])
+    return len(named) > 1 and not acts and _stems(named).isdisjoint(_stems(opening))
+
+
+def _stems(words: list[str]) -> set[str]:
+    return {word[:_STEM_LETTERS].removesuffix("s") for word in words}

@@ -15,7 +15,16 @@ from tooltax.sources import SourceRequest
 @click.option("--base", metavar="REF", help="Take OLD as it was at this git revision.")
 @click.option("--max-growth", metavar="10%|TOKENS", help="Exit with 1 if the tools grew by more.")
 @click.option(
-    "--fail-on", type=click.Choice(["breaking"]), help="Exit with 1 on a breaking change."
+    "--fail-on",
+    type=click.Choice(["breaking", "warning"]),
+    help="Exit with 1 on a breaking change; with warning, on lost information too.",
+)
+@click.option(
+    "--queries",
+    "--questions",
+    type=options.PATH,
+    metavar="FILE",
+    help="Labelled requests, as for recall, to search on both sides.",
 )
 @click.option("--all", "everything", is_flag=True, help="Show every change in full.")
 @options.model
@@ -32,7 +41,7 @@ def command(
     output: Path | None,
     **settings: Any,
 ) -> None:
-    """Compare two sources, OLD and NEW: tokens, money and breaking changes.
+    """Compare two sources, OLD and NEW: tokens, money, breaks and lost information.
 
     With --base, NEW may be left out: it is then OLD as it is now.
 
@@ -48,5 +57,6 @@ def command(
     except IncompleteListing as error:
         fail_gate([str(error)])
     emit(render_diff(result, form, everything=everything), output)
-    if reasons := result.failed_gates(limit, on_breaking=fail_on is not None):
+    on_breaking, on_warning = fail_on is not None, fail_on == "warning"
+    if reasons := result.failed_gates(limit, on_breaking=on_breaking, on_warning=on_warning):
         fail_gate(reasons)
