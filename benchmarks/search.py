@@ -15,6 +15,9 @@ from pathlib import Path
 from benchmarks.support import argument_parser, first_and_repeat, print_table
 from tooltax import load
 from tooltax.catalog import Catalog
+from tooltax.cost import TokenCounter
+from tooltax.policy import Policy
+from tooltax.runtime import Backend, Toolbox
 from tooltax.scoring import RankedQuery, read_queries, score_recall
 from tooltax.search import CONFIDENT, Index, PlainBm25, locate
 from tooltax.search.encoder import Encoder
@@ -148,6 +151,31 @@ def accuracy(sets):
     print_table(["", *SETS, "mean", "steps, livemcpbench", "steps, joined bfcl-live"], rows)
 
 
+def replies(sets):
+    print("A reply of find_tools: the % that name a right tool, and its mean size\n")
+    rows, counter = [], TokenCounter()
+    for name, (catalog, queries) in sets.items():
+        texts, named = asyncio.run(reply_to_each(catalog, queries))
+        size = statistics.mean(len(text.encode()) for text in texts)
+        tokens = statistics.mean(map(counter.text, texts))
+        rows.append([name, 100 * statistics.mean(named), size, tokens])
+    rows.append(["mean", *map(statistics.mean, list(zip(*rows, strict=True))[1:])])
+    cells = [[name, f"{named:.1f}", f"{size:,.0f}", f"{n:,.0f}"] for name, named, size, n in rows]
+    print_table(["", "names a right tool", "bytes", "tokens"], cells)
+
+
+async def reply_to_each(catalog, queries):
+    texts, named = [], []
+    async with Toolbox(Backend(catalog), Policy(access="read-write")) as toolbox:
+        await toolbox.warm(wait=True)
+        for labelled in queries:
+            result = await toolbox.call("find_tools", {"query": labelled.query})
+            texts.append(result["content"][0]["text"])
+            shown = {tool.tool.key for tool, _ in toolbox.surface.replies.shown_in(texts[-1])}
+            named.append(not shown.isdisjoint(labelled.expected))
+    return texts, named
+
+
 def learning(catalog, queries, past):
     index, rows, start = Index(catalog), [], 0
     for count in (0, 100, 300, len(past)):
@@ -252,6 +280,7 @@ def main(home):
     sources = {"catalogs": data / "catalogs", "toucan": retrieval / "toucan" / "tools.json"}
     shared, toucan = map(load, sources.values())
     accuracy(sets)
+    replies(sets)
     learning(*sets["toole"], read_queries(retrieval / "toole" / "past_usage.jsonl", toole))
     confidence(sets, read_queries(retrieval / "toole" / "no_tool.jsonl", toole), shared)
     speed(sources, sets["bfcl-live"][1], home)

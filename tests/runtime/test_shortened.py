@@ -109,6 +109,13 @@ async def test_a_search_binds_only_its_own_conversation():
     assert "isError" not in await bank.toolbox.call("credit", {"amount": 1}, Caller("program"))
 
 
+async def test_a_name_alone_in_a_search_reply_binds_a_write():
+    bank = Bank("")
+    reply = await bank("find_tools", query="ping the bank, leave a note", limit=1)
+    named = re.search(r"Next best: (\w+)", reply)[1]
+    assert "call again with" in await bank(named)
+
+
 async def test_a_whole_hit_gives_a_code_that_is_not_needed_and_not_sent():
     bank = Bank("")
     code = code_in(await bank("find_tools", query="leave a note", limit=1))

@@ -7,7 +7,7 @@ import pytest
 from jsonschema_rs import validator_for
 
 from tests.support import definition
-from tests.surface.support import READS, enum, real_servers, text
+from tests.surface.support import READS, WRITE, enum, names, outcome, real_servers, surface_of, text
 from tooltax.providers import violations
 from tooltax.results import Display
 from tooltax.surface import brief_definitions, with_definition, without_code
@@ -17,6 +17,7 @@ from tooltax.surface.whole_definition import check_code
 
 MORE = " It goes on at some length about the details." * 10
 CREDIT = definition("credit", "Credit an account." + MORE, ["amount"], amount=text("In cents"))
+BRIEF = WRITE + 'mode = "brief"\n'
 KEYS = ("a", "b", "c")
 SCALARS = (None, True, 0, 7, 1.5, "", "x", "long text")
 
@@ -160,3 +161,18 @@ def test_no_provider_refuses_a_real_tool_for_being_brief(data):
         before = {(error.constraint.id, error.index) for error in violations(tools)}
         after = violations([short.get(tool["name"], tool) for tool in tools])
         assert {(error.constraint.id, error.index) for error in after} <= before
+
+
+def test_a_servers_own_describe_tool_goes_by_its_key():
+    surface = surface_of(BRIEF, s=[*wordy(10), definition("describe_tool", "Its own.")])
+    assert names(surface)[:2] == ["describe_tool", "s__describe_tool"]
+    assert surface.resolve("s__describe_tool").tool.name == "describe_tool"
+
+
+def test_a_server_whose_page_calls_its_tools_stays_whole():
+    page = definition("chart") | {"_meta": {"ui": {"resourceUri": "ui://chart"}}}
+    for policy in (BRIEF, WRITE + 'named = ["*"]\n'):
+        surface = surface_of(policy + "apps = true", s=[*wordy(10), page])
+        assert outcome(surface, "tool_1", {"amount": "1"}) == "allow"
+    through = {"name": "tool_1", "arguments": {"amount": "1"}}
+    assert outcome(surface, "call_write_tool", through) == "unchecked"

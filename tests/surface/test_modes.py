@@ -188,7 +188,7 @@ def test_apps():
     surface = surface_of("apps = true", s=[page, inner], t=TRACKER)
     assert names(surface)[2:] == ["s__chart", "s__poll"] and outcome(surface, "poll") == "allow"
     assert outcome(surface, "call_read_tool", {"name": "s__poll"}) == "unknown"
-    assert not surface.searchable.matching("poll") and not surface.replies.named(Search("poll"))
+    assert not surface.searchable.matching("poll") and not surface.replies.exact(Search("poll"))
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,8 @@ class ProviderTools:
         exposed = surface.lookup.get(tool)
         if exposed is None or not surface.mode.shortens(exposed):
             return self.definition(tool)
-        return brief_definition(self.definition(tool), may_write=not exposed.read_only)
+        boilerplate = surface.lookup.views[tool.server].boilerplate
+        return brief_definition(self.definition(tool), boilerplate, may_write=not exposed.read_only)
 
     def native_call(self, name: str, arguments: Any) -> tuple[str, Any]:
         """Undo the renaming of a tool and its parameters in a call."""

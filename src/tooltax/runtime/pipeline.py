@@ -6,6 +6,7 @@ This module adds only the waiting. What a call means and whether it may be sent 
 
 import asyncio
 import time
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -101,7 +102,8 @@ class Pipeline:
         return request
 
     async def _search(self, search: Search) -> Json:
-        ranked = await self._toolbox.find(search, self._caller)
+        ranked, confidence = await self._toolbox.find(search, self._caller)
+        search = replace(search, confidence=confidence)
         result = self._caller.search_result(self._toolbox.surface, search, ranked)
         for block in result["content"]:
             self._seen.note_reply(self._toolbox.surface, block["text"])

@@ -13,13 +13,13 @@ from tooltax.runtime.index_builder import IndexBuilder
 from tooltax.runtime.pipeline import Pipeline
 from tooltax.runtime.seen_tools import Conversations
 from tooltax.runtime.stale_hints import AdvertisedHints
-from tooltax.surface import NativeCall, Refusal, Search, Surface, Target, parse_arguments
+from tooltax.surface import NEXT_BEST, NativeCall, Refusal, Search, Surface, Target, parse_arguments
 
 if TYPE_CHECKING:
     from tooltax.search import Hit
 
 _NOBODY = Caller()
-_RANKED_PER_HIT = 6  # Tools that are switched off take places in the ranking, not in the reply.
+_RANKED_PER_HIT = 3  # Tools that are switched off take places in the ranking, not in the reply.
 
 
 class Toolbox:
@@ -122,20 +122,22 @@ class Toolbox:
             self._searched(query, [hit.tool for hit in hits], caller, started)
         return hits
 
-    async def find(self, search: Search, caller: Caller = _NOBODY) -> list[Tool]:
-        """Rank the tools of `surface.searchable` for `find_tools`, best first."""
+    async def find(self, search: Search, caller: Caller = _NOBODY) -> tuple[list[Tool], float]:
+        """Rank `surface.searchable` for `find_tools`. Return it with the best hit's confidence."""
         started = time.perf_counter()
         await self.backend.discover(None if search.server is None else [search.server], wait=True)
         surface = self.surface
-        if named := surface.replies.named(search):
-            ranked = [named.tool]
+        if exact := surface.replies.exact(search):
+            ranked, confidence = [exact.tool], 1.0
         else:
             index = await self._indexes.index(surface)
-            hits = index.search(search.query, search.limit * _RANKED_PER_HIT, server=search.server)
+            count = (search.limit + NEXT_BEST) * _RANKED_PER_HIT
+            hits = index.search(search.query, count, server=search.server)
+            confidence = max((hit.confidence for hit in hits), default=0.0)
             ranked = [hit.tool for hit in hits]
         shown = [tool for tool in ranked if surface.reachable.get(tool.key)][: search.limit]
         self._searched(search.query, shown, caller, started)
-        return ranked
+        return ranked, confidence
 
     async def call(self, name: str, arguments: Any = None, caller: Caller = _NOBODY) -> Json:
         """Make a call, and return its MCP result. A refusal is an error result.

@@ -1,6 +1,7 @@
 from .authorization import needing_consent as needing_consent
 from .brief import brief_definition as brief_definition, brief_definitions as brief_definitions
 from .calls import (
+    NEXT_BEST as NEXT_BEST,
     REQUIRES_USER as REQUIRES_USER,
     Invocation as Invocation,
     NativeCall as NativeCall,

@@ -5,6 +5,7 @@ from typing import Any
 
 from tooltax._util.text import compact_json, first_sentence, one_line
 from tooltax.schema import Json, RefResolver, Trail, flat, list_at, properties, required
+from tooltax.surface.boilerplate import Boilerplate
 from tooltax.surface.calls import REQUIRES_USER
 from tooltax.surface.prose import loses_prose, prose_of
 from tooltax.surface.whole_definition import CHECKED, DESCRIBE_TOOL, takes_checked
@@ -31,6 +32,8 @@ def brief_definitions(
     shortened: dict[str, Json] = {}
     names: set[str] = set()
     saving = 0
+    definitions = list(definitions)
+    boilerplate = Boilerplate(map(_description, definitions))
     for definition in definitions:
         name = definition["name"]
         if name == DESCRIBE_TOOL["name"]:
@@ -38,7 +41,7 @@ def brief_definitions(
         if name in names:  # Either of the two may answer, so neither is shortened.
             shortened.pop(name, None)
         elif name not in whole and not takes_checked(definition) and not _asks_user(definition):
-            short = brief_definition(definition, may_write=not reads(definition))
+            short = brief_definition(definition, boilerplate, may_write=not reads(definition))
             saved = _size(definition) - _size(short)
             if saved > 0 and loses_prose(prose_of(definition), short.get("description", "")):
                 shortened[name] = short
@@ -47,10 +50,13 @@ def brief_definitions(
     return shortened if saving >= _LEAST_SAVING else {}
 
 
-def brief_definition(definition: Json, *, may_write: bool) -> Json:
+def brief_definition(
+    definition: Json, boilerplate: Boilerplate | None = None, *, may_write: bool
+) -> Json:
     """Return one tool's brief definition. That of a tool which may write takes the check code."""
     short = {field: value for field, value in definition.items() if field != "outputSchema"}
-    if isinstance(description := definition.get("description"), str):
+    if description := _description(definition):
+        description = boilerplate.purpose(description) if boilerplate else description
         short["description"] = one_line(first_sentence(description), _LONGEST_SENTENCE)
     schema = brief_schema(definition["inputSchema"])
     if may_write:
@@ -130,6 +136,11 @@ def _both(first: Json, second: Json) -> Json:
         if needed := [*required(first), *required(second)]:
             both["required"] = list(dict.fromkeys(needed))
     return both
+
+
+def _description(definition: Json) -> str:
+    description = definition.get("description")
+    return description if isinstance(description, str) else ""
 
 
 def _hints_read_only(definition: Json) -> bool:

@@ -11,6 +11,8 @@ from tooltax.surface.exposed_tool import ExposedTool
 
 DEFAULT_LIMIT = 5
 MAX_LIMIT = 20
+NEXT_BEST = 15
+"""How many tools a search reply names after its signatures."""
 REQUIRES_USER = "anthropic/requiresUserInteraction"
 
 RefusalKind = Literal["unknown", "unavailable", "invalid", "unchecked", "denied", "off", "refused"]
@@ -23,6 +25,8 @@ class Search:
     query: str
     server: str | None = None
     limit: int = DEFAULT_LIMIT
+    confidence: float = 1.0
+    """That of the best hit, once the tools have been ranked."""
 
 
 @dataclass(frozen=True)

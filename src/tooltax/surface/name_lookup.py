@@ -52,6 +52,10 @@ class NameLookup:
         """Return what the model calls the tool, before any shortening."""
         return tool.key if self.servers.several or tool.name in self.reserved else tool.name
 
+    def purpose_of(self, tool: Tool) -> str:
+        """Return the description without an opening that many tools of its server share."""
+        return self.views[tool.server].boilerplate.purpose(tool.description)
+
     def candidates(self, text: str) -> list[ServerView]:
         """Return the servers on which a key or a bare name may be."""
         return [self.views[name] for name in self.servers.owners(text) or self.servers.all]

@@ -2,29 +2,35 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import islice
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from tooltax._util.text import one_line, printable
 from tooltax.catalog import Tool
-from tooltax.surface.calls import DEFAULT_LIMIT, Search
+from tooltax.search import CONFIDENT, latin_share
+from tooltax.surface.calls import DEFAULT_LIMIT, NEXT_BEST, Search
 from tooltax.surface.exposed_tool import ExposedTool
 from tooltax.surface.meta.base import FIND_TOOLS
-from tooltax.surface.meta.call_tools import call_tool_of
 from tooltax.surface.prose import loses_prose
+from tooltax.surface.search_entries import ENTRY, Entry, SearchEntries
 from tooltax.surface.server_view import ServerView
-from tooltax.surface.signatures import signature
-from tooltax.surface.whole_definition import code_argument, definition_json
 
 if TYPE_CHECKING:
     from tooltax.surface.modes import ModeStrategy
 
 _BUDGET_PER_HIT = 400
 _FIRST_BONUS = 600
+_FEWEST_ENTRIES = 2
+_DENSITY = 1.5  # Names and codes take more tokens than prose of the same length.
+_DOUBTFUL = 0.35
 _EXCERPT = 240
 _MENTIONED = 3
 _NAMES_SHOWN = 100
-_HEADING = re.compile(r"^(.+) \(use call_\w+_tool\)( \[short\])?$", re.MULTILINE)
+_TOOLS_SAMPLED = 200
+_NAMES = re.compile(r"^(?:Next best|The tools of .+?): (.+)\.$", re.MULTILINE)
+_ENGLISH = re.compile(r"\b(?:the|and|of|for|with|from|to)\b")
 _SHORT_NOTE = f"[short] marks a shortened entry. Give {FIND_TOOLS} its exact name to see it all."
 
 
@@ -34,92 +40,126 @@ class SearchReplies:
     def __init__(self, mode: "ModeStrategy") -> None:
         self._lookup = mode.lookup
         self._mode = mode
-        self._entries: dict[tuple[str, int], tuple[str, bool]] = {}
+        self._entries = SearchEntries(mode)
 
-    def named(self, search: Search) -> ExposedTool | None:
+    def exact(self, search: Search) -> ExposedTool | None:
         """Return the tool whose exact name the query is. Such a query needs no ranking."""
         found = self._lookup.for_model(search.query.strip().strip("`\"'"))
         found = [exposed for exposed in found if search.server in (None, exposed.tool.server)]
         return found[0] if len(found) == 1 and found[0].allowed else None
 
     def text(self, search: Search, ranked: Iterable[Tool]) -> str:
-        """Return the whole definition for an exact name, and otherwise the best signatures."""
-        if exposed := self.named(search):
-            return "\n\n".join([self._whole(exposed), *self._server_notes(search, [exposed])])
-        tools, hits, off = self._partition(search, ranked)
-        entries = list(self._within_budget(hits, search.limit))
-        parts = [text for text, _ in entries] or [self._nothing(search, bool(off))]
-        notes = [] if all(complete for _, complete in entries) else [_SHORT_NOTE]
-        if hits and not tools[0].allowed:  # Otherwise a lesser hit would pass for the best.
+        """Return one whole tool for an exact name, or else signatures and then more names."""
+        if exposed := self.exact(search):
+            whole = str(self._entries.whole(exposed))
+            return "\n\n".join([whole, *self._server_notes(search, [exposed])])
+        tools, allowed, off = self._partition(search, ranked)
+        entries = self._fitted(allowed, search.limit)
+        parts = list(map(str, entries)) or [self._nothing(search, bool(off))]
+        notes = [_SHORT_NOTE] if any(entry.is_short for entry in entries) else []
+        if entries and not tools[0].allowed:  # Otherwise a lesser hit would pass for the best.
             parts = [*off, *parts]
         else:
             notes += off
-        notes += self._server_notes(search, hits)
-        return "\n\n".join([*parts, "\n".join(notes)]).rstrip()
+        notes += self._server_notes(search, allowed[: search.limit])
+        notes += filter(None, [self._next_best(allowed[len(entries) :])])
+        return "\n\n".join([*self._doubt(search, bool(tools)), *parts, "\n".join(notes)]).rstrip()
 
     def notes(self, search: Search, ranked: Iterable[Tool]) -> list[str]:
         """Return what `text` says beside the signatures, for a host that loads definitions."""
-        _, hits, off = self._partition(search, ranked)
-        nothing = [] if hits else [self._nothing(search, bool(off))]
-        return [*nothing, *off, *self._server_notes(search, hits)]
+        tools, allowed, off = self._partition(search, ranked)
+        return [
+            *self._doubt(search, bool(tools)),
+            *([] if allowed else [self._nothing(search, bool(off))]),
+            *off,
+            *self._server_notes(search, allowed[: search.limit]),
+            *filter(None, [self._next_best(allowed[search.limit :])]),
+        ]
 
     def shown_in(self, text: str) -> Iterator[tuple[ExposedTool, bool]]:
         """Yield each hidden tool that a reply shows, and whether all its prose is there.
 
         This reads the reply itself, so that it also serves for those of a stored conversation.
         """
-        for name, is_short in _HEADING.findall(text):
+        names = [(name, True, "") for line in _NAMES.findall(text) for name in line.split(", ")]
+        for name, is_short, body in (*ENTRY.findall(text), *names):
             for exposed in self._lookup.for_model(name):
                 if exposed.tool.key not in self._mode.names:
-                    yield exposed, not (is_short and loses_prose(exposed.prose, text))
-
-    def _whole(self, exposed: ExposedTool) -> str:
-        definition = definition_json(exposed.tool.definition, self._mode.name_of(exposed))
-        return f"{self._heading(exposed)}\n{definition}{self._code(exposed)}"
-
-    def _code(self, exposed: ExposedTool) -> str:
-        """Give the code with a tool's prose, since another reply may show the tool in part."""
-        is_listed = exposed.tool.key in self._mode.names
-        if exposed.read_only or is_listed or exposed.stays_whole or not exposed.prose:
-            return ""
-        return f"\n  also send {code_argument(exposed.tool.definition)}"
+                    in_part = is_short and not exposed.stays_whole
+                    yield exposed, not (in_part and loses_prose(exposed.prose, body))
 
     def _partition(
         self, search: Search, ranked: Iterable[Tool]
     ) -> tuple[list[ExposedTool], list[ExposedTool], list[str]]:
         """Return all the tools, those to show, and the lines about those that are switched off."""
         tools = list(filter(None, map(self._lookup.get, ranked)))
-        hits = list(islice((exposed for exposed in tools if exposed.allowed), search.limit))
+        allowed = [exposed for exposed in tools if exposed.allowed]
+        # A tool that cannot take a check code is shown whole, or not at all.
+        more = (exposed for exposed in allowed[search.limit :] if not exposed.stays_whole)
+        allowed = [*allowed[: search.limit], *islice(more, NEXT_BEST)]
         off = [exposed for exposed in tools[: search.limit] if not exposed.allowed]
-        return tools, hits, list(self._switched_off(off))
+        return tools, allowed, list(self._switched_off(off))
 
-    def _within_budget(self, hits: list[ExposedTool], limit: int) -> Iterator[tuple[str, bool]]:
-        """The best hit gets the most detail, and what a hit leaves over goes to the next."""
+    def _fitted(self, allowed: list[ExposedTool], limit: int) -> list[Entry]:
+        """Write the best hits, and make room for the names after them.
+
+        The lower hits become outlines, and then names themselves.
+        """
+        entries = list(self._within_budget(allowed[:limit], limit))
+        room = _length(entries)
+
+        def is_over() -> bool:
+            names = self._next_best(allowed[len(entries) :])
+            dense = names + "".join(entry.code for entry in entries)
+            return len(allowed) > limit and _length(entries) + _DENSITY * len(dense) > room
+
+        for place in reversed(range(1, len(entries))):
+            if is_over():
+                short = self._entries.within(allowed[place], None)
+                if len(short.text) + len(_SHORT_NOTE) < len(str(entries[place])):
+                    entries[place] = short
+        fewest = _FEWEST_ENTRIES if limit == DEFAULT_LIMIT else limit
+        while is_over() and len(entries) > fewest and not allowed[len(entries) - 1].stays_whole:
+            entries.pop()
+        return entries
+
+    def _within_budget(self, hits: list[ExposedTool], limit: int) -> Iterator[Entry]:
+        """Give the best hit the most detail, and what a hit leaves over to the next."""
         room = _FIRST_BONUS + _BUDGET_PER_HIT * (max(limit, DEFAULT_LIMIT) - len(hits))
         for exposed in hits:
             room = max(room, 0) + _BUDGET_PER_HIT
-            text, complete = self._entry(exposed, round(room, -2))
-            room -= len(text)
-            yield text, complete
+            entry = self._entries.within(exposed, round(room, -2))
+            room -= len(entry.text)
+            yield entry
 
-    def _entry(self, exposed: ExposedTool, budget: int) -> tuple[str, bool]:
-        """Return a tool's heading and signature, and whether nothing was left out."""
-        if (known := self._entries.get((exposed.tool.key, budget))) is None:
-            own = signature(exposed.tool, budget)
-            if own.complete and not loses_prose(exposed.prose, own.text):
-                known = f"{self._heading(exposed)}\n{own.text}{self._code(exposed)}", True
-            elif exposed.stays_whole:
-                known = self._whole(exposed), True
-            else:
-                known = f"{self._heading(exposed)} [short]\n{own.text}", False
-            self._entries[exposed.tool.key, budget] = known
-        return known
+    def _next_best(self, tools: list[ExposedTool]) -> str:
+        names = ", ".join(map(self._name, tools))
+        return names and f"Next best: {names}."
 
-    def _heading(self, exposed: ExposedTool) -> str:
-        name = self._name(exposed)
-        if exposed.by_name:
-            return f"{self._mode.names.get(exposed.tool.key, name)} (call it directly)"
-        return f"{name} (use {call_tool_of(exposed)})"
+    def _doubt(self, search: Search, has_hits: bool) -> Iterator[str]:
+        """Say so if the query is in another script than the tools, or if nothing fits it well."""
+        if search.confidence >= CONFIDENT or not search.query.strip():
+            return
+        if abs(latin_share(search.query) - self._latin_share) > 0.5:
+            yield f"The tools are described in another language. Search again in {self._language}."
+        elif has_hits and search.confidence < _DOUBTFUL:
+            yield (f"No tool fits this well. Search again in other words, in {self._language}.")
+
+    @cached_property
+    def _descriptions(self) -> list[str]:
+        views = self._lookup.views.values()
+        tools = [tool for view in views for tool in view.server.tools if tool.description]
+        return [tool.description[:200] for tool in tools[:: 1 + len(tools) // _TOOLS_SAMPLED]]
+
+    @cached_property
+    def _latin_share(self) -> float:
+        return fmean(map(latin_share, self._descriptions or [""]))
+
+    @cached_property
+    def _language(self) -> str:
+        english = sum(bool(_ENGLISH.search(text)) for text in self._descriptions)
+        is_english = 3 * english >= len(self._descriptions)
+        return "English" if is_english else "the tools' language"
 
     def _name(self, exposed: ExposedTool) -> str:
         return one_line(self._lookup.name_of(exposed.tool))
@@ -129,7 +169,8 @@ class SearchReplies:
             return "No tool that can be called matches."
         if search.server is None:
             return (
-                "No tool matches. Try other words, or give `server` to see the names of its tools."
+                f"No tool matches. Try other words, in {self._language}, or give `server` to see "
+                "the names of its tools."
             )
         tools = self._lookup.views[search.server].exposed.values()
         names = [self._name(exposed) for exposed in tools if exposed.allowed]
@@ -164,6 +205,11 @@ class SearchReplies:
         name = search.server or next(iter(servers), None)
         if name and (note := instructions_note(views[name], whole=bool(search.server))):
             yield note
+
+
+def _length(entries: list[Entry]) -> int:
+    note = _SHORT_NOTE if any(entry.is_short for entry in entries) else ""
+    return sum(len(entry.text) for entry in entries) + len(note)
 
 
 def instructions_note(view: ServerView, *, whole: bool) -> str:

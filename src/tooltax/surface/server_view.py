@@ -9,6 +9,7 @@ from tooltax._util.text import one_line
 from tooltax.catalog import Json, Server, Tool, ToolFilter
 from tooltax.errors import did_you_mean
 from tooltax.policy import Guard, Merge, Override, Policy, ServerNames
+from tooltax.surface.boilerplate import Boilerplate
 from tooltax.surface.exposed_tool import ExposedTool, Route
 from tooltax.surface.transforms.merges import merged_tool, overlap
 from tooltax.surface.transforms.overrides import OverriddenTool
@@ -68,6 +69,10 @@ class ServerView:
     def why_unavailable(self) -> str:
         cause = one_line(self.server.error or "it has not listed its tools yet", 240)
         return f"{self.server.name} is unavailable: {cause.rstrip('.')}."
+
+    @cached_property
+    def boilerplate(self) -> Boilerplate:
+        return Boilerplate(tool.description for tool in self.server.tools)
 
     @cached_property
     def _tools(self) -> dict[str, Tool]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from tooltax._util.text import compact_json, first_sentence, one_line
+from tooltax._util.text import compact_json, first_sentence, one_line, printable
 from tooltax.catalog import Json, Tool
 from tooltax.schema import (
     SCALARS,
@@ -16,13 +16,23 @@ from tooltax.schema import (
     properties,
     required,
     required_parameters,
+    walk,
 )
+from tooltax.surface.slimming import slim
 
 _LINE_ENUM = 8
 _LINE_LENGTH = 300
 _LINE_WORDS = 44
 _LINE_OPTIONALS = 12
 _LIMITS = {"format": "", "pattern": "matches ", "minimum": "min ", "maximum": "max "}
+# The keywords that a signature shows anywhere, and those that it shows of a named field.
+_STRUCTURE = frozenset(
+    {
+        *("type", "properties", "required", "additionalProperties", "items", "enum", "const"),
+        *("anyOf", "$ref", "$defs", "definitions", "$schema", "title", "description"),
+    }
+)
+_OF_FIELDS = frozenset({"default", *_LIMITS})
 _MAX_PARTS = 400
 # Not that of a numbered list's "1." or of "e.g.".
 _FULL_STOP = re.compile(r"(?<! \d)(?<!\.\w)\. ")
@@ -48,6 +58,8 @@ _DETAILS = (
     _Detail(140, 120, 40, 0, 2, 16),
     _Detail(140, 120, 0, 0, 2, 12),
 )
+_EVERYTHING = _Detail(10**6, 10**6, 10**6, 10**6, 6, 10**6)
+_OUTLINE = _Detail(100, 0, 0, 0, 1, _LINE_ENUM)
 
 
 @dataclass(frozen=True)
@@ -58,11 +70,14 @@ class Signature:
     """False if a description, a nested type or a list of values was cut."""
 
 
-def signature(tool: Tool, budget: int = 2000) -> Signature:
-    """Write the most detail that fits `budget` characters. Parameters outrank the budget."""
+def signature(tool: Tool, budget: int = 2000, purpose: str | None = None) -> Signature:
+    """Write the most detail that fits `budget` characters. Parameters outrank the budget.
+
+    `purpose` stands for a description that does not fit whole.
+    """
     for detail in _DETAILS:
         writer = _Writer(tool.input_schema, detail)
-        lines = [writer.cut(tool.description, detail.description), *writer.parameter_lines()]
+        lines = [writer.description(tool, purpose), *writer.parameter_lines()]
         text = "\n".join(filter(None, lines))
         if len(text) <= budget:
             break
@@ -72,17 +87,34 @@ def signature(tool: Tool, budget: int = 2000) -> Signature:
     return Signature(text, writer.complete)
 
 
-def listed_line(tool: Tool, name: str) -> str:
+def full_signature(tool: Tool) -> str | None:
+    """Write a signature that leaves nothing out, or return None if the schema says more."""
+    definition = slim(tool.definition)
+    schema = definition["inputSchema"]
+    for path, node in walk(schema):
+        is_field = len(path) > 1 and path[-2] == "properties"
+        if not (_STRUCTURE | _OF_FIELDS if is_field else _STRUCTURE).issuperset(node):
+            return None
+    writer = _Writer(schema, _EVERYTHING)
+    lines = [printable(definition.get("description") or ""), *writer.parameter_lines()]
+    return "\n".join(filter(None, lines)) if writer.complete else None
+
+
+def outline(tool: Tool, purpose: str) -> Signature:
+    """Write a few words, the required parameters with their types, and the others by name."""
+    writer = _Writer(tool.input_schema, _OUTLINE)
+    lines = [writer.description(tool, purpose), *writer.parameter_lines(optional=False)]
+    return Signature("\n".join(filter(None, lines)), writer.complete)
+
+
+def listed_line(tool: Tool, name: str, purpose: str | None = None) -> str:
     """Write one line: required parameters with types, optional ones by name, and a few words."""
     schema = tool.input_schema
     writer = _Writer(schema, _Detail(0, 0, 0, 0, 0, _LINE_ENUM))
     needed, nodes = required_parameters(schema), flat_parameters(schema)
     parts = [f"{key}:{writer.type_of(nodes.get(key, {}), 0)}" for key in needed]
-    optional = [f"{key}?" for key in nodes if key not in needed]
-    parts += optional[:_LINE_OPTIONALS]
-    if len(optional) > _LINE_OPTIONALS:
-        parts.append("…")
-    words = _shortened(first_sentence(tool.description).rstrip("."), _LINE_WORDS)
+    parts += _optional_names(nodes, needed)
+    words = _shortened(first_sentence(purpose or tool.description).rstrip("."), _LINE_WORDS)
     return one_line(f"{name}({','.join(parts)}) {words}")
 
 
@@ -117,15 +149,23 @@ class _Writer:
         self.complete = False
         return _shortened(line, limit) if limit else ""
 
-    def parameter_lines(self) -> list[str]:
+    def description(self, tool: Tool, purpose: str | None) -> str:
+        text = self.cut(tool.description, self._detail.description)
+        return text if self.complete or not purpose else self.cut(purpose, self._detail.description)
+
+    def parameter_lines(self, *, optional: bool = True) -> list[str]:
+        """Write a line for each parameter. Without `optional`, those are only named."""
         nodes, needed = flat_parameters(self._root), required_parameters(self._root)
         lines = []
-        for name in [*needed, *(name for name in nodes if name not in needed)]:
+        for name in [*needed, *(name for name in nodes if optional and name not in needed)]:
             limit = self._detail.needed_note if name in needed else self._detail.optional_note
             node = nodes.get(name, {})
             note = self.cut(node.get("description"), limit)
             line = self._field(name, node, name in needed, self._detail.depth)
             lines.append(f"  {line} // {note}" if note else f"  {line}")
+        if not optional and (names := _optional_names(nodes, needed)):
+            self.complete = False
+            lines.append(f"  {one_line(', '.join(names))}")
         # This says which parameters go together where the root is a union.
         together = self.cut(flat(self._root).get("description"), self._detail.description)
         return [*(lines or ["  (no arguments)"]), together]
@@ -198,6 +238,11 @@ class _Writer:
             self.complete = False
             shown.append("…")
         return "|".join(shown)
+
+
+def _optional_names(nodes: Json, needed: list[str]) -> list[str]:
+    names = [f"{name}?" for name in nodes if name not in needed]
+    return [*names[:_LINE_OPTIONALS], "…"] if len(names) > _LINE_OPTIONALS else names
 
 
 def _shortened(line: str, limit: int) -> str:

@@ -86,7 +86,9 @@ def lines_that_fit(
     room = MAX_DESCRIPTION - len(_PURPOSE[call_tool]) - len(_LISTED_HEADING)
     lines: dict[str, str | None] = {}
     for exposed in tools:
-        line = listed_line(exposed.tool, lookup.name_of(exposed.tool))
+        line = listed_line(
+            exposed.tool, lookup.name_of(exposed.tool), lookup.purpose_of(exposed.tool)
+        )
         lines[exposed.tool.key] = None
         if len(line) < room:
             lines[exposed.tool.key] = line
