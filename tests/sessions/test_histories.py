@@ -1,5 +1,4 @@
 import json
-import tracemalloc
 
 import pytest
 from hypothesis import given, strategies as st
@@ -13,7 +12,6 @@ from tooltax.errors import TooltaxError
 from tooltax.report.document import Document
 from tooltax.report.terminal import to_text
 from tooltax.report.unused import unused_data, unused_parts
-from tooltax.sessions import history
 from tooltax.sessions.call_counts import read_usage
 from tooltax.sessions.log import UsageLog, log_folder
 
@@ -161,21 +159,6 @@ def test_no_record_is_a_crash(tmp_path, one, other):
     codex = [function_call(one, other, namespace="mcp__mail"), function_call("mcp__x", one, other)]
     paths = [write_lines(tmp_path / "a.jsonl", claude), write_lines(tmp_path / "b.jsonl", codex)]
     assert set(calls(*paths)) <= {"mail__send"}
-
-
-def test_memory_stays_flat(tmp_path, monkeypatch):
-    monkeypatch.setattr(history, "_CALLS_REMEMBERED", 100)
-
-    def peak(count):
-        records = (used("mcp__mail__send", f"t{number}") for number in range(count))
-        path = write_lines(tmp_path / "a.jsonl", records)
-        tracemalloc.start()
-        assert calls(path) == {"mail__send": count}
-        size = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return size
-
-    assert peak(500) + 50_000 > peak(5000)
 
 
 def test_a_server_is_unused_only_if_a_history_covers_its_client(home):

@@ -13,6 +13,7 @@ from tooltax.errors import TooltaxError, did_you_mean
 COMMANDS = {
     "Measure": {
         "audit": "Show what the tools cost, their shape, and what will break.",
+        "profile": "Show what your real sessions cost, and what would save most.",
         "record": "Run a program, and record its requests to models.",
         "snapshot": "Save the tools in a stable file, for review and CI.",
         "diff": "Compare two sets of tools: tokens and breaking changes.",

@@ -1,5 +1,10 @@
-from .call_counts import Tally as Tally, read_usage as read_usage
-from .history import History as History
+from .call_counts import (
+    SessionUse as SessionUse,
+    Tally as Tally,
+    client_calls as client_calls,
+    read_usage as read_usage,
+)
+from .loading import HISTORY_CLIENTS as HISTORY_CLIENTS, Histories as Histories, History as History
 from .log import (
     LogReader as LogReader,
     UsageLog as UsageLog,

@@ -28,6 +28,8 @@ class Item(Struct, array_like=True, gc=False):
     """How many parts it has whose size only the provider knows, such as images."""
     kept: bool = False
     """It came in earlier, and is listed again only because the context has restarted."""
+    held: int = 0
+    """For a result, the number of requests in a row that hold it. `attribute` sets this."""
 
 
 class Definition(Struct, array_like=True, gc=False):
@@ -70,6 +72,8 @@ class Request(Struct, array_like=True, gc=False):
     """The tokens of the results that it holds. `attribute` sets this."""
     number: int = 0
     """Its place in the session, from 1. It is 0 for a copy, and for one that is too old."""
+    relayed: list[str] = []
+    """The tools that its calls named to a call tool of tooltax's gateway."""
 
     @property
     def conversation(self) -> int:
@@ -92,6 +96,20 @@ class Session(Struct, array_like=True, gc=False):
     """The server of each tool whose name is not of the form `mcp__SERVER__TOOL`, if known."""
     subscription: bool = False
     """The log shows that a plan paid for it, and not a price per token."""
+    start: float | None = None
+    """The time of its first record."""
+    origin: str = ""
+    """The id of the session that it was forked from, if the log says."""
+
+    def server_of(self, tool: str) -> str | None:
+        """Return the server of a tool, or None for one that is built in."""
+        return server_in(tool) or self.servers.get(tool)
+
+
+def server_in(tool: str) -> str | None:
+    """Return the server in a name of the form `mcp__SERVER__TOOL`."""
+    server, mark, _ = tool[5:].partition("__")
+    return server if mark and tool.startswith("mcp__") else None
 
 
 class Reading(Struct, array_like=True, gc=False):

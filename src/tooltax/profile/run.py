@@ -1,0 +1,112 @@
+"""Profiles sessions: the function behind `tooltax profile`."""
+
+import math
+import os
+import re
+import time
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+
+from tooltax.cost import prices_of
+from tooltax.errors import TooltaxError, did_you_mean
+from tooltax.profile.advice import advise
+from tooltax.profile.ledger import Ledger
+from tooltax.profile.model import Profile, Timeline
+from tooltax.sessions import HISTORY_CLIENTS, Histories
+
+_DAY = 86_400
+_MONTH_DAYS = 30
+_FEWEST_DAYS = 7
+_SECONDS = {"h": 3600, "d": _DAY, "w": 7 * _DAY}
+
+
+def profile(
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
+    *,
+    client: str | None = None,
+    since: str | None = None,
+    price: str | None = None,
+    timelines: int = 0,
+) -> Profile:
+    """Say what the sessions in these files and folders cost, or else those of the last 30 days.
+
+    `since` is an age such as `7d`, a date, or `all`. `price` is for models without a known one.
+    `timelines` is how many of the costliest sessions to keep, request by request.
+    """
+    named = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    if client and client not in HISTORY_CLIENTS:
+        raise TooltaxError(
+            f"No history of {client!r} can be read.{did_you_mean(client, HISTORY_CLIENTS)} "
+            f"Choose from {', '.join(HISTORY_CLIENTS)}."
+        )
+    if price is not None:
+        prices_of(price=price)  # A bad one is refused before any file is read.
+    start = _start(since or ("all" if named else "30d"))
+    source, ledger = Histories(named, client=client, since=start), Ledger(price)
+    session_ids: set[str] = set()
+    kept: list[Timeline] = []
+    for session in source:
+        session_ids.add(session.id)
+        kept.append(ledger.add(session))
+        if timelines:
+            kept.sort(
+                key=lambda line: (line.dollars or 0, len(line.session.requests)), reverse=True
+            )
+        del kept[timelines:]
+    for model, tokens in source.late_output.items():
+        ledger.add_output(model, tokens)
+    result = _totals(ledger)
+    result.sessions, result.timelines = source.count(session_ids), kept
+    result.histories = list(source.read.values())
+    return result
+
+
+def _start(since: str) -> float | None:
+    if since == "all":
+        return None
+    if age := re.fullmatch(r"(\d{1,6})([hdw])", since):
+        return time.time() - int(age[1]) * _SECONDS[age[2]]
+    try:
+        return datetime.fromisoformat(since).timestamp()
+    except (ValueError, OverflowError, OSError):
+        raise TooltaxError(
+            f"--since: cannot use {since[:40]!r}. Give an age such as 12h, 30d or 2w, a date such "
+            "as 2027-01-31, or all."
+        ) from None
+
+
+def _totals(ledger: Ledger) -> Profile:
+    tools = sorted(ledger.tools.values(), key=lambda t: (-t.carried_tokens, -t.calls, t.name))
+    prefix, results = int(ledger.prefix.tokens), sum(tool.carried_tokens for tool in tools)
+    conversation = int(ledger.input.tokens) - prefix - results
+    times = ledger.times
+    days = max(math.ceil((max(times) - min(times)) / _DAY), 1) if times else None
+    per_month = days is not None and days >= _FEWEST_DAYS
+    result = Profile(
+        requests=ledger.requests,
+        billed=ledger.billed if ledger.requests > ledger.unbilled else None,
+        parts={"prefix": prefix, "results": results, "conversation": conversation},
+        tools=tools,
+        definitions=sorted(ledger.definitions.values(), key=lambda cost: -cost.carried_tokens),
+        search_turns=ledger.search_turns,
+        search_cost=ledger.search_cost,
+        cache_misses=ledger.misses,
+        advice=advise(ledger, _MONTH_DAYS / days if days and per_month else 1),
+        days=days,
+        per_month=per_month,
+        largest_context=ledger.largest,
+        subscription=ledger.on_subscription * 2 > ledger.requests,
+        unbilled_requests=ledger.unbilled,
+        unpriced_models=ledger.unpriced_models,
+    )
+    if ledger.priced:
+        carrying = sum(tool.dollars or 0 for tool in tools)
+        result.dollars = ledger.input.dollars + ledger.output_dollars
+        result.part_dollars = {
+            "prefix": ledger.prefix.dollars,
+            "results": carrying,
+            "conversation": max(ledger.input.dollars - ledger.prefix.dollars - carrying, 0),
+            "output": ledger.output_dollars,
+        }
+    return result

@@ -1,0 +1,1 @@
+"""A reader for the history of each client."""

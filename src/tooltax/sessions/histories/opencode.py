@@ -1,0 +1,189 @@
+"""Reads opencode's SQLite store, and what `opencode export` writes."""
+
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from tooltax._util.jsonl import read_lines
+from tooltax.providers import Usage
+from tooltax.sessions.histories.records import (
+    ABSENT,
+    CALL_TOOLS,
+    Count,
+    decoded,
+    plausible,
+    relayed_names,
+    size_of,
+)
+from tooltax.sessions.model import Item, Reader, Reading, Request, Session
+
+CLIENT = "opencode"
+
+_SQLITE = b"SQLite format 3\0"
+_EXPORT = re.compile(rb'\s*\{\s*"info"\s*:\s*\{[^{]*"id"\s*:\s*"ses')
+# Any other name with an underscore is taken for `SERVER_TOOL`.
+_BUILT_IN = re.compile(r"[^_]*|apply_patch|plan_(enter|exit)|lsp_.*|(list|read)_mcp_resource.*")
+_MESSAGES = """
+SELECT id, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY time_created, id
+"""
+_PARTS = "SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id"
+
+
+class _Cached(Struct, gc=False):
+    read: Count = 0
+    write: Count = 0
+
+
+class _Tokens(Struct, gc=False):
+    """`input` excludes what was cached."""
+
+    input: Count = 0
+    output: Count = 0
+    reasoning: Count = 0
+    total: Count | None = None
+    cache: _Cached = field(default_factory=_Cached)
+
+    def billed(self, provider: str) -> Usage:
+        prompt, output = self.input + self.cache.read + self.cache.write, self.output
+        # Today's versions take reasoning out of `output`. Earlier ones left it as it was reported.
+        if self.total:
+            is_apart = self.total >= prompt + output + self.reasoning
+        else:
+            is_apart = provider.startswith("google") or self.reasoning > output
+        if is_apart:
+            output += self.reasoning
+        return Usage(prompt, output, self.cache.read, self.cache.write)
+
+
+class _Time(Struct, gc=False):
+    created: Count | float = 0
+
+
+class _Info(Struct, gc=False, rename={"model": "modelID", "provider": "providerID"}):
+    """A message, or in an export also the session."""
+
+    id: str = ""
+    parent: str | None = field(default=None, name="parentID")
+    role: str = ""
+    time: _Time = field(default_factory=_Time)
+    model: str = ""
+    provider: str = ""
+    tokens: _Tokens | None = None
+    summary: Raw = ABSENT
+
+
+class _State(Struct, gc=False):
+    input: Raw = ABSENT
+    output: str | None = None
+    error: str | None = None
+    attachments: list[Raw] | None = None
+
+
+class _Part(Struct, gc=False):
+    type: str
+    text: Raw = ABSENT
+    tool: str = ""
+    state: _State | None = None
+    tokens: _Tokens | None = None
+
+
+class _Message(Struct, gc=False):
+    info: _Info
+    parts: list[_Part] = []
+
+
+class _Export(Struct, gc=False):
+    info: _Info
+    messages: list[_Message] = []
+
+
+_INFO, _PART = msgspec.json.Decoder(_Info), msgspec.json.Decoder(_Part)
+
+
+def _session(session_id: str, parent: str | None, messages: Iterable[_Message]) -> Session:
+    session = Session(session_id, CLIENT, parent=parent or "")
+    compacted = False
+    for message in messages:
+        info = message.info
+        session.start = session.start or plausible(info.time.created / 1000)
+        if info.role != "assistant":
+            session.unsent.append(Item("", sum(len(part.text) for part in message.parts)))
+            continue
+        for parts, tokens in _steps(message):
+            request = _add_request(session, info, parts, tokens)
+            if compacted:
+                request.restart, request.change, compacted = True, "compaction", False
+        if bytes(info.summary) == b"true" and session.requests:
+            session.requests[-1].change, compacted = "compaction", True
+    return session
+
+
+def _steps(message: _Message) -> Iterator[tuple[list[_Part], _Tokens | None]]:
+    """Yield the parts and tokens of each request. Early versions put several in one message."""
+    ends = [place for place, part in enumerate(message.parts) if part.type == "step-finish"]
+    if len(ends) < 2:
+        yield message.parts, message.info.tokens
+        return
+    for start, end in zip([0, *ends], ends, strict=False):
+        yield message.parts[start:end], message.parts[end].tokens
+
+
+def _add_request(
+    session: Session, info: _Info, parts: list[_Part], tokens: _Tokens | None
+) -> Request:
+    request = Request("", plausible(info.time.created / 1000), info.model)
+    if tokens and (usage := tokens.billed(info.provider)).input:
+        # A fork copies messages under new ids, but keeps their times.
+        request.id, request.usage = f"opencode {info.time.created} {usage}", usage
+    request.items, session.unsent = session.unsent, []
+    for part in parts:
+        request.output_size += len(part.text)
+        if part.tool and (state := part.state):
+            request.calls.append(part.tool)
+            request.output_size += len(state.input)
+            if part.tool.endswith(CALL_TOOLS):
+                request.relayed += relayed_names(state.input)
+            if not _BUILT_IN.fullmatch(part.tool):
+                session.servers[part.tool] = part.tool.partition("_")[0]
+            size = size_of(state.output or state.error or "")
+            session.unsent.append(Item(part.tool, size, 0, len(state.attachments or ())))
+    session.requests.append(request)
+    return request
+
+
+def _stored_messages(
+    store: sqlite3.Connection, session_id: str, reading: Reading
+) -> Iterator[_Message]:
+    for message_id, data in store.execute(_MESSAGES, [session_id]):
+        for info in decoded([data or b""], _INFO, reading):
+            rows = (row[0] or b"" for row in store.execute(_PARTS, [message_id]))
+            yield _Message(info, list(decoded(rows, _PART, reading)))
+
+
+def _read(path: Path) -> Reading:
+    reading = Reading()
+    with path.open("rb") as stream:
+        is_store = stream.read(len(_SQLITE)) == _SQLITE
+    if not is_store:
+        text = b"".join(read_lines(path, foreign=True))
+        for export in decoded([text], msgspec.json.Decoder(_Export), reading):
+            reading.sessions.append(_session(export.info.id, export.info.parent, export.messages))
+        return reading
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as store:
+            for session_id, parent in store.execute("SELECT id, parent_id FROM session"):
+                messages = _stored_messages(store, session_id, reading)
+                reading.sessions.append(_session(str(session_id), parent, messages))
+    except sqlite3.Error as error:
+        raise OSError(0, f"it is not a store of opencode's that can be read ({error})") from error
+    return reading
+
+
+READER = Reader(
+    "opencode", lambda head: head.startswith(_SQLITE) or bool(_EXPORT.match(head)), _read
+)

@@ -1,0 +1,76 @@
+"""What the readers of histories share: typed records, times, sizes and the gateway's calls."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from tooltax._util.jsonl import parse_record
+from tooltax.sessions.model import Reading
+
+T = TypeVar("T")
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
+"""A number of tokens. Anything else in its place is damage."""
+
+ABSENT = msgspec.Raw()
+CALL_TOOLS = ("call_read_tool", "call_write_tool")
+
+_LINES_TO_RECOGNIZE = 200
+_LAST_TIME = 2**35
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
+_TOOL_NAME = re.compile(r"[\w.:/-]{1,128}")
+_UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
+
+
+def decoded(
+    texts: Iterable[bytes], decoder: msgspec.json.Decoder[T], reading: Reading
+) -> Iterator[T]:
+    """Yield the record in each JSON text, and count in `reading` the texts that hold none."""
+    decode = decoder.decode
+    for text in texts:
+        try:
+            yield decode(text)
+        except _UNREADABLE:
+            # JavaScript writes half a surrogate pair where it cuts a string, which msgspec refuses.
+            try:
+                yield decode(_SURROGATE.sub(r"\\ufffd", text.decode(errors="replace")))
+            except _UNREADABLE:
+                reading.skipped += 1
+
+
+def first_records(head: bytes) -> Iterator[dict[str, Any]]:
+    """Yield the objects on the first lines of a file."""
+    lines = islice(re.finditer(rb"[^\n]+", head), _LINES_TO_RECOGNIZE)
+    return filter(None, (parse_record(line[0]) for line in lines))
+
+
+def moment(timestamp: str | None) -> float | None:
+    """Read a time in ISO 8601 as seconds since 1970."""
+    try:
+        return plausible(datetime.fromisoformat(timestamp).timestamp()) if timestamp else None
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
+def plausible(seconds: float) -> float | None:
+    """Return a time if a date can be made of it."""
+    return seconds if 0 < seconds < _LAST_TIME else None
+
+
+def size_of(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())
+
+
+def relayed_names(arguments: msgspec.Raw) -> list[str]:
+    """Return the tool that a call of one of `CALL_TOOLS` names, if it names one."""
+    try:
+        value = msgspec.json.decode(arguments)
+    except _UNREADABLE:
+        return []
+    record = parse_record(value) if isinstance(value, str) else value
+    name = record.get("name") if isinstance(record, dict) else None
+    return [name] if isinstance(name, str) and _TOOL_NAME.fullmatch(name) else []

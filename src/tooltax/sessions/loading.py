@@ -1,0 +1,306 @@
+"""Finds histories and streams their sessions, each request once, through a cache for each file."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import msgspec
+
+from tooltax._util.cache import Cache
+from tooltax._util.jsonl import read_lines
+from tooltax.errors import TooltaxError
+from tooltax.sessions.log import log_folder, logged_call
+from tooltax.sessions.model import Reader, Reading, Session
+
+GATEWAY = "gateway"
+TRACES = "traces"
+
+# For each client: its name, its reader's module, and its files within the folders of its history.
+_HISTORIES = {
+    "claude-code": ("Claude Code", "claude_code", ["**/*.jsonl"]),
+    "codex": ("Codex", "codex", ["**/*.jsonl", "**/*.jsonl.zst"]),
+    "gemini": ("Gemini CLI", "gemini", ["*/chats/**/*.json", "*/chats/**/*.jsonl"]),
+    "opencode": ("opencode", "opencode", ["opencode*.db"]),
+}
+HISTORY_CLIENTS = {client: title for client, (title, _, _) in _HISTORIES.items()}
+
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonl.zst", ".har", ".db")
+_HEAD = 2**18
+_FILES_PER_BATCH = 100
+
+
+@dataclass
+class History:
+    """All that was read of one origin."""
+
+    origin: str
+    """A client's id, `GATEWAY` or `TRACES`."""
+    named: bool = False
+    """The user pointed to it, rather than it being found."""
+    files: int = 0
+    first: float | None = None
+    last: float | None = None
+    has_records: bool = False
+    skipped: int = 0
+    """Lines that are cut off or of an unknown kind."""
+    unreadable: int = 0
+    """Files that could not be read to their end."""
+
+    @property
+    def title(self) -> str:
+        if self.origin in HISTORY_CLIENTS:
+            return f"{HISTORY_CLIENTS[self.origin]}'s history"
+        return "the gateway's log" if self.origin == GATEWAY else "recorded requests"
+
+    def cover(self, moment: float | None) -> None:
+        self.has_records = True
+        if moment is not None:
+            self.first = moment if self.first is None else min(self.first, moment)
+            self.last = moment if self.last is None else max(self.last, moment)
+
+
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    stamp: bytes
+    """Changes whenever the file does."""
+    modified: float
+    client: str
+    """Whose history it was found in. Empty for a file that the user has named."""
+    argument: Path | None
+    """The file or folder that the user named."""
+
+
+class Histories:
+    """Iterates once over the sessions in these files and folders, or else in the user's own.
+
+    Requests that are copies, or from before the time `since`, have the `number` 0.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[Path] = (),
+        *,
+        client: str | None = None,
+        since: float | None = None,
+        logs: bool = False,
+    ) -> None:
+        self.named = bool(paths)
+        self.read: dict[str, History] = {}
+        """By origin, what has been read so far."""
+        self.late_output = Counter[str]()
+        """By model, the output tokens that only a later copy of a request has."""
+        self._client, self._since = client, since
+        self._files = _named_files(paths) if paths else _own_files(client)
+        self.logs = self._take_logs() if logs else []
+        """The gateway's usage logs among the files, if they were asked for."""
+        self._seen: dict[int, tuple[str, int]] = {}
+        self._same_as: dict[str, str] = {}
+        self._understood = {file.argument for file in self._files if not file.stamp}
+        self._cache = Cache("sessions")
+
+    def __iter__(self) -> Iterator[Session]:
+        since = self._since or 0
+        recent = [file for file in self._files if file.modified >= since]
+        # A fork's copies have new times, so only its parent's file tells them from requests.
+        waiting = dict.fromkeys(self._files)
+        for file, reading in self._readings(recent):
+            for origin in {session.origin for session in reading.sessions} - {""}:
+                parents = [other for other in waiting if origin in other.path.name]
+                for parent, earlier in self._readings(parents):
+                    yield from self._sessions(parent, earlier, waiting)
+            yield from self._sessions(file, reading, waiting)
+        for argument in {file.argument for file in recent} - self._understood - {None}:
+            raise TooltaxError(
+                f"{argument}: is not the gateway's usage log, a history of "
+                f"{', '.join(HISTORY_CLIENTS.values())}, or a log of requests."
+            )
+
+    def count(self, session_ids: Iterable[str]) -> int:
+        """Count sessions, with each subagent, fork and resumption as part of its first session."""
+        return len({self._first_of(session_id) for session_id in session_ids})
+
+    def _first_of(self, session_id: str) -> str:
+        while session_id in self._same_as:
+            session_id = self._same_as[session_id]
+        return session_id
+
+    def _join(self, later: str, earlier: str) -> None:
+        if (later := self._first_of(later)) != (earlier := self._first_of(earlier)):
+            self._same_as[later] = earlier
+
+    def _take_logs(self) -> list[Path]:
+        if not self.named:
+            return sorted(log_folder().glob("*.jsonl"))
+        logs = [file for file in self._files if _is_log(file.path)]
+        arguments = {file.argument for file in logs}
+        # Whatever else lies in a folder of logs need not be understood.
+        self._files = [
+            _File(file.path, file.stamp, file.modified, "", None)
+            if file.argument in arguments
+            else file
+            for file in self._files
+            if file not in logs
+        ]
+        return [file.path for file in logs]
+
+    def _readings(self, files: list[_File]) -> Iterator[tuple[_File, Reading]]:
+        decoder = msgspec.msgpack.Decoder(Reading)
+        for start in range(0, len(files), _FILES_PER_BATCH):
+            batch = {ascii(str(file.path)): file for file in files[start:][:_FILES_PER_BATCH]}
+            stored, fresh = self._cache.get_many(batch), {}
+            for key, file in batch.items():
+                stamp = _code_stamp() + file.stamp
+                if not file.stamp:
+                    continue
+                if (entry := stored.get(key, b"")).startswith(stamp):
+                    yield file, decoder.decode(entry[len(stamp) :])
+                elif (reading := self._read(file)) is not None:
+                    fresh[key] = stamp + msgspec.msgpack.encode(reading)
+                    yield file, reading
+            self._cache.put_many(fresh)
+
+    def _read(self, file: _File) -> Reading | None:
+        from tooltax.sessions.attribution import attribute
+
+        try:
+            reader = _client_reader(file.client) if file.client else _recognized(file.path)
+            if reader is None:
+                return None
+            reading = reader.read(file.path)
+        except (OSError, TooltaxError) as error:
+            if file.argument and file.argument.is_file():
+                if isinstance(error, TooltaxError):
+                    raise
+                raise TooltaxError(f"{file.argument}: cannot be read: {error.strerror}.") from error
+            self._understood.add(file.argument)
+            self._history(file.client or TRACES).unreadable += 1
+            return None
+        for session in reading.sessions:
+            attribute(session)
+        return reading
+
+    def _history(self, origin: str) -> History:
+        return self.read.setdefault(origin, History(origin, self.named))
+
+    def _sessions(
+        self, file: _File, reading: Reading, waiting: dict[_File, None]
+    ) -> Iterator[Session]:
+        if file not in waiting:
+            return
+        del waiting[file]
+        self._understood.add(file.argument)
+        client = reading.sessions[0].client if reading.sessions else file.client
+        history = self._history(client if client in HISTORY_CLIENTS else TRACES)
+        history.files += 1
+        history.skipped += reading.skipped
+        for session in reading.sessions:
+            if self._client and session.client not in ("", self._client):
+                continue
+            history.cover(session.start)
+            if session.parent:
+                self._join(session.id, session.parent)
+            if self._number(session):
+                history.cover(session.requests[0].time)
+                history.cover(session.requests[-1].time)
+                yield session
+
+    def _number(self, session: Session) -> bool:
+        """Number the requests that count, and say whether there are any."""
+        seen, since, counts = self._seen, self._since or 0, False
+        for number, request in enumerate(session.requests, 1):
+            if request.id:
+                key, output = hash(request.id), request.usage.output if request.usage else 0
+                if key in seen:
+                    first, counted = seen[key]
+                    self._join(session.id, first)
+                    if output > counted and (request.time or since) >= since:
+                        self.late_output[request.model] += output - counted
+                        seen[key] = first, output
+                    continue
+                seen[key] = session.id, output
+            if (request.time or since) >= since:
+                request.number, counts = number, True
+        return counts
+
+
+@cache
+def _code_stamp() -> bytes:
+    """Identify this version of the readers, so that no other one's readings are used."""
+    sources = list(Path(__file__).parent.rglob("*.py"))
+    return b"%d " % sum(source.stat().st_mtime_ns for source in sources)
+
+
+def _file(path: Path, client: str = "", argument: Path | None = None) -> _File:
+    """Describe a file. An empty one gets no stamp."""
+    # SQLite's latest writes are in a file beside the store.
+    journal = path.with_name(path.name + "-wal") if path.suffix == ".db" else None
+    states = [path.stat(), *([journal.stat()] if journal and journal.exists() else [])]
+    stamp = b"".join(b"%d %d " % (s.st_size, s.st_mtime_ns) for s in states if s.st_size)
+    return _File(path, stamp and stamp + b"\n", max(s.st_mtime for s in states), client, argument)
+
+
+def _own_files(only: str | None) -> list[_File]:
+    from tooltax.clients import CLIENTS, Machine
+
+    machine, files = Machine.current(), []
+    for client, (_, _, patterns) in _HISTORIES.items():
+        if only in (None, client):
+            folders = filter(None, map(machine.locate, CLIENTS[client].history))
+            found = (path for folder in folders for glob in patterns for path in folder.glob(glob))
+            files += [_file(path, client) for path in sorted(found, key=str) if path.is_file()]
+    return files
+
+
+def _named_files(paths: Sequence[Path]) -> list[_File]:
+    files = []
+    for path in paths:
+        real = Path(os.path.realpath(path))
+        try:
+            if real.is_dir():
+                found = (file for file in real.rglob("*") if file.name.endswith(_SUFFIXES))
+                files += [_file(f, "", path) for f in sorted(found, key=str) if f.is_file()]
+            elif path.exists() and not path.is_file():
+                raise TooltaxError(f"{path}: is not a regular file. Save the history to one.")
+            else:
+                files.append(_file(real, "", path))
+        except OSError as error:
+            raise TooltaxError(f"{path}: cannot be read: {error.strerror}.") from error
+    return list({file.path: file for file in reversed(files)}.values())[::-1]
+
+
+def _client_reader(client: str) -> Reader:
+    reader: Reader = import_module(f"tooltax.sessions.histories.{_HISTORIES[client][1]}").READER
+    return reader
+
+
+def _head(path: Path) -> bytes:
+    head = bytearray()
+    for line in read_lines(path, foreign=True):
+        head += line[:_HEAD] + b"\n"
+        if len(head) >= _HEAD:
+            break
+    return bytes(head)
+
+
+def _recognized(path: Path) -> Reader | None:
+    head = _head(path)
+    for client in _HISTORIES:
+        if (reader := _client_reader(client)).recognizes(head):
+            return reader
+    from tooltax.sessions.readers import READERS
+
+    return next((reader for reader in READERS if reader.recognizes(head)), None)
+
+
+def _is_log(path: Path) -> bool:
+    from tooltax.sessions.histories.records import first_records
+
+    try:
+        return any(map(logged_call, first_records(_head(path))))
+    except OSError:
+        return False
