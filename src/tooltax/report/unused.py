@@ -22,7 +22,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 def usage_lines(tally: Tally) -> list[str]:
     """Say what was read, and which period and clients it covers."""
     if not tally.histories:
-        return ["No usage was found: no gateway log, and no history of Claude Code or Codex."]
+        return ["No usage was found: no gateway log, and no history of a client."]
     elsewhere = f" ({tally.elsewhere:,} more were of other tools)" if tally.elsewhere else ""
     tools = plural(len(tally.calls), "tool") if tally.calls else "these tools"
     head = f"Usage: {plural(tally.total, 'call')} of {tools}{elsewhere}"
