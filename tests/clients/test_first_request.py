@@ -7,7 +7,7 @@ import pytest
 from tests.clients.support import servers, write
 from tests.support import catalog_of, definition
 from tooltax.catalog import Catalog, Tool
-from tooltax.clients import CLIENTS, ClientSetup, find_setup, up_front
+from tooltax.clients import CLIENTS, READABLE_CLIENTS, ClientSetup, find_setup, up_front
 
 
 def tools(count):
@@ -17,7 +17,7 @@ def tools(count):
 def exposure(setup, catalog, model="claude-sonnet-5-5"):
     """Each tool takes 1,000 tokens of a window of 100,000."""
     if isinstance(setup, str):
-        setup = ClientSetup(CLIENTS[setup])
+        setup = ClientSetup(READABLE_CLIENTS[setup])
     return up_front(
         setup, catalog, model=model, context_window=100_000, count_tokens=lambda t: 1000 * len(t)
     )

@@ -94,6 +94,8 @@ def _log_file_shortage_once() -> None:
 
     def handle(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         nonlocal told
+        if told and "_start_serving" in context["message"]:
+            return  # asyncio tries to accept again a second later, also after a shutdown.
         if getattr(context.get("exception"), "errno", None) != errno.EMFILE:
             loop.default_exception_handler(context)
         elif not told:
