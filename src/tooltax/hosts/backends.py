@@ -2,12 +2,17 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
 
 from tooltax.catalog import Catalog, Json, Server, ServerSpec
 from tooltax.errors import TooltaxError
+from tooltax.hosts.ways import require_one_of
 from tooltax.policy import Access, Policy
 from tooltax.providers import from_wire
+from tooltax.results import ResultsSetting, parse_setting
 from tooltax.runtime import Backend, Caller, Function, Functions, Pool
 from tooltax.sessions import LogReader
 from tooltax.sources import SourceRequest, resolve
@@ -55,6 +60,22 @@ def default_policy(backend: Backend, access: Access | None) -> Policy:
     if isinstance(backend, _ServersAndFunctions) and access is None:
         return Policy(access="read-write", allow=("@read", f"{_OWN}__*"))
     return Policy(access="read-write" if isinstance(backend, Functions) else "read-only")
+
+
+def policy_with(
+    policy: Policy | str | os.PathLike[str],
+    access: Access | None,
+    eager: Iterable[str],
+    results: ResultsSetting | None,
+) -> Policy:
+    """Return the policy, or that of a file, under the arguments that override it."""
+    if not isinstance(policy, Policy):
+        policy = Policy.load(Path(policy))
+    if access is not None:
+        require_one_of("access", access, get_args(Access))
+    setting = None if results is None else parse_setting(results)
+    policy = policy.with_flags(access=access, results=setting)
+    return replace(policy, eager=(*policy.eager, *((eager,) if isinstance(eager, str) else eager)))
 
 
 def most_used(count: int) -> list[str]:

@@ -5,32 +5,29 @@ import logging
 import os
 from collections.abc import Coroutine, Iterable
 from concurrent.futures import Future
-from dataclasses import replace
 from pathlib import Path
 from threading import Thread
-from typing import Any, Literal, NamedTuple, Self, TypeVar, get_args
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from tooltax.catalog import Json
 from tooltax.connect import new_loop
 from tooltax.cost import characters
 from tooltax.errors import TooltaxError
-from tooltax.hosts.backends import Tools, backend_of, default_policy
+from tooltax.hosts.backends import Tools, backend_of, default_policy, policy_with
 from tooltax.hosts.conversation import AsyncConversation, Conversation
 from tooltax.hosts.executor import Confirm
 from tooltax.hosts.initial_tools import InitialTools
+from tooltax.hosts.prefetch import are_few
 from tooltax.hosts.provider_tools import ProviderTools
-from tooltax.hosts.ways import CacheTtl, Way, choose_settings, require_one_of
+from tooltax.hosts.ways import CacheTtl, Way, choose_settings
 from tooltax.policy import Access, Policy
 from tooltax.providers import Api
-from tooltax.results import ResultsSetting, parse_setting
+from tooltax.results import ResultsSetting
 from tooltax.runtime import Toolbox, logging_to
 from tooltax.sessions import UsageLog
 from tooltax.sources import LoadedSources
 
 T = TypeVar("T")
-
-_FEW_TOOLS = 10
-_FEW_CHARACTERS = 3_000
 
 _logger = logging.getLogger(__name__)
 
@@ -72,20 +69,13 @@ class _Host:
         self._may_list_all = way is None and policy is None and saved is None
         if policy is None:
             policy = default_policy(backend, access)
-        elif not isinstance(policy, Policy):
-            policy = Policy.load(Path(policy))
-        if access is not None:
-            require_one_of("access", access, get_args(Access))
+        policy = policy_with(policy, access, eager, results)
         self._saved = None if saved is None else _restored(Path(saved), model, api, way)
         if self._saved:
             self._settings = self._saved.settings
         else:
             self._settings = choose_settings(policy, model, api, way, prefetch, cache_ttl)
-        policy = policy.with_flags(access=access, mode=self._settings.strategy.mode)
-        if results is not None:
-            policy = policy.with_flags(results=parse_setting(results))
-        more = (eager,) if isinstance(eager, str) else eager
-        policy = replace(policy, eager=(*policy.eager, *more))
+        policy = policy.with_flags(mode=self._settings.strategy.mode)
         self.toolbox = Toolbox(backend, policy, self._settings.target)
         """Finds and calls the tools. Its `listeners` get the events of every conversation."""
         self._owns_backend = backend is not tools[0]
@@ -232,6 +222,5 @@ def _restored(path: Path, model: str | None, api: str | None, way: Way | None) -
 
 
 def _are_few(tools: ProviderTools) -> bool:
-    """Tell whether all the tools together cost no more than a search and what it loads."""
     every = tools.by_name.values()
-    return len(every) <= _FEW_TOOLS and characters(map(tools.definition, every)) <= _FEW_CHARACTERS
+    return are_few(len(every), characters(map(tools.definition, every)))

@@ -72,6 +72,14 @@ class ModelProfile:
         return 272_000 if window < 1_000_000 else 922_000
 
     @property
+    def binds_thinking(self) -> bool:
+        """Whether Claude refuses its earlier thinking once `tools` has changed.
+
+        This began with Fable 5.1, by the list in pydantic-ai's profiles/anthropic.py.
+        """
+        return re.search(r"claude-[a-z]+-(5-[1-9]|[6-9])\b", self.id.replace(".", "-")) is not None
+
+    @property
     def near_miss(self) -> str | None:
         """The known model that an unknown id may be a slip for."""
         from tooltax.providers.models import nearest_model

@@ -33,6 +33,9 @@ CREATE_IDIOM = (
 VALUE_KINDS = {
     "url": r"https?://\S{1,500}|[\w.-]{1,100}\.(?:com|org|net|io|dev)",
     "file": r"[\w~./*\\:-]{1,200}\.(?:csv|docx|html|jpg|json|md|pdf|png|pptx|py|ts|txt|xlsx|ya?ml)",
+    "directory": r"~?(?:/[\w.-]{1,100}){1,20}/?",
+    "issue": r"[A-Z]{2,10}-\d{1,7}",
+    "repository": r"[a-z][\w-]{2,100}/[a-z][\w-]{1,100}(?!/)",
 }
 
 SYNONYMS = (

@@ -53,6 +53,7 @@ from .whole_definition import (
     definition_text as definition_text,
     described as described,
     unchecked_result as unchecked_result,
+    unchecked_text as unchecked_text,
     with_definition as with_definition,
     with_note as with_note,
     without_code as without_code,

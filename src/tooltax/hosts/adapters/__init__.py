@@ -1,1 +1,1 @@
-"""Our index behind the tool search of other frameworks. Each module needs its extra."""
+"""tooltax inside other frameworks. The module of each framework needs its extra."""
