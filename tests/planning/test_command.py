@@ -77,14 +77,12 @@ def test_a_file_that_lifts_an_installed_guard_says_so(tmp_path):
     assert "`confirm` of mail__*." in " ".join(text.split())
 
 
-@pytest.mark.parametrize(("client", "warned"), [("gemini", True), ("claude-code", False)])
-def test_it_says_what_an_install_takes_back_in_a_client_that_cannot_confirm(
-    client, warned, tmp_path
-):
-    made = plan(setup=ClientSetup(CLIENTS[client]), mode="progressive")
-    text = to_text(plan_document(split_plan(made, tmp_path / "t.toml"), "", written=False))
-    assert ("Installed, this takes up to" in text) == warned
-    assert text.splitlines()[0].endswith(" installed") == warned
+def test_for_a_client_it_says_what_install_makes_of_the_policy(tmp_path):
+    made = plan(setup=ClientSetup(CLIENTS["gemini"]), mode="progressive")
+    text = to_text(plan_document(split_plan(made, tmp_path / "t.toml"), "", written=True))
+    assert made.policy.results == 5000
+    assert made.after.tokens < made.in_place.tokens <= made.before.tokens
+    assert f"at best {made.in_place.tokens:,} tokens up front" in " ".join(text.split())
 
 
 def test_native_prints_only_the_settings(folder):

@@ -110,8 +110,6 @@ class ClientProfile:
     """More files with approvals, which only `install` reads."""
     extension_files: tuple[str, ...] = ()
     """Patterns for the user's agents and scripts, which may pick tools or read their results."""
-    logins_file: str = ""
-    """The file that names the servers to which the client has logged in."""
     hook_files: Mapping[Scope, str] = field(default_factory=dict)
     """The settings that take a hook which replaces a result, if the client has such hooks."""
 

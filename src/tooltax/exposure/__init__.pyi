@@ -8,3 +8,4 @@ from .through_gateway import (
     surface_of as surface_of,
     unlisted as unlisted,
 )
+from .through_wrap import wrapped_catalog as wrapped_catalog, wrapped_names as wrapped_names

@@ -11,7 +11,7 @@ from tooltax.clients import ClientSetup, ConfiguredServer, Entry, Gateway, name_
 from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
 from tooltax.exposure.direct import ClientLoad, client_load
-from tooltax.exposure.through_wrap import through_wrap, wrapped_names
+from tooltax.exposure.through_wrap import wrapped_catalog, wrapped_names
 from tooltax.policy import Policy
 from tooltax.surface import Surface, Target
 
@@ -47,7 +47,7 @@ def current_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLo
 def installed_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
     """Counts what loads through `wrap` and gateways, which `client_load` disregards."""
     return gateway_load(
-        setup, through_wrap(setup, catalog), _installed_surfaces(setup, catalog), meter
+        setup, wrapped_catalog(setup, catalog), _installed_surfaces(setup, catalog), meter
     )
 
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tooltax.catalog import Catalog, Server, ServerSpec, Tool
-from tooltax.clients import ClientSetup, ConfiguredServer, Wrapper
+from tooltax.catalog import Catalog, ServerSpec, Tool
+from tooltax.clients import ClientSetup, Wrapper
 from tooltax.policy import Policy
-from tooltax.results import Display, parse_setting
+from tooltax.results import parse_setting
 from tooltax.wrap import read_policy, shown_tools
 
 
@@ -15,29 +15,26 @@ def wrapped_names(setup: ClientSetup) -> list[str]:
     return [name for name, server in (setup.servers or {}).items() if server.wrapper]
 
 
-def through_wrap(setup: ClientSetup, catalog: Catalog) -> Catalog:
-    """Returns the catalog with each wrapped server's tools as the client gets them."""
-    servers, display = setup.servers or {}, setup.profile.display
-    return Catalog(
-        tuple(
-            _as_shown(listing, servers[listing.name], display)
-            if listing.name in servers and listing.tools
-            else listing
-            for listing in catalog.servers
-        )
-    )
+def wrapped_catalog(setup: ClientSetup, catalog: Catalog, policy: Policy | None = None) -> Catalog:
+    """Returns the catalog with each wrapped server's tools as the client gets them.
 
-
-def _as_shown(listing: Server, server: ConfiguredServer, display: Display) -> Server:
-    wrapper, spec = server.wrapper, server.member
-    if not (wrapper and isinstance(spec, ServerSpec)):
-        return listing
-    name = wrapper.option("--name") or listing.name
-    shown = shown_tools(
-        name, [tool.definition for tool in listing.tools], _policy(wrapper), display
-    )
-    admitted = (tool for tool in shown if spec.tool_filter.admits(tool["name"]))
-    return replace(listing, tools=tuple(Tool(listing.name, tool) for tool in admitted))
+    With `policy`, every server counts as wrapped under it.
+    """
+    servers, listings = setup.servers or {}, []
+    for listing in catalog.servers:
+        server = servers.get(listing.name)
+        wrapper = server.wrapper if server else None
+        own = policy or (wrapper and _policy(wrapper))
+        if not (own and listing.tools):
+            listings.append(listing)
+            continue
+        name = (wrapper and wrapper.option("--name")) or listing.name
+        definitions = [tool.definition for tool in listing.tools]
+        shown = shown_tools(name, definitions, own, setup.profile.display)
+        if server and isinstance(spec := server.member, ServerSpec):
+            shown = [tool for tool in shown if spec.tool_filter.admits(tool["name"])]
+        listings.append(replace(listing, tools=tuple(Tool(listing.name, tool) for tool in shown)))
+    return Catalog(tuple(listings))
 
 
 def _policy(wrapper: Wrapper) -> Policy:

@@ -1,12 +1,13 @@
 """Chooses what each server gets: brief definitions, smaller results, a hook, or nothing."""
 
+import asyncio
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tooltax._util.documents import dig
-from tooltax.catalog import Command, Server, ServerSpec
+from tooltax.catalog import Command, Remote, Server, ServerSpec
 from tooltax.clients import (
     HELD,
     ClientSetup,
@@ -23,7 +24,7 @@ from tooltax.surface import DESCRIBE_TOOL, brief_definitions
 CLIPPED_TO = 5_000
 
 # Only the client can act on these keys of a remote server's entry.
-_CLIENT_ONLY = re.compile(r"(?i).*(auth|oidc|helper|env_var|scopes|remoteConfigured).*|env_http.*")
+_CLIENT_ONLY = re.compile(r"(?i)auth|oidc|helper|env_var|env_http|scopes|remoteConfigured")
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,15 @@ class Candidate:
     def choose(self, listing: Server, loaded: Collection[str], used: Collection[str]) -> Choice:
         """Decides by the tools. `loaded` are those that the client puts into every request."""
         if listing.status != "ok" and not (self.policy.needs_wrap or self._only_client_starts):
-            error = f"tooltax could not use it: {listing.error}".rstrip(".")
-            return Choice("unchanged" if self.server.wrapper else "direct", error)
+            error = f"it could not be listed: {listing.error}".rstrip(".")
+            return Choice(
+                "unchanged" if self.server.wrapper else "direct", error, policy=self.policy
+            )
+        if self._lacks_login:
+            reason = f"it offers a login that only {self.setup.profile.title} may hold"
+            return Choice(
+                "direct", f"{reason}. `tooltax login` gives tooltax its own", policy=self.policy
+            )
         names = [tool.name for tool in listing.tools]
         if why_raw := self._why_raw(names):
             chosen = Choice("wrap", why_raw, policy=self.policy)
@@ -94,7 +102,9 @@ class Candidate:
         definitions = [tool.definition for tool in listing.tools if tool.name in loaded]
         if self._may_be_brief(names) and brief_definitions(definitions, whole=whole):
             return replace(chosen, brief=True, policy=replace(self.policy, whole=whole))
-        is_needed = chosen.results != "raw" or self.policy.needs_wrap or self._is_own_raw
+        # An entry that says `raw` stays wrapped, or the next install would shape its results.
+        says_raw = self._is_own_raw and self.server.wrapper
+        is_needed = chosen.results != "raw" or self.policy.needs_wrap or says_raw
         return chosen if is_needed else Choice("direct", why_raw)
 
     def _results(self) -> ResultsSetting:
@@ -107,7 +117,7 @@ class Candidate:
             return f"{self.setup.profile.title} hands results to scripts, which need them raw"
         if self.rules.has_result_hook(tools):
             return "a hook of yours reads its results"
-        return "its entry asks for raw results" if self._is_own_raw else ""
+        return "you asked for raw results" if self._is_own_raw else ""
 
     def _may_be_brief(self, tools: list[str]) -> bool:
         """Says whether `describe_tool` can run, and would not bring the server's first question."""
@@ -128,8 +138,8 @@ class Candidate:
         launch = Launch.of(entry.raw)
         table = dig(entry.raw, launch.keys)
         if self._is_remote:
-            if self.rules.client.holds_login(entry.name) or any(map(_CLIENT_ONLY.match, entry.raw)):
-                return f"only {profile.title} can log in to it"
+            if key := next(filter(_CLIENT_ONLY.search, entry.raw), None):
+                return f"only {profile.title} can act on its `{key}`"
             has_both = profile.dialect.env_key in table or launch.program_key in table
             return "its entry is for a command and for a URL" if has_both else ""
         spec = self.server.member
@@ -156,6 +166,15 @@ class Candidate:
         raw = self.server.entry.raw
         table = dig(raw, Launch.of(raw).keys) if isinstance(raw, dict) else {}
         return any(map(table.get, self.setup.profile.dialect.url_keys))
+
+    @property
+    def _lacks_login(self) -> bool:
+        spec = self.server.member
+        if not (isinstance(spec, ServerSpec) and isinstance(spec.launch, Remote)):
+            return False
+        from tooltax.connect import lacks_login  # It loads the SDK.
+
+        return asyncio.run(lacks_login(spec.launch))
 
     @property
     def _is_own_raw(self) -> bool:

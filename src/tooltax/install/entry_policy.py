@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from tooltax._util.reading import parse_toml, read_text
 from tooltax.clients import Wrapper
 from tooltax.errors import TooltaxError
 from tooltax.install.config_text import to_source
@@ -71,7 +72,8 @@ class EntryPolicy:
                 ("--set", f"tools.{to_source(key)}={_toml(asdict(tool))}")
                 for key, tool in tools.items()
             ]
-        results = None if policy.results == "raw" else policy.results
+        is_set = file.is_file() and "results" in parse_toml(read_text(file), str(file))
+        results = policy.results if is_set else None
         whole = (names.local(entry, server) or entry for entry in own(policy.eager))
         return cls(policy.access, tuple(options), tuple(whole), results)
 

@@ -32,6 +32,8 @@ from tooltax.install.server_rules import ClientRules, ServerRules
 from tooltax.policy import Access, Policy, ServerNames
 from tooltax.sessions import read_usage
 
+_OPENED = ("read-only", "read-write")
+
 
 @dataclass(frozen=True)
 class InstallRequest:
@@ -58,6 +60,17 @@ class Installation:
     """What the client loads of the servers that were listed, without tooltax."""
     installed: ClientLoad
     old_gateway: OldGateway | None
+
+    @property
+    def replaced_guards(self) -> list[str]:
+        """Returns the servers whose entries lose a guard to another policy."""
+        names = []
+        for name, server in (self.direct.setup.servers or {}).items():
+            if server.wrapper and self.choices[name].way != "unchanged":
+                old, new = EntryPolicy.of_wrapper(server.wrapper), self.choices[name].policy
+                if set(old.options) - set(new.options) or (old.access, new.access) == _OPENED:
+                    names.append(name)
+        return names
 
     def commit(self) -> None:
         self.files.write()

@@ -1,6 +1,7 @@
 """Starts a client's servers, and lists their tools."""
 
 import asyncio
+import logging
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -25,4 +26,6 @@ def list_tools(servers: Collection[ConfiguredServer], timeout: float) -> Catalog
         finally:
             await pool.close()
 
+    # The callers report each server's error themselves.
+    logging.getLogger("tooltax").addHandler(logging.NullHandler())
     return asyncio.run(start()) if servers else Catalog(())

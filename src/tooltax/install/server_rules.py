@@ -75,10 +75,6 @@ class ClientRules:
         keys = ("disableAllHooks", "allowManagedHooksOnly")
         return not any(self.settings[-1].last(key) for key in keys)
 
-    def holds_login(self, server: str) -> bool:
-        path = self.machine.locate(self.profile.logins_file)
-        return bool(path and path.is_file() and f'"{server}"' in read_text(path))
-
     def _rule_layers(self, machine: Machine) -> list[Layer]:
         found = places(replace(self.profile, files=self.profile.rule_files), machine)
         return readable_layers(list(found), machine)

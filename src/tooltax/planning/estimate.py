@@ -8,7 +8,7 @@ from typing import Self
 from tooltax.catalog import Catalog, Tool
 from tooltax.clients import UNKNOWN_CLIENT, ClientSetup
 from tooltax.cost import Meter
-from tooltax.exposure import ClientLoad, client_load, gateway_load, surface_of
+from tooltax.exposure import ClientLoad, client_load, gateway_load, surface_of, wrapped_catalog
 from tooltax.policy import Policy
 from tooltax.sessions import Tally
 from tooltax.surface import CALL_READ_TOOL, CALL_WRITE_TOOL, Surface
@@ -91,7 +91,16 @@ class PlanEstimator:
             replace(server, tools=tuple(tool for tool in server.tools if tool.key not in gone))
             for server in self.catalog.servers
         ]
-        load = self._load(Catalog(tuple(server for server in servers if server.tools or not gone)))
+        return self._listed(
+            Catalog(tuple(server for server in servers if server.tools or not gone))
+        )
+
+    def wrapped(self, policy: Policy | None = None) -> PlanMetrics:
+        """Measure the servers through `wrap`: as their entries are, or all under `policy`."""
+        return self._listed(wrapped_catalog(self._client, self.catalog, policy))
+
+    def _listed(self, catalog: Catalog) -> PlanMetrics:
+        load = self._load(catalog)
         ready = {tool.key for tool in load.exposure.full}
         return self._metrics(load, ready, [tool for tool in load.catalog if tool.key not in ready])
 

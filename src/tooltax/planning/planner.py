@@ -56,12 +56,12 @@ class Plan:
 
     @cached_property
     def before(self) -> PlanMetrics:
-        """Measure the installed policy if there is one, or else the direct connection."""
+        """Measure the installed policy if there is one, or else what the client loads now."""
         estimator = self.estimator
         return (
             estimator.served(estimator.surface(self.installed))
             if self.installed
-            else estimator.direct()
+            else estimator.wrapped()
         )
 
     @cached_property
@@ -69,8 +69,14 @@ class Plan:
         return self.estimator.served(self.surface)
 
     @cached_property
+    def in_place(self) -> PlanMetrics:
+        """Measure the least that `install` gets to, with every tool under its own name."""
+        mode: Mode = "static" if self.estimator.defers else "brief"
+        return self.estimator.wrapped(replace(self.policy, mode=mode, results="compact"))
+
+    @cached_property
     def _direct_tokens(self) -> int:
-        return (self.estimator.direct() if self.installed else self.before).tokens
+        return self.estimator.direct().tokens
 
     @cached_property
     def removed(self) -> tuple[Tool, ...]:

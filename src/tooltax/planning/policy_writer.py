@@ -33,6 +33,10 @@ access = "read-write"
 # "progressive": the model searches for what is not below. "static": every tool is listed.
 mode = "progressive"
 
+# Results are compacted, and clipped to this many tokens with the rest in reach. "compact"
+# only compacts, and "raw" leaves them alone.
+results = 5000
+
 # Marks the eager tools, so that a client that defers tools still loads them.
 always_load = false
 

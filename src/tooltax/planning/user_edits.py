@@ -8,7 +8,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple, TypeVar
 
 import tomlkit
@@ -34,6 +34,9 @@ _PART = re.compile(
     rf"(?P<string>{_STRING})(?:[ \t,]*(?P<beside>#[^\n]*))?|(?P<alone>#[^\n]*)", re.S
 )
 
+NEW_POLICY = Policy("read-write", results=5_000)
+"""What a new file says before anything is planned."""
+
 
 @dataclass(frozen=True)
 class UserEdits:
@@ -41,9 +44,9 @@ class UserEdits:
 
     text: str = ""
     """The file without the record."""
-    saved: Policy = field(default_factory=lambda: Policy("read-write"))
+    saved: Policy = NEW_POLICY
     """All that the file says."""
-    own: Policy = field(default_factory=lambda: Policy("read-write"))
+    own: Policy = NEW_POLICY
     """The same without plan's entries, merges and splits."""
     chosen: frozenset[str] = frozenset()
     """Which of `mode` and `always_load` the user has set."""

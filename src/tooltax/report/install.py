@@ -65,6 +65,8 @@ def _install_parts(installation: Installation) -> Iterator[Part]:
         yield Text(installation.direct.exposure.reason)
     if any(choice.results != "raw" for choice in active):
         yield Text("Results shrink as they arrive. `tooltax status` will count what that saves.")
+    if replaced := one_line(", ".join(installation.replaced_guards)):
+        yield Text(f"This replaces the guards in the entries of {replaced}.", "yellow")
     if files.changed and active and files.scope == "project":
         yield Text("The change names a path on this machine, so do not commit it.", "yellow")
     yield from _old_gateway_notes(installation)

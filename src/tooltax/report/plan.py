@@ -50,6 +50,11 @@ def _plan_parts(files: PlanFiles, sources: str, written: bool) -> Iterator[Part]
         yield Text(done, "bold")
         return
     needed = files.split or not _changes_nothing(plan)
+    if _is_for_install(files, sources):
+        yield Text(_in_place(plan))
+        yield Text(f"{done} To install it:", "bold")
+        yield Command(_next_command(files, path, sources))
+        return
     which = "one" if files.split else "it"
     yield Text(f"{done} {f'Next, serve {which}' if needed else 'To serve it anyway'}:", "bold")
     yield Command(_next_command(files, path, sources))
@@ -145,6 +150,8 @@ def _saving(plan: Plan) -> str:
     effect = f"{saved:,} tokens saved by {means}" if saved >= 0 else f"{-saved:,} tokens added"
     if plan.installed:
         effect = f"Before is the installed gateway. Against none, {effect}"
+    elif plan.before != plan.estimator.direct():
+        effect = f"Before is with tooltax installed. Against a direct connection, {effect}"
     if not plan.removed:
         return f"{effect}; none by removal."
     return f"{effect}; {plan.saved_by_removal:,} by removing {plural(len(plan.removed), 'tool')}."
@@ -240,13 +247,23 @@ def _basis(estimator: PlanEstimator) -> Iterator[Part]:
 
 
 def _is_for_install(files: PlanFiles, sources: str) -> bool:
-    setup = files.whole.estimator.setup
-    return bool(setup and not files.split and sources in ("", f"--client {setup.profile.id}"))
+    setup, policy = files.whole.estimator.setup, files.whole.policy
+    if not setup or setup.profile.read_only or files.split or policy.merge or policy.split:
+        return False
+    return sources in ("", f"--client {setup.profile.id}")
+
+
+def _in_place(plan: Plan) -> str:
+    return (
+        "The figures above are for `serve`, which renames tools. `install` keeps their names and "
+        "takes the policy's guards, `eager` and `results`: at best "
+        f"{plan.in_place.tokens:,} tokens up front."
+    )
 
 
 def _next_command(files: PlanFiles, path: Path, sources: str) -> str:
     setup, policy = files.whole.estimator.setup, f"--policy {quoted(str(path))}"
-    if setup and not setup.profile.read_only and _is_for_install(files, sources):
+    if setup and _is_for_install(files, sources):
         scopes = [
             f" --scope {gateway.entry.scope}"
             for gateway in setup.gateways

@@ -45,11 +45,10 @@ def command(
       tooltax install gemini --dry-run
       tooltax install claude-code --scope local --policy tooltax.toml
     """
-    from tooltax.cli.output import emit, log_as_notices
+    from tooltax.cli.output import emit
     from tooltax.install import InstallRequest, prepare_install
     from tooltax.report.install import install_done, install_preview
 
-    log_as_notices()
     request = InstallRequest(client, scope, policy_file, access, model, timeout)
     installation = prepare_install(request)
     emit(install_preview(installation))

@@ -32,13 +32,12 @@ def command(
     Example:
       tooltax status cursor --check
     """
-    from tooltax.cli.output import emit, log_as_notices
+    from tooltax.cli.output import emit
     from tooltax.cost import Meter
     from tooltax.install import read_status
     from tooltax.report.formats import to_json
     from tooltax.report.status import status_data, status_document
 
-    log_as_notices()
     clients = read_status(client, Meter(model), check=check)
     as_json = form == "json"
     emit(to_json(status_data(clients)) if as_json else status_document(clients, client), output)

@@ -173,7 +173,6 @@ PROFILE = ClientProfile(
         *(f"{folder}/agents/*.md" for folder in (_HOME, ".gemini")),
         f"{_HOME}/extensions/*/hooks/hooks.json",
     ),
-    logins_file=f"{_HOME}/mcp-oauth-tokens.json",
     naming=Naming(
         "mcp_{server}_",
         r"[^a-zA-Z0-9_.:-]",

@@ -143,7 +143,6 @@ PROFILE = ClientProfile(
         for folder in (f"{XDG_CONFIG}/opencode", "~/.opencode", ".opencode")
         for files in ("agent*/**/*.md", "plugin*/*.[jt]s")
     ),
-    logins_file="{XDG_DATA_HOME|~/.local/share}/opencode/mcp-auth.json",
     naming=Naming("{server}_", NOT_PLAIN),
     instructions='<server name="{server}">\n{text}\n</server>\n',
     unseen="plugins and an organisation's remote config",
