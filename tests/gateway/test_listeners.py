@@ -36,3 +36,10 @@ def test_searches_that_the_first_release_stored_count_only_with_learning_on(tmp_
         with gateway(tmp_path, *sources) as client:
             found = client.call("find_tools", query="zorblax")["content"][0]["text"]
         assert found.startswith("orders__get_order") == (learning == "true")
+
+
+def test_a_reply_of_read_result_is_logged_as_overhead(tmp_path):
+    with gateway(tmp_path, "--results", "500", "--", *scripted_command()) as client:
+        client.call("read_result", id="unheard-of")
+    [log] = (tmp_path / "tooltax/data/usage").iterdir()
+    assert '"overhead":"read_result"' in log.read_text() and "unheard" not in log.read_text()

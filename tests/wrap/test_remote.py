@@ -1,11 +1,17 @@
 """`wrap URL`, in front of a server on the official SDK."""
 
+import socket
+
+import anyio
 import httpx2
 import pytest
 
+from tests.connect.test_oauth import browser
 from tests.gateway.harness import Client, text, until
 from tests.servers import sdk_server
 from tests.support import TOOLTAX, run_tooltax
+from tooltax.catalog import Remote, ServerSpec
+from tooltax.connect import login
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +60,28 @@ def test_the_url_and_a_header_can_come_from_variables(site, tmp_path, monkeypatc
         assert client.request("tools/list")["tools"]
     done = run_tooltax("wrap", site, "--header-env", "Authorization=UNSET")
     assert done.returncode == 2 and "UNSET is not set" in done.stderr
+
+
+def test_our_login_is_used(site, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOOLTAX_HOME", str(tmp_path / "tooltax"))
+    assert anyio.run(login, ServerSpec("vault", Remote(f"{site}/private")), browser)
+    with client_of(tmp_path, f"{site}/private") as client:
+        assert text(client.call("locate", region="a")) == "a"
+
+
+def test_a_signal_ends_it(site, tmp_path):
+    with client_of(tmp_path, f"{site}/mcp") as client:
+        client.process.terminate()
+        assert client.process.wait(60) != 0
+
+
+def test_a_server_that_is_down_is_named(tmp_path):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        for transport in ("http", "sse"):
+            url = f"http://127.0.0.1:{unused.getsockname()[1]}/mcp"
+            with client_of(tmp_path, url, "--transport", transport) as client:
+                assert "cannot be reached" in client.greeting["message"]
 
 
 def test_a_forgotten_session_is_renewed(site, tmp_path):

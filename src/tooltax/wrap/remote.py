@@ -25,10 +25,10 @@ def wrap_remote(spec: ServerSpec, settings: Settings) -> NoReturn:
     to_server, from_server = near.makefile("wb", 0), near.makefile("rb")
     streams = Streams(settings, to_server, from_server, lambda: near.shutdown(socket.SHUT_WR))
     caught = anyio.run(_serve, spec, far)
+    streams.drain()
     if caught:
         signal.signal(caught, signal.SIG_DFL)
         signal.raise_signal(caught)
-    streams.drain()
     os._exit(0)  # A thread may still wait for the client's input.
 
 

@@ -216,7 +216,7 @@ class Steps:
             )
 
     def write_log(self) -> None:
-        """Write what has been recorded. This comes after the reply, which it would only delay."""
+        """Write what has been recorded. An error costs only that record."""
         while self._unwritten:
             with suppress(Exception):
                 self._unwritten.popleft()()

@@ -6,6 +6,7 @@ A thread waits while its reader is behind, so back-pressure reaches the writer a
 import os
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +20,7 @@ from tooltax.wrap.settings import Settings
 _BUFFER = 2**16
 _SECONDS_FOR_HELD_CALLS = 30.0
 _SECONDS_OF_SILENCE = 0.2
+_SECONDS_BETWEEN_WRITES = 0.02
 _SECONDS_BEFORE_PRUNING = 30.0
 
 
@@ -67,6 +69,9 @@ class Streams:
         self._relay = Relay(settings, self._client.put, self._server.put)
         self._lines_relayed = 0
         self._busy = False
+        self._unlogged = threading.Event()
+        self._logging = threading.Lock()
+        threading.Thread(target=self._keep_log, daemon=True).start()
         self._output = threading.Thread(target=self._relay_server, args=[from_server], daemon=True)
         self._output.start()
         pruning = threading.Timer(_SECONDS_BEFORE_PRUNING, prune_logs)
@@ -80,6 +85,16 @@ class Streams:
         while self._output.is_alive() and (self._busy or relayed != self._lines_relayed):
             relayed = self._lines_relayed
             self._output.join(_SECONDS_OF_SILENCE)
+        with self._logging:
+            self._relay.write_log()
+
+    def _keep_log(self) -> None:
+        """Write the log apart from the calls, which a slow disk must not hold up."""
+        while self._unlogged.wait():
+            self._unlogged.clear()
+            with self._logging:
+                self._relay.write_log()
+            time.sleep(_SECONDS_BETWEEN_WRITES)
 
     def _relay_client(self) -> None:
         with suppress(OSError), open(0, "rb", _BUFFER, closefd=False) as lines:
@@ -88,7 +103,7 @@ class Streams:
                 self._server.flush()
                 if self._client:
                     self._client.flush()
-                    self._relay.write_log()
+                    self._unlogged.set()
         self._relay.settled.wait(_SECONDS_FOR_HELD_CALLS)
         self._server.flush()
         self._client.flush()
@@ -103,7 +118,8 @@ class Streams:
                 if self._server:  # To wait here for a server that waits for us would be for ever.
                     threading.Thread(target=self._server.flush, daemon=True).start()
                 self._client.flush()
-                self._relay.write_log()
+                if not self._unlogged.is_set():
+                    self._unlogged.set()
                 self._lines_relayed += 1
                 self._busy = False
                 if self._client.broken:

@@ -51,6 +51,7 @@ class Tools:
         offered = {name: exposed for name, exposed in self._natives.items() if exposed.allowed}
         mode = self._surface.mode
         whole = {exposed.tool.name for exposed in mode.eager.values()}
+        whole |= {name for name, exposed in offered.items() if exposed.by_name}
         # A server's own page calls its tools too, and cannot give the code.
         if (shows_pages and mode.servers_with_pages) or DESCRIBE_TOOL["name"] in self._tools:
             whole = set(offered)
@@ -143,7 +144,6 @@ def _keeping_names(policy: Policy, *, clips: bool) -> Policy:
         policy,
         mode="static",
         listed=(),
-        by_name=(),
         apps=True,
         results=possible(policy.results),
         tools=overrides,
