@@ -17,7 +17,12 @@ from mcp.shared.message import SessionMessage
 from tests.servers import scripted_command
 from tests.support import TOOLTAX, definition, save_list
 from tooltax.connect import from_line, serve_streams, set_middleware, to_line
-from tooltax.connect.sdk.provisional import Dispatcher, unreadable_reply, why_unreadable
+from tooltax.connect.sdk.provisional import (
+    Dispatcher,
+    failure_behind,
+    unreadable_reply,
+    why_unreadable,
+)
 
 pytestmark = pytest.mark.anyio
 ODD = {"tools": [{"name": "no schema"}], "unknown": 1}
@@ -180,3 +185,19 @@ before = state()
 import tooltax.connect.connection, tooltax.connect.orphans
 assert state() == before"""
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+async def test_an_error_that_a_transport_made_comes_with_its_cause():
+    def refuse(request):
+        raise httpx2.ConnectError("down", request=request)
+
+    async with (
+        httpx2.AsyncClient(transport=httpx2.MockTransport(refuse)) as client,
+        streamable_http_client(
+            "http://server.test/mcp", http_client=client, keep_open_on_network_error=True
+        ) as (reader, writer),
+    ):
+        await writer.send(SessionMessage(from_line(b'{"jsonrpc":"2.0","id":1,"method":"ping"}')))
+        item = await reader.receive()
+    assert isinstance(failure_behind(item), httpx2.ConnectError)
+    assert failure_behind(SessionMessage(item.message)) is None
