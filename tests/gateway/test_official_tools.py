@@ -58,7 +58,7 @@ def test_the_conformance_suite(node_bin, urls, package, options, server, least, 
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_the_inspector_lists_and_calls(node_bin, urls, version):
-    inspector = node_bin / "mcp-inspector", "--cli", urls["legacy"], "--protocol-version", version
+    inspector = node_bin / "mcp-inspector", "--cli", urls["legacy"], "--protocol-era", version
     listed = run(*inspector, "--method", "tools/list", "--strict")
     assert listed.returncode == 0 and "test_simple_text" in listed.stdout, listed.stderr
     called = run(*inspector, "--method", "tools/call", "--tool-name", "test_simple_text")
@@ -108,11 +108,11 @@ def test_the_reference_servers_give_the_same_results(node_bin, tmp_path, version
     with gateway(
         tmp_path, sources, "--access", "read-write", version=version, answers=answers
     ) as client:
-        assert "filesystem__read_text_file" in text(client.call("find_tools", query="read text"))
         for name in names:
             for (tool, arguments), same in zip(calls_on(name, shared), expected[name], strict=True):
                 result = client.call("call_write_tool", name=f"{name}__{tool}", arguments=arguments)
                 assert {key: result[key] for key in result.keys() - {"resultType", "_meta"}} == same
+        assert "filesystem__read_text_file" in text(client.call("find_tools", query="read text"))
         prompt = client.request("prompts/get", name="everything__simple-prompt")
         link = expected["everything"][2]["content"][1]["uri"]
         assert prompt["messages"] and client.request("resources/read", uri=link)["contents"]

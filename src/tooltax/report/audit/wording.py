@@ -107,7 +107,11 @@ def served_lines(served: Served) -> list[str]:
     """Say what the policy serves. The first line holds the figure."""
     policy = served.surface.policy
     saved = served.saved_by_deferral
-    means = "deferral" if policy.mode == "progressive" else "slimming and transforms"
+    means = {
+        "progressive": "deferral",
+        "brief": "brief definitions",
+        "static": "slimming and transforms",
+    }[policy.mode]
     effect = f"{saved:,} saved by {means}" if saved >= 0 else f"{-saved:,} more than unserved"
     removal = (
         f"{served.saved_by_removal:,} saved by removing {plural(len(served.removed), 'tool')}"
