@@ -12,8 +12,8 @@ from tooltax.providers import Api
 _LOOPBACK = "127.0.0.1"
 _DEFAULT_URLS = {api.spec.url_variable: api.spec.base_url for api in Api}
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
-# Behind any other host than Anthropic's, Claude Code stops deferring its tools and leaves out
-# other features. The first variable is documented; the second restores the rest.
+# Behind any other host than Anthropic's, Claude Code leaves features out of its requests, and some
+# versions stop deferring tools. The first variable is documented; the second restores the rest.
 _AS_FIRST_PARTY = {"ENABLE_TOOL_SEARCH": "true", "_CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL": "1"}
 _CLAUDE_ELSEWHERE = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 

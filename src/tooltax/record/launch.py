@@ -27,11 +27,15 @@ _CODEX = (
     "codex` reads its own history. If it uses an API key, you can record it as "
     "`sh -c 'codex -c openai_base_url=$OPENAI_BASE_URL'`."
 )
-_NOTHING_RECORDED = (
-    "No request was recorded. The program made none, or it does not take its address from "
+_GEMINI = (
+    "Gemini CLI is recorded only if its settings choose an API key: run /auth in it, or set "
+    "security.auth.selectedType to gemini-api-key. `tooltax profile --client gemini` reads its own "
+    "history."
+)
+_ANY_PROGRAM = (
+    "The program made none, or it does not take its address from "
     "ANTHROPIC_BASE_URL, OPENAI_BASE_URL or GOOGLE_GEMINI_BASE_URL, as with a base URL in its own "
-    "settings, a cloud's endpoint or a sign-in with Google. For a coding client, `tooltax profile` "
-    "reads its own history."
+    "settings or a cloud's endpoint. For a coding client, `tooltax profile` reads its own history."
 )
 
 _logger = logging.getLogger(__name__)
@@ -47,7 +51,8 @@ def record(command: Sequence[str], output: Path, *, offline: bool = False) -> No
     routes = open_routes(os.environ)
     environment = redirected(os.environ, routes)
     write_atomically(output, b"", private=True)
-    run_recorder = partial(_run_recorder, routes, output, offline)
+    if_empty = _GEMINI if Path(program).stem == "gemini" else _ANY_PROGRAM
+    run_recorder = partial(_run_recorder, routes, output, offline, if_empty)
     if sys.platform == "win32":
         start = windows_start(program, command[1:], environment, None)
         # The console sends Ctrl-C to the program too, which decides what it means.
@@ -64,7 +69,7 @@ def record(command: Sequence[str], output: Path, *, offline: bool = False) -> No
 
 
 def _run_recorder(
-    routes: list[Route], output: Path, offline: bool, is_running: Callable[[], bool]
+    routes: list[Route], output: Path, offline: bool, if_empty: str, is_running: Callable[[], bool]
 ) -> None:
     # These load while the program starts. Until then, its connections wait in the listeners.
     import asyncio
@@ -75,7 +80,7 @@ def _run_recorder(
     recording = Recording(output, os.environ)
     asyncio.run(Relay(recording, offline).serve(routes, is_running))
     if not recording.requests:
-        _logger.warning(_NOTHING_RECORDED)
+        _logger.warning("No request was recorded. %s", if_empty)
 
 
 if sys.platform != "win32":

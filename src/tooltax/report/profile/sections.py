@@ -11,7 +11,7 @@ from tooltax.report.profile.data import by_server
 _ROWS = 8
 _BAR_CELLS = 16
 _BUILT_IN = "(no server)"
-_CAUSES = {
+CAUSES = {
     "idle": "a pause outlasted the cache",
     "tools": "the tools changed",
     "system": "the system prompt changed",
@@ -133,7 +133,7 @@ def _tool_table(title: str, tools: Sequence[tuple[str, ToolCost]]) -> Table:
 def _misses(profile: Profile) -> Iterator[Part]:
     causes: dict[str, list[CacheMiss]] = {}
     for miss in profile.cache_misses:
-        causes.setdefault(_CAUSES[miss.cause], []).append(miss)
+        causes.setdefault(CAUSES[miss.cause], []).append(miss)
     if not causes:
         return
     ordered = sorted(causes.items(), key=lambda pair: -sum(miss.tokens for miss in pair[1]))

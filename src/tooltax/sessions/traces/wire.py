@@ -8,10 +8,10 @@ from urllib.parse import unquote, urlsplit
 from msgspec import Struct
 
 from tooltax._util.documents import dig
-from tooltax._util.jsonl import parse_record
 from tooltax._util.text import compact_json, unix_newlines
 from tooltax.providers import Api, Usage, read_usage
 from tooltax.schema import Json, list_at
+from tooltax.sessions.traces.documents import parse_or_none
 
 _PATHS = {
     Api.OPENAI_CHAT: re.compile(r"/chat/completions/?$"),
@@ -85,10 +85,10 @@ def as_text(body: Any) -> str:
 def _events(body: str) -> Iterator[Json]:
     if body.lstrip().startswith(("{", "[")):
         # Without `alt=sse`, Gemini streams one array.
-        events = dig(parse_record(f'{{"events":{body}}}'), ["events"])
+        events = parse_or_none(body)
         return _objects(events if isinstance(events, list) else [events])
     lines = unix_newlines(body).split("\n")
-    return _objects([parse_record(line[5:]) for line in lines if line.startswith("data:")])
+    return _objects([parse_or_none(line[5:]) for line in lines if line.startswith("data:")])
 
 
 def _calls(event: Json, whole: Json) -> Iterator[Json]:

@@ -1,0 +1,56 @@
+"""The JSON objects in a file, and the values in them that a log may have got wrong."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from tooltax._util.documents import parse_document
+from tooltax._util.jsonl import read_lines
+from tooltax._util.reading import read_text
+from tooltax._util.text import unix_newlines
+from tooltax.errors import TooltaxError
+from tooltax.schema import Json
+
+# Within an indented document, only a closing bracket starts a line.
+_NEXT_DOCUMENT = re.compile(r"\n(?=[^\s}\]])")
+_YEAR_3000 = 32_503_680_000
+
+
+def read_objects(path: Path) -> Iterator[Json | None]:
+    """Yields the objects in JSON lines, an array or indented documents, and None for each error."""
+    records = map(_object, read_lines(path, foreign=True))
+    if first := next(records, None):
+        yield first
+        yield from records
+        return
+    text = unix_newlines(read_text(path))
+    for piece in [text] if text.lstrip().startswith("[") else _NEXT_DOCUMENT.split(text):
+        document = parse_or_none(piece) if piece.strip() else []
+        for value in document if isinstance(document, list) else [document]:
+            yield value if isinstance(value, dict) else None
+
+
+def parse_or_none(text: str) -> Any:
+    """Parses the JSON in a piece of a log, or returns None."""
+    try:
+        return parse_document(text, "")
+    except TooltaxError:
+        return None
+
+
+def seconds(value: Any) -> float | None:
+    """Reads a time that is given in ISO 8601, or in seconds since 1970."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(value)
+            value = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return value if isinstance(value, int | float) and 0 < value < _YEAR_3000 else None
+
+
+def _object(line: bytes) -> Json | None:
+    return (
+        value if isinstance(value := parse_or_none(line.decode(errors="replace")), dict) else None
+    )

@@ -1,0 +1,57 @@
+"""The makers' own programs behind `record --offline`, without a network."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.install.real_clients import OFFLINE, found_program
+from tests.record.support import lines_of
+from tests.support import TOOLTAX
+
+COMMANDS = {
+    "claude-code": "claude -p Go.",
+    "codex": "codex -c openai_base_url=$OPENAI_BASE_URL exec --skip-git-repo-check Go.",
+    "gemini": "GEMINI_CLI_TRUST_WORKSPACE=true gemini -m gemini-2.5-pro -p Go.",
+    "opencode": "OPENCODE_DISABLE_MODELS_FETCH=1 opencode run -m anthropic/claude-sonnet-4-6 Go.",
+}
+
+
+def record(home, name, *command):
+    programs = Path(found_program(name)).parent
+    # It brings the namespace's loopback up.
+    session = [sys.executable, "-m", "tests.servers.client_session", "[]"]
+    keys = dict.fromkeys(["ANTHROPIC_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY"], "dummy")
+    paths = {"HOME": str(home), "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+    return subprocess.run(
+        [*OFFLINE, *session, *TOOLTAX, "record", "-o", home / "run", "--offline", "--", *command],
+        env=keys | paths | {"PYTHONPATH": str(Path(__file__).parents[2])},
+        cwd=home,
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.mark.parametrize("client", COMMANDS)
+def test_a_client_is_recorded(home, client):
+    server = {"command": TOOLTAX[0], "args": [*TOOLTAX[1:], "example", "orders"]}
+    (home / ".claude.json").write_text(json.dumps({"mcpServers": {"orders": server}}))
+    (home / ".gemini").mkdir()
+    settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+    (home / ".gemini" / "settings.json").write_text(json.dumps(settings))
+    result = record(home, client.removesuffix("-code"), "sh", "-c", COMMANDS[client])
+    assert result.returncode == 0 and "sent it to no model" in result.stdout, result.stderr
+    line = lines_of(home / "run")[-1]
+    assert line["client"] == client
+    if client == "claude-code":
+        loaded = [tool["name"] for tool in line["request"]["tools"]]
+        assert "ToolSearch" in loaded and not any("orders" in name for name in loaded)
+        assert "mcp__orders__" in json.dumps(line["request"]["messages"])
+
+
+def test_codex_is_not_left_to_bypass_the_recorder(home):
+    result = record(home, "codex", "codex", "exec", "Go.")
+    assert result.returncode == 2 and "ignores OPENAI_BASE_URL" in result.stderr
