@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tooltax.catalog import Json, Tool
 from tooltax.cost import Meter
-from tooltax.schema import inlined, parameters, properties
+from tooltax.schema import COMBINATORS, inlined, parameters, properties
 
 
 class ParameterTokens(NamedTuple):
@@ -20,17 +20,26 @@ def parameter_tokens(tools: Sequence[Tool], meter: Meter) -> list[list[Parameter
     and that is sent once, is shared among them.
     """
     declared = [_written_out(tool) for tool in tools]
-    stubs = [_stub({name: node}) for own in declared for name, (node, _) in own.items()]
-    bare, empty, *alone = meter.counter.tools([{"name": "a"}, _stub({}), *stubs])
-    counts = (max(count.total - empty.total, 0) for count in alone)
-    offline = meter.counter.tools(tool.definition for tool in tools)
+    # Many tools repeat a parameter word for word, and it is counted once.
+    keyed = [
+        (repr((name, node)), name, node) for own in declared for name, (node, _) in own.items()
+    ]
+    stubs = {key: _stub({name: node}) for key, name, node in keyed}
+    bare, empty, *alone = meter.counter.tools([{"name": "a"}, _stub({}), *stubs.values()])
+    known = {
+        key: max(count.total - empty.total, 0) for key, count in zip(stubs, alone, strict=True)
+    }
+    counts = (known[key] for key, _, _ in keyed)
+    billed_counts = meter.tools(tools)
+    live = meter.method != meter.counter.method
+    offline = meter.counter.tools(tool.definition for tool in tools) if live else billed_counts
     result = []
-    for own, whole, billed in zip(declared, offline, meter.tools(tools), strict=True):
+    for own, whole, billed in zip(declared, offline, billed_counts, strict=True):
         sizes = {name: float(next(counts)) for name in own}
         room = max(whole.schema - bare.schema, 0)
         _shrink(sizes, [name for name, (_, refers) in own.items() if refers], room)
         _shrink(sizes, list(own), room)
-        scale = billed.schema / max(whole.schema, 1)  # It differs from 1 only in a live count.
+        scale = billed.schema / max(whole.schema, 1)
         result.append([ParameterTokens(name, int(size * scale)) for name, size in sizes.items()])
     return result
 
@@ -38,7 +47,9 @@ def parameter_tokens(tools: Sequence[Tool], meter: Meter) -> list[list[Parameter
 def _written_out(tool: Tool) -> dict[str, tuple[object, bool]]:
     """Return each parameter without references, and whether it had any."""
     schema = tool.input_schema
-    nodes = parameters(schema) | properties(schema)
+    nodes = properties(schema)
+    if any(keyword in schema for keyword in ("$ref", *COMBINATORS)):
+        nodes = parameters(schema) | nodes
     plain = properties(inlined({"properties": nodes}, schema)) if "$ref" in tool.text else nodes
     return {name: (plain[name], plain[name] != node) for name, node in nodes.items()}
 

@@ -26,17 +26,18 @@ def page_document(audit: Audit) -> Document:
         "inputs": {"tasks": _TASKS_A_MONTH, "calls": task.calls, "cold_starts": task.cold_starts},
     }
     parts: list[Part] = [
-        Text(wording.model_line(audit), "dim"),
+        *([Text(wording.model_line(audit), "dim")] if len(audit.clients) < 2 else []),
         *verdicts(audit),
         *(Text(_without_folders(problem), "yellow") for problem in audit.reading.problems()),
         Heading("What the definitions cost"),
         Widget("audit/calculator.html", calculator, stylesheet="audit/page.css"),
         *served_and_unused(audit, all_tools=False),
         Heading("Servers, the heaviest first"),
+        Text(f"Tokens are those of {audit.meter.model.id}, with every tool loaded.", "dim"),
         Widget("audit/servers.html", {"servers": servers}),
         Widget("audit/findings.html", {"findings": _findings(audit)}),
         Widget("audit/tools.html", {"tools": _tools(audit)}),
-        *_recommendations(audit),
+        *(() if audit.clients else _recommendations(audit)),  # A client has its verdict.
         Fold("How this is counted", _caveats(audit), "dim", open=True),
         Widget("audit/script.html", {"ways": [_arithmetic(way) for way in ways]}),
     ]
@@ -78,7 +79,6 @@ def _servers(audit: Audit) -> list[Json]:
             "tools": len(measured.tools),
             "tokens": measured.tokens.total,
             "share": percent(measured.tokens.total / total),
-            "shape": measured.shape.words,
         }
         for measured in ranked
     ]

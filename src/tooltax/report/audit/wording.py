@@ -152,7 +152,9 @@ def recommendations(audit: Audit) -> list[tuple[list[str], str]]:
     by_command: dict[str, dict[str, list[str]]] = {}
     for advice in audit.recommendations:
         servers = by_command.setdefault(advice.command, {}).setdefault(advice.action, [])
-        servers.append(f"{one_line(advice.server, 60)} ({advice.reason})")
+        # For so many, a reason that only gives the size would repeat the table of servers.
+        brief = len(audit.recommendations) > _NAMES_SHOWN and not advice.tools
+        servers.append(one_line(advice.server, 60) + ("" if brief else f" ({advice.reason})"))
     return [
         ([f"{action.capitalize()}: {', '.join(own)}" for action, own in actions.items()], command)
         for command, actions in by_command.items()
@@ -174,8 +176,9 @@ def next_step(audit: Audit) -> tuple[str, str | None] | None:
         audit.request.deferred and loaded < FEW_TOOLS and audit.deferral.upfront < FEW_TOKENS
     )
     if not (audit.is_small or defers_enough):
+        own = "fix the findings if this is your server, or " if len(audit.servers) == 1 else ""
         return (
-            "Next, cut it without losing a tool:",
+            f"Next, {own}cut it without losing a tool:",
             f"tooltax plan -o tooltax.toml {audit.sources}",
         )
     if audit.review.at_least("warning"):
