@@ -13,7 +13,7 @@ import msgspec
 from tooltax._util.cache import Cache
 from tooltax._util.jsonl import read_lines
 from tooltax.errors import TooltaxError
-from tooltax.sessions.log import log_folder, logged_call
+from tooltax.sessions.log import is_measurement, log_folder, logged_call
 from tooltax.sessions.model import Reader, Reading, Session
 
 GATEWAY = "gateway"
@@ -301,6 +301,7 @@ def _is_log(path: Path) -> bool:
     from tooltax.sessions.histories.records import first_records
 
     try:
-        return any(map(logged_call, first_records(_head(path))))
+        records = first_records(_head(path))
+        return any(logged_call(record) or is_measurement(record) for record in records)
     except OSError:
         return False

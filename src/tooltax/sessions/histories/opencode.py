@@ -61,7 +61,7 @@ class _Tokens(Struct, gc=False):
 
 
 class _Time(Struct, gc=False):
-    created: Count | float = 0
+    created: float = 0
 
 
 class _Info(Struct, gc=False, rename={"model": "modelID", "provider": "providerID"}):
