@@ -99,7 +99,8 @@ def result_texts(file: Path) -> Iterator[tuple[str, str, str]]:
             elif block.get("type", "").endswith(("tool_result", "call_output")):
                 body: Any = block.get("content", block.get("output"))
                 text = body if isinstance(body, str) else "".join(p.get("text", "") for p in body)
-                yield model, names[block.get("tool_use_id") or block["call_id"]], text
+                if name := names.get(block.get("tool_use_id") or block["call_id"]):
+                    yield model, name, text
 
 
 def compare_results(sessions: Path) -> None:

@@ -31,7 +31,7 @@ def native_filter(estimator: PlanEstimator) -> NativeFilter:
     if not estimator.usage.covered:
         raise TooltaxError(
             f"No history covers {setup.profile.title}'s servers, so no tool is known to be "
-            "unused. Those of Claude Code and Codex are found; pass others with --usage."
+            "unused. Pass one with --usage."
         )
     catalog = estimator.catalog
     tools = tuple(

@@ -4,7 +4,7 @@ The cache covers a prompt from its start. So a request's reads pay first for the
 the earlier history, and last for what is new.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from tooltax.cost import Prices, Rates, prices_of
@@ -99,7 +99,8 @@ class Ledger:
         calls = Counter(name for request in counted for name in request.calls)
         for name, count in calls.items():
             self.tool(name, session).calls += count
-        use.calls += calls
+        use.calls.update(calls)
+        self.largest = max(self.largest, *[request.tokens for request in counted])
         use.sessions += not session.parent
         use.requests += len(counted)
         self.requests += len(counted)
@@ -121,7 +122,7 @@ class _Replay:
         """What a token cost in the request in which it came in."""
         self._before = [(0, 0.0)]
         """The counted requests before each one, and what a token of history cost in them all."""
-        self._tool_lists: dict[int, Cost] = {}
+        self._tool_lists = defaultdict[int, Cost](Cost)
         """What one token of each list cost."""
 
     def add_requests(self) -> None:
@@ -133,7 +134,7 @@ class _Replay:
         for request in self._session.requests:
             usage = request.usage or misses.assumed_usage(request, previous)
             prompt, prefix = usage.input, request.prefix
-            read = min(usage.cache_read, prompt)
+            read = usage.cache_read if usage.cache_read < prompt else prompt
             new_rate = 0.0
             if request.number:
                 if request.model != model:
@@ -143,7 +144,7 @@ class _Replay:
                 if tiered:
                     rates = prices.at(prompt)
                 written, hour = usage.cache_write, usage.cache_write_1h
-                fresh = max(prompt - read - written, 0) * rates.input
+                fresh = (prompt - read - written) * rates.input if prompt > read + written else 0
                 fresh += (written - hour) * rates.cache_write + hour * rates.cache_write_1h
                 fresh_rate = fresh / (prompt - read) if prompt > read else rates.input
                 discount = fresh_rate - rates.cache_read
@@ -154,7 +155,7 @@ class _Replay:
                     new = min(max(prompt - previous.tokens, arrived), new)
                 old = prompt - prefix - new
                 prefix_rate = fresh_rate - discount * (read / prefix if read < prefix else 1)
-                covered = max(read - prefix, 0)
+                covered = read - prefix if read > prefix else 0
                 old_rates += fresh_rate - discount * (covered / old if covered < old else 1)
                 new_rate = fresh_rate - (discount * (covered - old) / new if covered > old else 0)
 
@@ -168,7 +169,6 @@ class _Replay:
                 turns += turn
                 dearer += (written - hour) * (rates.cache_write_1h - rates.cache_write)
                 prompts += prompt
-                ledger.largest = max(ledger.largest, prompt)
                 if request.usage:
                     outputs += usage.output
                     reads += read
@@ -178,10 +178,12 @@ class _Replay:
                     ledger.unbilled += 1
                     ledger.billed += Usage(-prompt)
                 if request.tool_list is not None:
-                    self._tool_lists.setdefault(request.tool_list, Cost()).add(1, prefix_rate)
+                    self._tool_lists[request.tool_list].add(1, prefix_rate)
                 if request.calls and request.calls[0].endswith(_SEARCH_TOOLS):
                     self._add_search(request, turn)
-                if previous and previous.tokens > read:
+                if previous and previous.tokens - read > (
+                    misses.LEAST_MISS if request.usage else 0
+                ):
                     self._add_miss(request, previous, usage, rates, discount, hour_cache)
             if usage.cache_write:
                 hour_cache = usage.cache_write_1h > 0

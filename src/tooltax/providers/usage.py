@@ -1,6 +1,7 @@
 """The tokens that a response says it was billed for."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
+from operator import add
 from typing import Any
 
 from tooltax._util.documents import dig
@@ -19,7 +20,7 @@ class Usage:
     """The part of `cache_write` that is kept for an hour, at a higher price."""
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Usage(*map(add, vars(self).values(), vars(other).values()))
 
 
 def read_usage(response: Any, api: Api) -> Usage | None:

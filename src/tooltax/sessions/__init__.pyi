@@ -4,7 +4,8 @@ from .call_counts import (
     client_calls as client_calls,
     read_usage as read_usage,
 )
-from .loading import HISTORY_CLIENTS as HISTORY_CLIENTS, Histories as Histories, History as History
+from .files import HISTORY_CLIENTS as HISTORY_CLIENTS
+from .loading import Histories as Histories, History as History
 from .log import (
     LogReader as LogReader,
     UsageLog as UsageLog,

@@ -1,35 +1,31 @@
-"""Finds histories and streams their sessions, each request once, through a cache for each file."""
+"""Streams the sessions of histories, each request once, through a cache for each file."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 
 import msgspec
 
 from tooltax._util.cache import Cache
-from tooltax._util.jsonl import read_lines
 from tooltax.errors import TooltaxError
-from tooltax.sessions.log import is_measurement, log_folder, logged_call
-from tooltax.sessions.model import Reader, Reading, Session
+from tooltax.sessions.files import (
+    HISTORY_CLIENTS,
+    HistoryFile,
+    client_reader,
+    is_log,
+    named_files,
+    own_files,
+    reader_of,
+)
+from tooltax.sessions.log import log_folder
+from tooltax.sessions.model import Reading, Session
 
 GATEWAY = "gateway"
 TRACES = "traces"
 
-# For each client: its name, its reader's module, and its files within the folders of its history.
-_HISTORIES = {
-    "claude-code": ("Claude Code", "claude_code", ["**/*.jsonl"]),
-    "codex": ("Codex", "codex", ["**/*.jsonl", "**/*.jsonl.zst"]),
-    "gemini": ("Gemini CLI", "gemini", ["*/chats/**/*.json", "*/chats/**/*.jsonl"]),
-    "opencode": ("opencode", "opencode", ["opencode*.db"]),
-}
-HISTORY_CLIENTS = {client: title for client, (title, _, _) in _HISTORIES.items()}
-
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonl.zst", ".har", ".db")
-_HEAD = 2**18
 _FILES_PER_BATCH = 100
 
 
@@ -63,18 +59,6 @@ class History:
             self.last = moment if self.last is None else max(self.last, moment)
 
 
-@dataclass(frozen=True)
-class _File:
-    path: Path
-    stamp: bytes
-    """Changes whenever the file does."""
-    modified: float
-    client: str
-    """Whose history it was found in. Empty for a file that the user has named."""
-    argument: Path | None
-    """The file or folder that the user named."""
-
-
 class Histories:
     """Iterates once over the sessions in these files and folders, or else in the user's own.
 
@@ -94,13 +78,13 @@ class Histories:
         """By origin, what has been read so far."""
         self.late_output = Counter[str]()
         """By model, the output tokens that only a later copy of a request has."""
-        self._client, self._since = client, since
-        self._files = _named_files(paths) if paths else _own_files(client)
+        self._client, self._since, self._takes_logs = client, since, logs
+        self._files = named_files(paths) if paths else own_files(client)
+        self._understood = {file.argument for file in self._files if not file.stamp}
         self.logs = self._take_logs() if logs else []
         """The gateway's usage logs among the files, if they were asked for."""
         self._seen: dict[int, tuple[str, int]] = {}
         self._same_as: dict[str, str] = {}
-        self._understood = {file.argument for file in self._files if not file.stamp}
         self._cache = Cache("sessions")
 
     def __iter__(self) -> Iterator[Session]:
@@ -115,8 +99,9 @@ class Histories:
                     yield from self._sessions(parent, earlier, waiting)
             yield from self._sessions(file, reading, waiting)
         for argument in {file.argument for file in recent} - self._understood - {None}:
+            log = "the gateway's usage log, " if self._takes_logs else ""
             raise TooltaxError(
-                f"{argument}: is not the gateway's usage log, a history of "
+                f"{argument}: is not {log}a history of "
                 f"{', '.join(HISTORY_CLIENTS.values())}, or a log of requests."
             )
 
@@ -136,39 +121,33 @@ class Histories:
     def _take_logs(self) -> list[Path]:
         if not self.named:
             return sorted(log_folder().glob("*.jsonl"))
-        logs = [file for file in self._files if _is_log(file.path)]
-        arguments = {file.argument for file in logs}
-        # Whatever else lies in a folder of logs need not be understood.
-        self._files = [
-            _File(file.path, file.stamp, file.modified, "", None)
-            if file.argument in arguments
-            else file
-            for file in self._files
-            if file not in logs
-        ]
+        logs = dict.fromkeys(file for file in self._files if is_log(file.path))
+        self._understood.update(file.argument for file in logs)
+        self._files = [file for file in self._files if file not in logs]
         return [file.path for file in logs]
 
-    def _readings(self, files: list[_File]) -> Iterator[tuple[_File, Reading]]:
+    def _readings(self, files: list[HistoryFile]) -> Iterator[tuple[HistoryFile, Reading]]:
         decoder = msgspec.msgpack.Decoder(Reading)
         for start in range(0, len(files), _FILES_PER_BATCH):
-            batch = {ascii(str(file.path)): file for file in files[start:][:_FILES_PER_BATCH]}
+            some = files[start : start + _FILES_PER_BATCH]
+            batch = {ascii(str(file.path)): file for file in some if file.stamp}
             stored, fresh = self._cache.get_many(batch), {}
             for key, file in batch.items():
                 stamp = _code_stamp() + file.stamp
-                if not file.stamp:
-                    continue
                 if (entry := stored.get(key, b"")).startswith(stamp):
                     yield file, decoder.decode(entry[len(stamp) :])
                 elif (reading := self._read(file)) is not None:
-                    fresh[key] = stamp + msgspec.msgpack.encode(reading)
+                    # A name that is not text, or an absurd number, only keeps it out of the cache.
+                    with suppress(UnicodeEncodeError, OverflowError):
+                        fresh[key] = stamp + msgspec.msgpack.encode(reading)
                     yield file, reading
             self._cache.put_many(fresh)
 
-    def _read(self, file: _File) -> Reading | None:
+    def _read(self, file: HistoryFile) -> Reading | None:
         from tooltax.sessions.attribution import attribute
 
         try:
-            reader = _client_reader(file.client) if file.client else _recognized(file.path)
+            reader = client_reader(file.client) if file.client else reader_of(file.path)
             if reader is None:
                 return None
             reading = reader.read(file.path)
@@ -188,7 +167,7 @@ class Histories:
         return self.read.setdefault(origin, History(origin, self.named))
 
     def _sessions(
-        self, file: _File, reading: Reading, waiting: dict[_File, None]
+        self, file: HistoryFile, reading: Reading, waiting: dict[HistoryFile, None]
     ) -> Iterator[Session]:
         if file not in waiting:
             return
@@ -233,75 +212,3 @@ def _code_stamp() -> bytes:
     """Identify this version of the readers, so that no other one's readings are used."""
     sources = list(Path(__file__).parent.rglob("*.py"))
     return b"%d " % sum(source.stat().st_mtime_ns for source in sources)
-
-
-def _file(path: Path, client: str = "", argument: Path | None = None) -> _File:
-    """Describe a file. An empty one gets no stamp."""
-    # SQLite's latest writes are in a file beside the store.
-    journal = path.with_name(path.name + "-wal") if path.suffix == ".db" else None
-    states = [path.stat(), *([journal.stat()] if journal and journal.exists() else [])]
-    stamp = b"".join(b"%d %d " % (s.st_size, s.st_mtime_ns) for s in states if s.st_size)
-    return _File(path, stamp and stamp + b"\n", max(s.st_mtime for s in states), client, argument)
-
-
-def _own_files(only: str | None) -> list[_File]:
-    from tooltax.clients import CLIENTS, Machine
-
-    machine, files = Machine.current(), []
-    for client, (_, _, patterns) in _HISTORIES.items():
-        if only in (None, client):
-            folders = filter(None, map(machine.locate, CLIENTS[client].history))
-            found = (path for folder in folders for glob in patterns for path in folder.glob(glob))
-            files += [_file(path, client) for path in sorted(found, key=str) if path.is_file()]
-    return files
-
-
-def _named_files(paths: Sequence[Path]) -> list[_File]:
-    files = []
-    for path in paths:
-        real = Path(os.path.realpath(path))
-        try:
-            if real.is_dir():
-                found = (file for file in real.rglob("*") if file.name.endswith(_SUFFIXES))
-                files += [_file(f, "", path) for f in sorted(found, key=str) if f.is_file()]
-            elif path.exists() and not path.is_file():
-                raise TooltaxError(f"{path}: is not a regular file. Save the history to one.")
-            else:
-                files.append(_file(real, "", path))
-        except OSError as error:
-            raise TooltaxError(f"{path}: cannot be read: {error.strerror}.") from error
-    return list({file.path: file for file in reversed(files)}.values())[::-1]
-
-
-def _client_reader(client: str) -> Reader:
-    reader: Reader = import_module(f"tooltax.sessions.histories.{_HISTORIES[client][1]}").READER
-    return reader
-
-
-def _head(path: Path) -> bytes:
-    head = bytearray()
-    for line in read_lines(path, foreign=True):
-        head += line[:_HEAD] + b"\n"
-        if len(head) >= _HEAD:
-            break
-    return bytes(head)
-
-
-def _recognized(path: Path) -> Reader | None:
-    head = _head(path)
-    for client in _HISTORIES:
-        if (reader := _client_reader(client)).recognizes(head):
-            return reader
-    from tooltax.sessions.readers import READERS
-
-    return next((reader for reader in READERS if reader.recognizes(head)), None)
-
-
-def _is_log(path: Path) -> bool:
-    from tooltax.sessions.histories.records import first_records
-
-    try:
-        records = first_records(_head(path))
-        return any(logged_call(record) or is_measurement(record) for record in records)
-    except OSError:
-        return False

@@ -1,22 +1,21 @@
 """Reads Claude Code's history, and its output with `--output-format stream-json`."""
 
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 from msgspec import Raw, Struct, field
 
-from tooltax._util.jsonl import parse_record, read_lines
-from tooltax.providers import Usage, from_wire
+from tooltax.providers import Usage
 from tooltax.sessions.attribution import tokens_per_byte
 from tooltax.sessions.histories.records import (
     ABSENT,
     CALL_TOOLS,
     Count,
-    decoded,
     first_records,
+    loaded_definitions,
     moment,
+    read_records,
     relayed_names,
     size_of,
 )
@@ -71,7 +70,6 @@ class _Message(Struct, gc=False):
 
 
 class _Progress(Struct, gc=False, rename="camel"):
-    type: str = ""
     agent_id: str = ""
     message: "_Record | str | None" = None
 
@@ -158,31 +156,19 @@ class _Context:
         if request.tool_list == len(lists):
             names = ((name, round((len(name) + 1) * ratio)) for name in self.deferred)
             named = [Definition(name, tokens, tokens) for name, tokens in names]
-            lists.append([*_definitions(tools, request.model), *named])
+            lists.append([*loaded_definitions(tools, request.model), *named])
         if not tools:
             return
         request.prefix = round(system_size * ratio)
         request.prefix += sum(definition.tokens for definition in lists[request.tool_list])
         if self._shape and not request.change:
-            if _definitions(tools, request.model) != _definitions(self._shape[0], request.model):
+            if loaded_definitions(tools, request.model) != loaded_definitions(
+                self._shape[0], request.model
+            ):
                 request.change = "tools"
             elif system != self._shape[1]:
                 request.change = "system"
         self._shape = tools, system
-
-
-@lru_cache(maxsize=32)
-def _definitions(tools: bytes, model: str) -> list[Definition]:
-    """Count the definitions that load up front. Most sessions have the same ones."""
-    if not tools:
-        return []
-    from tooltax.sessions.definitions import measure  # Most files have no definitions.
-
-    listed = (parse_record(b'{"tools":%s}' % tools) or {}).get("tools")
-    if not isinstance(listed, list):
-        return []
-    loaded = (tool for tool in listed if isinstance(tool, dict) and not tool.get("defer_loading"))
-    return measure([definition for tool in loaded for definition in from_wire(tool)], model)
 
 
 class _File:
@@ -308,7 +294,7 @@ class _File:
 
 def _read(path: Path) -> Reading:
     file = _File(path)
-    for record in decoded(read_lines(path, foreign=True), _DECODER, file.reading):
+    for record in read_records(path, _DECODER, file.reading):
         file.add(record)
     return file.reading
 

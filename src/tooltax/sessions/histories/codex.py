@@ -1,23 +1,24 @@
 """Reads Codex's rollout files."""
 
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 from msgspec import Raw, Struct
 
-from tooltax._util.jsonl import read_lines
 from tooltax.providers import Usage
 from tooltax.sessions.histories.records import (
     ABSENT,
     CALL_TOOLS,
     Count,
-    decoded,
     first_records,
+    loaded_definitions,
     moment,
+    read_records,
     relayed_names,
     size_of,
 )
-from tooltax.sessions.model import Cause, Item, Reader, Reading, Request, Session
+from tooltax.sessions.model import Item, Reader, Reading, Request, Session
 
 CLIENT = "codex"
 
@@ -99,6 +100,8 @@ class _Rollout:
         self._tools: dict[str, str] = {}
         self._early: list[Item] = []
         """The open response's results, which may be logged before its tokens are."""
+        self._definitions: list[bytes] = []
+        """The lists of tools that came since the last request."""
         self._total = _Tokens()
         self._timestamp: str | None = None
 
@@ -113,7 +116,8 @@ class _Rollout:
         elif record.type == "turn_context":
             self._model = payload.model or self._model
         elif record.type == "compacted":
-            self._restart("compaction")
+            self._open.items, self._early = [], []
+            self._open.restart, self._open.change = True, "compaction"
         elif record.type == "session_meta" and not self._has_id:
             # A fork repeats its parent's record after its own.
             self._has_id = True
@@ -140,6 +144,8 @@ class _Rollout:
             result = _sized(item.output, self._tools.get(item.call_id or "", ""))
             result.size += len(item.tools)
             (self._early if item.call_id in self._open_ids else self._open.items).append(result)
+        elif item.type == "additional_tools":
+            self._definitions.append(bytes(item.tools))
         elif item.role == "user":
             self._open.items.append(_sized(item.content, ""))
 
@@ -165,10 +171,6 @@ class _Rollout:
         if name.endswith(CALL_TOOLS):
             self._open.relayed += relayed_names(arguments)
 
-    def _restart(self, cause: Cause) -> None:
-        self._open.items, self._early = [], []
-        self._open.restart, self._open.change = True, cause
-
     def _close(self, info: _Info) -> None:
         total, last = info.total_token_usage, info.last_token_usage
         if total == self._total:
@@ -185,6 +187,13 @@ class _Rollout:
         request.id = f"codex{counters}{msgspec.structs.astuple(total)}" if total else ""
         request.time, request.model = moment(self._timestamp), self._model
         request.usage = Usage(*counters)
+        lists = self.session.tool_lists
+        if self._definitions:
+            earlier = lists[-1] if lists and not request.restart else []
+            added = (loaded_definitions(tools, self._model) for tools in self._definitions)
+            lists.append(list({tool.name: tool for tool in chain(earlier, *added)}.values()))
+            self._definitions = []
+        request.tool_list = len(lists) - 1 if lists else None
         self.session.requests.append(request)
         self._open, self._open_ids, self._early = Request(items=self._early), [], []
 
@@ -207,7 +216,7 @@ def _sized(content: str | list[_Part] | _Part | None, tool: str) -> Item:
 
 def _read(path: Path) -> Reading:
     reading, rollout = Reading(), _Rollout(path.name.partition(".")[0])
-    for record in decoded(read_lines(path, foreign=True), _DECODER, reading):
+    for record in read_records(path, _DECODER, reading):
         rollout.add(record)
     reading.sessions.append(rollout.finish())
     return reading

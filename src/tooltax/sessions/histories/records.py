@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from functools import lru_cache
 from itertools import islice
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 
-from tooltax._util.jsonl import parse_record
-from tooltax.sessions.model import Reading
+from tooltax._util.jsonl import parse_record, read_lines
+from tooltax.providers import from_wire
+from tooltax.sessions.model import Definition, Reading
 
 T = TypeVar("T")
 
@@ -20,6 +23,7 @@ ABSENT = msgspec.Raw()
 CALL_TOOLS = ("call_read_tool", "call_write_tool")
 
 _LINES_TO_RECOGNIZE = 200
+_BLOCK, _LONGEST_LINE = 2**20, 2**25
 _LAST_TIME = 2**35
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 _TOOL_NAME = re.compile(r"[\w.:/-]{1,128}")
@@ -40,6 +44,20 @@ def decoded(
                 yield decode(_SURROGATE.sub(r"\\ufffd", text.decode(errors="replace")))
             except _UNREADABLE:
                 reading.skipped += 1
+
+
+def read_records(path: Path, decoder: msgspec.json.Decoder[T], reading: Reading) -> Iterator[T]:
+    """Yield the record on each line of a file, and count in `reading` the lines that hold none."""
+    with path.open("rb") as stream:
+        if stream.peek(2)[:2] != b'{"':  # It is compressed, or not as its client wrote it.
+            yield from decoded(read_lines(path, foreign=True), decoder, reading)
+            return
+        # Decoding a block at once spares a copy of every line.
+        while block := stream.read(_BLOCK) + stream.readline(_LONGEST_LINE):
+            try:
+                yield from decoder.decode_lines(block)
+            except _UNREADABLE:
+                yield from decoded(filter(bytes.strip, block.split(b"\n")), decoder, reading)
 
 
 def first_records(head: bytes) -> Iterator[dict[str, Any]]:
@@ -74,3 +92,17 @@ def relayed_names(arguments: msgspec.Raw) -> list[str]:
     record = parse_record(value) if isinstance(value, str) else value
     name = record.get("name") if isinstance(record, dict) else None
     return [name] if isinstance(name, str) and _TOOL_NAME.fullmatch(name) else []
+
+
+@lru_cache(maxsize=32)
+def loaded_definitions(tools: bytes, model: str) -> list[Definition]:
+    """Count the tools in a JSON list that load up front. Most sessions have the same ones."""
+    if not tools:
+        return []
+    from tooltax.sessions.definitions import measure  # Most files have no definitions.
+
+    listed = (parse_record(b'{"tools":%s}' % tools) or {}).get("tools")
+    if not isinstance(listed, list):
+        return []
+    loaded = (tool for tool in listed if isinstance(tool, dict) and not tool.get("defer_loading"))
+    return measure([definition for tool in loaded for definition in from_wire(tool)], model)

@@ -1,0 +1,110 @@
+"""Finds the files that hold sessions, and the reader for each."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from tooltax._util.jsonl import read_lines
+from tooltax.errors import TooltaxError
+from tooltax.sessions.log import is_measurement, logged_call
+from tooltax.sessions.model import Reader
+
+# For each client: its name, its reader's module, and its files within the folders of its history.
+_HISTORIES = {
+    "claude-code": ("Claude Code", "claude_code", ["**/*.jsonl"]),
+    "codex": ("Codex", "codex", ["**/*.jsonl", "**/*.jsonl.zst"]),
+    "gemini": ("Gemini CLI", "gemini", ["*/chats/**/*.json", "*/chats/**/*.jsonl"]),
+    "opencode": ("opencode", "opencode", ["opencode*.db"]),
+}
+HISTORY_CLIENTS = {client: title for client, (title, _, _) in _HISTORIES.items()}
+
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonl.zst", ".har", ".db")
+_HEAD = 2**18
+
+
+@dataclass(frozen=True)
+class HistoryFile:
+    path: Path
+    stamp: bytes
+    """Changes whenever the file does."""
+    modified: float
+    client: str
+    """Whose history it was found in. Empty for a file that the user has named."""
+    argument: Path | None
+    """The file or folder that the user named."""
+
+
+def _file(path: Path, client: str = "", argument: Path | None = None) -> HistoryFile:
+    """Describe a file. An empty one gets no stamp."""
+    # SQLite's latest writes are in a file beside the store.
+    journal = path.with_name(path.name + "-wal") if path.suffix == ".db" else None
+    states = [path.stat(), *([journal.stat()] if journal and journal.exists() else [])]
+    stamp = b"".join(b"%d %d " % (s.st_size, s.st_mtime_ns) for s in states if s.st_size)
+    return HistoryFile(
+        path, stamp and stamp + b"\n", max(s.st_mtime for s in states), client, argument
+    )
+
+
+def own_files(only: str | None) -> list[HistoryFile]:
+    from tooltax.clients import CLIENTS, Machine
+
+    machine, files = Machine.current(), []
+    for client, (_, _, patterns) in _HISTORIES.items():
+        if only in (None, client):
+            folders = filter(None, map(machine.locate, CLIENTS[client].history))
+            found = (path for folder in folders for glob in patterns for path in folder.glob(glob))
+            files += [_file(path, client) for path in sorted(found, key=str) if path.is_file()]
+    return files
+
+
+def named_files(paths: Sequence[Path]) -> list[HistoryFile]:
+    files = []
+    for path in paths:
+        real = Path(os.path.realpath(path))
+        try:
+            if real.is_dir():
+                found = (file for file in real.rglob("*") if file.name.endswith(_SUFFIXES))
+                files += [_file(f, "", path) for f in sorted(found, key=str) if f.is_file()]
+            elif path.exists() and not path.is_file():
+                raise TooltaxError(f"{path}: is not a regular file. Save the history to one.")
+            else:
+                files.append(_file(real, "", path))
+        except OSError as error:
+            raise TooltaxError(f"{path}: cannot be read: {error.strerror}.") from error
+    return list({file.path: file for file in reversed(files)}.values())[::-1]
+
+
+def client_reader(client: str) -> Reader:
+    reader: Reader = import_module(f"tooltax.sessions.histories.{_HISTORIES[client][1]}").READER
+    return reader
+
+
+def _head(path: Path) -> bytes:
+    head = bytearray()
+    for line in read_lines(path, foreign=True):
+        head += line[:_HEAD] + b"\n"
+        if len(head) >= _HEAD:
+            break
+    return bytes(head)
+
+
+def reader_of(path: Path) -> Reader | None:
+    head = _head(path)
+    for client in _HISTORIES:
+        if (reader := client_reader(client)).recognizes(head):
+            return reader
+    from tooltax.sessions.readers import READERS
+
+    return next((reader for reader in READERS if reader.recognizes(head)), None)
+
+
+def is_log(path: Path) -> bool:
+    from tooltax.sessions.histories.records import first_records
+
+    try:
+        records = first_records(_head(path))
+        return any(logged_call(record) or is_measurement(record) for record in records)
+    except OSError:
+        return False
