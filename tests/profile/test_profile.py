@@ -19,8 +19,11 @@ def test_a_result_is_priced_in_every_request_until_compaction(tmp_path):
     found = data(Script().step("mcp__db__rows", 4000).steps(3).compact().steps(2).save(tmp_path))
     (tool,) = found["tools"]
     assert tool == {
-        **{"name": "mcp__db__rows", "server": "db", "calls": 1},
-        **{"result_tokens": 4000, "carried_tokens": 12_000},
+        "name": "mcp__db__rows",
+        "server": "db",
+        "calls": 1,
+        "result_tokens": 4000,
+        "carried_tokens": 12_000,
         "dollars": pytest.approx(4000 * (3.75 + 2 * 0.3) / 1e6),
     }
     assert (found["requests"], found["billed"]["output"]) == (6, 6 * OUTPUT)

@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 
 from tooltax._util.text import first_few, plural
-from tooltax.profile.ledger import CLIP_TOKENS, ClientUse, Ledger
+from tooltax.profile.ledger import ClientUse, Ledger
 from tooltax.profile.model import Advice, Cost, DefinitionCost
+from tooltax.profile.replay import CLIP_TOKENS
 from tooltax.sessions import HISTORY_CLIENTS
 
 _MOST_ACTIONS = 5

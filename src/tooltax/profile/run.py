@@ -13,6 +13,7 @@ from tooltax.errors import TooltaxError, did_you_mean
 from tooltax.profile.advice import advise
 from tooltax.profile.ledger import Ledger
 from tooltax.profile.model import Profile, Timeline
+from tooltax.profile.replay import add_session
 from tooltax.sessions import HISTORY_CLIENTS, Histories
 
 _DAY = 86_400
@@ -48,7 +49,7 @@ def profile(
     kept: list[Timeline] = []
     for session in source:
         session_ids.add(session.id)
-        kept.append(ledger.add(session))
+        kept.append(add_session(ledger, session))
         if timelines:
             kept.sort(
                 key=lambda line: (line.dollars or 0, len(line.session.requests)), reverse=True

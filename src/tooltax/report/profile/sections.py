@@ -58,7 +58,7 @@ def _summary(profile: Profile) -> Iterator[Part]:
     if profile.subscription and profile.dollars is not None:
         context += f" A plan paid for this; at list prices it would be {dollars(profile.dollars)}."
     yield Text(context)
-    labels = {"prefix": "Prefix: system prompt and definitions", "results": "Tools' results"}
+    labels = {"prefix": "System prompt, definitions", "results": "Tools' results"}
     tokens = profile.parts | ({"output": profile.billed.output} if profile.billed else {})
     weights = tokens if profile.subscription or not profile.dollars else profile.part_dollars
     whole = sum(weights[part] for part in tokens) or 1
@@ -104,7 +104,7 @@ def _results(profile: Profile, rows: int | None) -> Iterator[Part]:
     yield Heading("Results, counted again in every request that carried them")
     yield _tool_table("tool", [(tool.name, tool) for tool in profile.tools[:rows]])
     if (more := len(profile.tools) - len(profile.tools[:rows])) > 0:
-        yield Text(f"{more:,} more with --all.", "dim", indent=2)
+        yield Text(f"--all lists {plural(more, 'more tool')}.", "dim")
     servers = by_server(profile)
     if any(total.server for total in servers):
         yield _tool_table("server", [(t.server or _BUILT_IN, t) for t in servers[:rows]])
