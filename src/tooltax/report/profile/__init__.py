@@ -14,6 +14,7 @@ def render_profile(profile: Profile, form: str, *, everything: bool = False) -> 
     parts = list(profile_parts(profile, everything=everything))
     if form == "html":
         from tooltax.report.page import to_html
+        from tooltax.report.profile.page import timeline
 
-        return to_html(Document("What the sessions cost", parts))
+        return to_html(Document("What the sessions cost", [*parts, *timeline(profile)]))
     return Document("", parts)

@@ -7,21 +7,13 @@ from tooltax._util.text import first_few, one_line, plural
 from tooltax.profile import CacheMiss, Profile, Timeline
 from tooltax.report.document import Heading, Part, Text, Widget
 from tooltax.report.formats import dollars
+from tooltax.report.profile.sections import CAUSES
 from tooltax.sessions import Request
 
 _MOST_BARS = 80
 """More could not be told apart on a phone, so a bar of a longer session has several requests."""
 _MOST_ROWS = 8
 _MOST_MISSES = 6
-_CAUSES = {
-    "idle": "the cache expired in a pause",
-    "tools": "the tools changed",
-    "system": "the system prompt changed",
-    "model": "the model changed",
-    "history": "an earlier message changed",
-    "compaction": "the history was compacted",
-    "unknown": "the log shows no cause",
-}
 
 
 @dataclass(frozen=True)
@@ -124,5 +116,5 @@ def _miss(miss: CacheMiss) -> str:
     price = "" if miss.dollars is None else f" ({dollars(miss.dollars)})"
     return (
         f"Request {miss.request:,} missed the cache for {miss.tokens:,} tokens{price}: "
-        f"{_CAUSES[miss.cause]}."
+        f"{CAUSES[miss.cause]}."
     )

@@ -51,6 +51,5 @@ def seconds(value: Any) -> float | None:
 
 
 def _object(line: bytes) -> Json | None:
-    return (
-        value if isinstance(value := parse_or_none(line.decode(errors="replace")), dict) else None
-    )
+    value = parse_or_none(line.decode(errors="replace"))
+    return value if isinstance(value, dict) else None
