@@ -1,6 +1,5 @@
 """The canonical form of a definition, in which what means the same is the same."""
 
-import hashlib
 import json
 import re
 from typing import Any
@@ -27,6 +26,8 @@ def canonical_definition(definition: Json) -> Json:
 
 def digest(value: Any) -> str:
     """Return a digest of JSON data that ignores key order."""
+    import hashlib  # OpenSSL takes 4 MB, which most relays never need.
+
     return hashlib.sha256(_encode_sorted(value).encode()).hexdigest()[:32]
 
 

@@ -1,6 +1,5 @@
 """Names that every provider takes."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -39,6 +38,8 @@ def _cleaned(name: str) -> str:
 
 
 def _marked(clean: str, seed: str, limit: int) -> str:
+    import hashlib  # OpenSSL takes 4 MB, which most relays never need.
+
     digest = hashlib.sha256(seed.encode(errors="surrogatepass")).hexdigest()[:_DIGEST]
     return f"{_shortened(clean, limit - _DIGEST - 1)}_{digest}"
 

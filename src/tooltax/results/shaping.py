@@ -1,6 +1,5 @@
 """Shaping an MCP tool result, in the parts of it that the client shows to the model."""
 
-import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -20,14 +19,14 @@ from tooltax.results.blocks import (
     with_text,
 )
 from tooltax.results.clipping import clip
-from tooltax.results.compaction import find_data, rewrite
+from tooltax.results.compaction import compact, find_data, rewrite
 from tooltax.results.estimate import estimate_tokens
 from tooltax.results.parsing import Span
 from tooltax.results.setting import UNKNOWN_CLIENT, Display, ResultsSetting
 from tooltax.results.verbatim import is_file_text
 
 _STRUCTURED = "structuredContent"
-_REMARK = re.compile(r"[^\[{\n]{0,200}")
+_SHORT = 200
 # Inside JSON, quotes, tabs and line breaks are escaped, and cost more.
 _SHARE_WHEN_ESCAPED = 0.8
 # The mean over real results.
@@ -56,7 +55,7 @@ def shape_result(
     `tool` is the definition as its server lists it, or at least `{"name": …}`. Only the same
     `caller` can read a clipped result back. A result that gains nothing is returned itself.
     """
-    if setting == "raw" or display.shows == "script" or _is_one_remark(result, setting):
+    if setting == "raw" or display.shows == "script" or _is_short_and_compact(result, setting):
         tokens = _rough_tokens(result, display)
         return Shaped(result, tokens, tokens)
     estimate = cache(estimate_tokens)
@@ -89,13 +88,13 @@ def shape_result(
     return Shaped(shaped, before, after) if after <= before else unchanged
 
 
-def _is_one_remark(result: Json, setting: ResultsSetting) -> bool:
-    """Return whether a result is a short line without data, as most that only say "done" are."""
+def _is_short_and_compact(result: Json, setting: ResultsSetting) -> bool:
+    """Tell without an estimate that there is nothing to gain, as with most confirmations."""
     if _STRUCTURED in result or len(texts := texts_of(_blocks(result))) != 1:
         return False
-    # A token has at least one byte.
-    fits = isinstance(setting, str) or 4 * len(texts[0]) <= setting
-    return fits and bool(_REMARK.fullmatch(texts[0]))
+    # A character has at most four bytes, and so at most four tokens.
+    longest = _SHORT if isinstance(setting, str) else min(_SHORT, setting // 4)
+    return len(texts[0]) <= longest and compact(texts[0]) == texts[0]
 
 
 def _rough_tokens(result: Json, display: Display) -> int:

@@ -1,6 +1,5 @@
 """Keeping the originals of clipped results, each for its own caller."""
 
-import hashlib
 import os
 import re
 import time
@@ -50,6 +49,8 @@ def load(result_id: str, caller: str) -> str:
 
 
 def _digest(caller: str, data: bytes) -> str:
+    import hashlib  # OpenSSL takes 4 MB, which most relays never need.
+
     digest = hashlib.sha256(hashlib.sha256(caller.encode(errors="surrogatepass")).digest())
     digest.update(data)
     return digest.hexdigest()
