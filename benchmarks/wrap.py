@@ -1,6 +1,6 @@
 """What `wrap` adds to a start and to a call, beside a byte relay and mcp-compressor.
 
-    python -m benchmarks.wrap --data DIR [--compressor PROGRAM] [--rounds 7]
+    python -m benchmarks.wrap --data DIR [--compressor PROGRAM] [--rounds 5]
 
 PROGRAM comes with `pip install mcp-compressor`. A scripted server that answers at once lists
 GitHub's real tools and an echo tool. The proxies take turns, and each figure is the best round's.
@@ -40,8 +40,8 @@ def commands(server, config, compressor):
     ways = {
         "direct": (server, call),
         "byte relay": ([*PEERS, "relay", write_config(config, {"bench": server})], call),
-        "`wrap`": ([*TOOLTAX, "wrap", "--", *server], call),
-        "`wrap`, brief and 5,000": ([*TOOLTAX, "wrap", *INSTALLED, "--", *server], call),
+        "wrap": ([*TOOLTAX, "wrap", "--", *server], call),
+        "wrap, brief and 5,000": ([*TOOLTAX, "wrap", *INSTALLED, "--", *server], call),
     }
     if compressor:
         invoke = {
@@ -76,7 +76,7 @@ def measure(quick, slow, server):
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--compressor", type=Path, help="the mcp-compressor program")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     tools = [tool.definition for tool in load(options.data / "catalogs").server("github").tools]
     rounds = defaultdict(list)
