@@ -139,3 +139,9 @@ def test_clipping_is_advised_for_a_server_and_otherwise_nothing_is_offered(tmp_p
     }
     path = Script("b").step("Read", 20_000).steps(9).save(tmp_path)
     assert "tooltax has nothing to offer" in to_text(render_profile(profile(path), "text"))
+
+
+def test_a_subscription_leads_with_tokens(tmp_path):
+    path = Script().add("api-request-route", credential="login").step().save(tmp_path)
+    text = to_text(render_profile(profile(path), "text"))
+    assert text.startswith("1 session, 1 request: 10,000 input tokens.")

@@ -86,7 +86,7 @@ class _Actions:
             yield f"{action} {_CLAUDE_SETTINGS}", _deny(names), _cost_of(unused)
         elif not self._client:
             names = [cost.name for cost in unused]
-            action = f"Stop sending {first_few(names, 5)}: {self._evidence}."
+            action = f"Stop sending {first_few(names, 5)}, if you can: {self._evidence}."
             yield action, None, _cost_of(unused)
 
     def _brief_definitions(self) -> Iterator[_Action]:
@@ -128,6 +128,8 @@ class _Actions:
             f"Clip the results of {first_few(names, 3)}{self._where} to {CLIP_TOKENS:,} tokens, "
             "with the rest kept in reach."
         )
+        if self._client:
+            action += " For that, let the servers' read_result tool run without asking."
         if any(self._ledger.tools[name].server for name in names):
             yield action, self._wrapping(f"--results {CLIP_TOKENS}"), total
         else:

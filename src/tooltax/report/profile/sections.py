@@ -185,6 +185,8 @@ def _nothing_to_offer(profile: Profile) -> str:
     else:
         reason = "no result came straight from an MCP server"
     text = f"tooltax has nothing to offer for these sessions: {reason}."
+    if profile.advice:
+        return f"{text} These steps work without it."
     if not profile.definitions:
         text += " The logs lack the definitions; to price those, run: tooltax audit --unused"
     return text

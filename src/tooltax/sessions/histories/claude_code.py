@@ -104,6 +104,7 @@ class _Record(Struct, gc=False, rename="camel"):
     request_ref: str | None = None
     shape_hash: str = ""
     shape: _Shape | None = None
+    credential: str | None = None
     # Only stream-json has the rest.
     stream_id: str | None = field(default=None, name="session_id")
     parent_call: str | None = field(default=None, name="parent_tool_use_id")
@@ -186,6 +187,7 @@ class _File:
         self._shapes: dict[str, tuple[bytes, int, int]] = {}
         self._shape_of: dict[str | None, str] = {}
         self._latest_shape = ""
+        self._is_logged_in = False
         self._timestamp: str | None = None
 
     def add(self, record: _Record) -> None:
@@ -223,6 +225,8 @@ class _File:
                 deferred.pop(name, None)
         elif record.type == "result" and record.usage:
             self._context(record).add_total(record.usage)
+        elif record.type == "api-request-route":
+            self._is_logged_in = record.credential == "login"
         elif record.limit and (record.limit.rate_limit_type or "").startswith(_SUBSCRIPTION_LIMITS):
             self._context(record).session.subscription = True
 
@@ -234,7 +238,9 @@ class _File:
             request = Request(identity, moment(self._timestamp), message.model or "")
             request.output_final = False
             shape = self._shapes.get(self._shape_of.get(record.request_ref, self._latest_shape))
-            self._context(record).add_request(request, shape)
+            context = self._context(record)
+            context.add_request(request, shape)
+            context.session.subscription |= self._is_logged_in
             if identity:
                 self._requests[identity] = request
         usage = message.usage
