@@ -24,7 +24,7 @@ _SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonl.zst", ".har", ".db")
 _HEAD = 2**18
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HistoryFile:
     path: Path
     stamp: bytes
@@ -82,7 +82,10 @@ def client_reader(client: str) -> Reader:
 
 
 def _head(path: Path) -> bytes:
-    head = bytearray()
+    with path.open("rb") as stream:
+        if stream.peek(2)[:2] == b'{"':
+            return stream.read(_HEAD)
+    head = bytearray()  # The file may be compressed, or in another encoding.
     for line in read_lines(path, foreign=True):
         head += line[:_HEAD] + b"\n"
         if len(head) >= _HEAD:
