@@ -15,6 +15,7 @@ def open_page(page, tmp_path, bodies):
     )
     plain.set_content(html)
     assert plain.evaluate("document.documentElement.scrollWidth") == 390
+    assert plain.evaluate("[...document.querySelectorAll('table')].every(t => t.offsetWidth < 390)")
     return plain, html
 
 
