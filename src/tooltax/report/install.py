@@ -53,7 +53,10 @@ def _install_parts(installation: Installation) -> Iterator[Part]:
     else:
         yield Text(f"Nothing to gain in {files.profile.title}, so nothing is changed.", "bold")
     if installation.old_gateway:
-        yield Text("The entries return from behind the gateway, which is removed.")
+        yield Text(
+            "The entries return from behind the gateway, and their tools get their names back. "
+            "The figures are against a direct connection: the gateway may have loaded less."
+        )
     by_effect: dict[str, list[str]] = {}
     for name, choice in installation.choices.items():
         by_effect.setdefault(_effect(choice), []).append(name)
@@ -79,7 +82,7 @@ def _active(installation: Installation) -> list[Choice]:
 def _effect(choice: Choice) -> str:
     if choice.way in ("direct", "unchanged"):
         outside = ", outside the policy" if choice.policy.needs_wrap else ""
-        return f"left as it is{outside}, since {choice.reason}"
+        return f"left alone{outside}, since {choice.reason}"
     effects = ["brief definitions"] if choice.brief else []
     if isinstance(choice.results, int):
         effects.append(f"results clipped to {choice.results:,} tokens")
