@@ -61,12 +61,12 @@ def run(monkeypatch, capsys, tmp_path):
     return lambda lines: "".join(map(run_line, lines.splitlines()))
 
 
-def test_a_user_installs_the_gateway_and_gets_the_config_back(run, home):
+def test_a_user_installs_and_gets_the_config_back(run, home):
     config = home / ".gemini" / "settings.json"
     config.parent.mkdir()
     entry = {"command": sys.executable, "args": ["-m", "tooltax.examples", "shards"]}
     config.write_text(before := json.dumps({"mcpServers": {"shards": entry}}))
-    _, planned, installed, checked, _ = map(run, blocks("users", "sh"))
+    _, installed, checked, planned, _ = map(run, blocks("users", "sh"))
     assert planned.endswith("tooltax install gemini --policy tooltax.toml\n")
     assert "Installed." in installed
     assert "Tools take" in checked

@@ -86,6 +86,12 @@ def test_in_codex_nothing_is_gained_and_nothing_changes():
     assert (installation.choices["db"].way, installation.files.changed) == ("direct", [])
 
 
+def test_opencodes_code_mode_needs_raw_results(monkeypatch):
+    configure("opencode")
+    monkeypatch.setenv("OPENCODE_EXPERIMENTAL_CODE_MODE", "true")
+    assert chosen("opencode")[0] == "direct"
+
+
 def test_a_small_server_stays_whole(home):
     save_list(home / "tools.json", TOOLS[:1])
     configure("opencode")

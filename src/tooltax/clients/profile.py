@@ -141,6 +141,8 @@ class ClientProfile:
     """The name by which it introduces itself to a server."""
     display: Display = field(default_factory=Display)
     """What it shows the model of a tool's result."""
+    code_mode_variable: str = ""
+    """The variable with which it hands results to scripts instead."""
 
     unseen: str = ""
     """Servers that the client may have, but no file that tooltax reads shows."""

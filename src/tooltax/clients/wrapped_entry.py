@@ -6,7 +6,7 @@ All that this takes is in the entry. What its arguments would not show, `install
 
 import copy
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from tooltax._util.documents import dig
@@ -57,17 +57,13 @@ class Wrapper:
         words = launch.words(raw)
         if not (wrapper := _parse(words)):
             return None
-        wrapper.original.update(copy.deepcopy(raw))
-        table, target = dig(wrapper.original, launch.keys), words[wrapper.length :]
-        if wrapper.is_remote:
-            return wrapper if wrapper._restore_url(table, target, dialect) else None
-        if isinstance(table[launch.program_key], list):
-            table[launch.program_key] = target
-            return wrapper
-        table[launch.program_key], *table["args"] = target
-        if not (table["args"] or "args" in wrapper.values("--was")):
-            del table["args"]
-        return wrapper
+        original = copy.deepcopy(raw)
+        table, target = dig(original, launch.keys), words[wrapper.length :]
+        if not wrapper.is_remote:
+            wrapper._restore_command(table, target, launch.program_key)
+        elif not wrapper._restore_url(table, target, dialect):
+            return None
+        return replace(wrapper, original=original)
 
     def values(self, option: str) -> list[str]:
         return [value for name, value in self.options if name == option]
@@ -88,7 +84,16 @@ class Wrapper:
         """Returns the variable that holds each header, by the header's name."""
         return dict(value.partition("=")[::2] for value in self.values("--header-env"))
 
+    def _restore_command(self, table: Json, target: list[Any], program_key: str) -> None:
+        if isinstance(table[program_key], list):
+            table[program_key] = target
+            return
+        table[program_key], *table["args"] = target
+        if not (table["args"] or "args" in self.values("--was")):
+            del table["args"]
+
     def _restore_url(self, table: Json, target: list[Any], dialect: Dialect) -> bool:
+        """Returns False if the URL or a header is in a variable that the entry does not set."""
         env = table.get(dialect.env_key, {})
         url_variable = self.option("--url-env")
         needed = filter(None, [url_variable, *self.header_variables.values()])
@@ -106,7 +111,7 @@ class Wrapper:
             table.pop(dialect.env_key, None)
         if "type" in table:
             table["type"] = self.original_type or self.option("--transport") or "remote"
-        del table["command"]
+        table.pop("command", None)
         table.pop("args", None)
         return True
 

@@ -113,15 +113,20 @@ class Candidate:
         return "compact" if isinstance(wanted, int) and not can_read_on else wanted
 
     def _why_raw(self, tools: list[str]) -> str:
-        if self.setup.profile.display.shows == "script":
-            return f"{self.setup.profile.title} hands results to scripts, which need them raw"
+        profile = self.setup.profile
+        if profile.display.shows == "script" or self._is_in_code_mode:
+            return f"{profile.title} hands results to scripts, which need them raw"
         if self.rules.has_result_hook(tools):
             return "a hook of yours reads its results"
         return "you asked for raw results" if self._is_own_raw else ""
 
     def _may_be_brief(self, tools: list[str]) -> bool:
         """Says whether `describe_tool` can run, and would not bring the server's first question."""
-        if not self.policy.allows_brief or self.rules.has_result_hook(tools):
+        if (
+            not self.policy.allows_brief
+            or self._is_in_code_mode
+            or self.rules.has_result_hook(tools)
+        ):
             return False
         verdict = self.rules.verdict_on_added(DESCRIBE_TOOL["name"])
         runs_any_unasked = any("allow" in self.rules.verdicts(name) for name in tools)
@@ -175,6 +180,11 @@ class Candidate:
         from tooltax.connect import lacks_login  # It loads the SDK.
 
         return asyncio.run(lacks_login(spec.launch))
+
+    @property
+    def _is_in_code_mode(self) -> bool:
+        value = self.setup.settings.environ.get(self.setup.profile.code_mode_variable, "")
+        return value.lower() in ("1", "true")
 
     @property
     def _is_own_raw(self) -> bool:

@@ -36,7 +36,6 @@ from tooltax.errors import TooltaxError
 from tooltax.install.config_file import FileAsRead
 from tooltax.install.config_text import CannotEdit, ConfigText, to_source
 from tooltax.install.scope_files import ScopeFiles
-from tooltax.search import forget_queries
 
 _BEFORE, _AFTER = "config.before", "config.after"
 
@@ -113,7 +112,6 @@ class OldGateway:
         # The record goes last, so that a command that was killed can be run again.
         for name in ("approvals.json", _BEFORE, _AFTER, RECORD_NAME):
             (self.folder / name).unlink(missing_ok=True)
-        forget_queries()
 
     def _attempts(self, config: ConfigText) -> Iterator[ConfigText]:
         """Yields the config with the install's one change undone, and then entry by entry."""

@@ -85,8 +85,12 @@ class ClientRules:
 
     def _extension_files(self, machines: list[Machine]) -> Iterator[tuple[Path, str]]:
         templates = self.profile.extension_files
-        patterns = {machine.locate(template) for machine in machines for template in templates}
-        for pattern in patterns:
+        home = Path(glob.escape(str(self.machine.home)))
+        escaped = (
+            replace(machine, home=home, project=Path(glob.escape(str(machine.project))))
+            for machine in machines
+        )
+        for pattern in {machine.locate(template) for machine in escaped for template in templates}:
             for path in map(Path, glob.glob(str(pattern), recursive=True)):  # noqa: PTH207
                 with suppress(TooltaxError):
                     if path.is_file():
@@ -126,8 +130,10 @@ class ServerRules:
         """Says whether a hook of the user's may read the results of these or any other tools."""
         prefix = self._full_name("")
         names = [self._full_name(tool) for tool in (*tools, "any")]
+        # Without the tools' names, a pattern such as `mcp__.*__list` has to be taken to fit.
+        starts = (prefix,) if tools else (prefix, "mcp__.")
         return any(
-            prefix in matcher or (not tools and "__." in matcher[:6]) or _matches(matcher, names)
+            any(start in matcher for start in starts) or _matches(matcher, names)
             for matcher in self.client.result_matchers
         )
 

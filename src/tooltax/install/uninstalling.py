@@ -10,6 +10,7 @@ from tooltax.install.entry_policy import EntryPolicy
 from tooltax.install.hook_entry import hook_settings, without_hook
 from tooltax.install.old_gateway import OldGateway
 from tooltax.install.scope_files import SCOPES, ScopeFiles
+from tooltax.search import forget_queries
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +45,7 @@ class Removal:
         self.files.write()
         if self.old_gateway:
             self.old_gateway.delete()
+        forget_queries()
 
 
 def prepare_uninstall(client: str, scope: Scope | None = None) -> Removal | None:

@@ -7,6 +7,7 @@ from tooltax._util.text import one_line, plural
 from tooltax.exposure import ClientLoad
 from tooltax.install import Choice, Installation, Removal, ScopeFiles
 from tooltax.report.document import Document, Part, Text
+from tooltax.report.formats import dollars
 
 _OWNER_ONLY = "A secret goes back into the config, so it becomes readable only by you."
 
@@ -64,6 +65,7 @@ def _install_parts(installation: Installation) -> Iterator[Part]:
         yield Text(one_line(f"{', '.join(names)}: {effect}.", 900), indent=2, hanging=2)
     if any(choice.way == "wrap" for choice in active):
         yield Text(up_front_change(installation.direct, installation.installed))
+        yield from _money(installation.direct, installation.installed)
     elif installation.direct.exposure.defers:
         yield Text(installation.direct.exposure.reason)
     if any(choice.results != "raw" for choice in active):
@@ -73,6 +75,16 @@ def _install_parts(installation: Installation) -> Iterator[Part]:
     if files.changed and active and files.scope == "project":
         yield Text("The change names a path on this machine, so do not commit it.", "yellow")
     yield from _old_gateway_notes(installation)
+
+
+def _money(direct: ClientLoad, installed: ClientLoad) -> Iterator[Part]:
+    meter = direct.meter
+    before, after = (meter.cost(load.up_front_tokens) for load in (direct, installed))
+    if before and after and after.cached < before.cached:
+        yield Text(
+            f"On {meter.model.id} that saves about {dollars(before.cached - after.cached)} in a "
+            f"session of {meter.task.calls} cached requests, less any turn that a first write adds."
+        )
 
 
 def _active(installation: Installation) -> list[Choice]:

@@ -62,7 +62,7 @@ def _client_parts(client: ClientStatus) -> Iterator[Part]:
             yield Text(one_line(f"{server.name}{when}: {server.error}", 600), indent=2, hanging=2)
     for error in client.errors:
         yield Text(error, "red", indent=2, hanging=2)
-    if client.now:
+    if client.now and any(server.through in ("wrap", "gateway") for server in client.servers):
         yield Text(up_front_change(client.without, client.now))
     yield Text(_results_line(client))
     for gateway in setup.gateways:

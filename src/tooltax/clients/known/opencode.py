@@ -150,4 +150,5 @@ PROFILE = ClientProfile(
     "version 2's code mode",
     client_info="opencode",
     display=Display("content"),
+    code_mode_variable="OPENCODE_EXPERIMENTAL_CODE_MODE",
 )
