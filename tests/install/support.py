@@ -5,7 +5,7 @@ from pathlib import Path
 from tests.servers import scripted_command
 from tests.support import definition
 from tooltax._util.documents import dig, parse_document
-from tooltax.clients import CLIENTS, Machine, find_setup, places, resolve_entry
+from tooltax.clients import CLIENTS, Entry, Machine, find_setup, places, resolve_entry
 from tooltax.connect import connect
 from tooltax.install import InstallRequest, prepare_install, prepare_uninstall
 
@@ -89,10 +89,9 @@ def server_of(client, name="db"):
 
 def call_through(client, *calls, name="db", environ=None):
     """Starts an entry as its client would. Returns the listed tools, and each call's result."""
-    written = server_of(client, name).entry
-    raw = dig(read(written.file), written.path)
+    path, root = user_file(client)
+    as_written = Entry(name, dig(read(path), (*root, name)), path, "user", (*root, name))
     machine = Machine(Path.home(), Path.cwd(), environ=environ or {})
-    as_written = type(written)(name, raw, written.file, written.scope, written.path)
     spec = resolve_entry(CLIENTS[client], as_written, machine).member
 
     async def run():
