@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -22,6 +23,8 @@ HISTORY_CLIENTS = {client: title for client, (title, _, _) in _HISTORIES.items()
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonl.zst", ".har", ".db")
 _HEAD = 2**18
+_SHORT_HEAD = 2**13
+"""Enough for most histories, which would otherwise be read nearly twice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,28 +79,30 @@ def named_files(paths: Sequence[Path]) -> list[HistoryFile]:
     return list({file.path: file for file in reversed(files)}.values())[::-1]
 
 
+@cache
 def client_reader(client: str) -> Reader:
     reader: Reader = import_module(f"tooltax.sessions.histories.{_HISTORIES[client][1]}").READER
     return reader
 
 
-def _head(path: Path) -> bytes:
+def _head(path: Path, size: int = _HEAD) -> bytes:
     with path.open("rb") as stream:
         if stream.peek(2)[:2] == b'{"':
-            return stream.read(_HEAD)
+            return stream.read(size)
     head = bytearray()  # The file may be compressed, or in another encoding.
     for line in read_lines(path, foreign=True):
-        head += line[:_HEAD] + b"\n"
-        if len(head) >= _HEAD:
+        head += line[:size] + b"\n"
+        if len(head) >= size:
             break
     return bytes(head)
 
 
 def reader_of(path: Path) -> Reader | None:
-    head = _head(path)
-    for client in _HISTORIES:
-        if (reader := client_reader(client)).recognizes(head):
-            return reader
+    for size in (_SHORT_HEAD, _HEAD):
+        head = _head(path, size)
+        for client in _HISTORIES:
+            if (reader := client_reader(client)).recognizes(head):
+                return reader
     from tooltax.sessions.readers import READERS
 
     return next((reader for reader in READERS if reader.recognizes(head)), None)
