@@ -13,7 +13,7 @@ from tests.record.support import lines_of
 from tests.support import TOOLTAX
 
 COMMANDS = {
-    "claude-code": "claude -p Go.",
+    "claude-code": "claude --mcp-config servers.json -p Go.",
     "codex": "codex -c openai_base_url=$OPENAI_BASE_URL exec --skip-git-repo-check Go.",
     "gemini": "GEMINI_CLI_TRUST_WORKSPACE=true gemini -m gemini-2.5-pro -p Go.",
     "opencode": "OPENCODE_DISABLE_MODELS_FETCH=1 opencode run -m anthropic/claude-sonnet-4-6 Go.",
@@ -38,7 +38,7 @@ def record(home, name, *command):
 @pytest.mark.parametrize("client", COMMANDS)
 def test_a_client_is_recorded(home, client):
     server = {"command": TOOLTAX[0], "args": [*TOOLTAX[1:], "example", "orders"]}
-    (home / ".claude.json").write_text(json.dumps({"mcpServers": {"orders": server}}))
+    (home / "servers.json").write_text(json.dumps({"mcpServers": {"orders": server}}))
     (home / ".gemini").mkdir()
     settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
     (home / ".gemini" / "settings.json").write_text(json.dumps(settings))
