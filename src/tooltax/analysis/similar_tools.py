@@ -93,7 +93,7 @@ def _traits(tool: Tool) -> _Traits:
     verb = main_verb(words)
     if verb and effect_of(verb) == "read":
         nouns = [word for word in words if word not in _FILLER]
-        verb = "list" if verb == "list" or nouns[-1].endswith("s") else "get"
+        verb = "list" if verb == "list" or "".join(nouns).endswith("s") else "get"
     named, described = _stems(words), _stems(_plain_words(text))
     # A description in another script cannot bear out an English name.
     latin = _NOT_LATIN.search(first_sentence(text)) is None

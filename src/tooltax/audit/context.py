@@ -10,7 +10,6 @@ from tooltax.audit.findings import Finding, Place, Severity
 from tooltax.audit.inputs import AuditInput
 from tooltax.catalog import Catalog, Json, Server, Tool
 from tooltax.clients import CLIENTS, UNKNOWN_CLIENT, ClientSetup, up_front
-from tooltax.exposure import unlisted
 from tooltax.policy import AuditSettings
 from tooltax.schema import Path, walk
 
@@ -177,7 +176,11 @@ def _group(given: AuditInput, own: Catalog, origin: ClientSetup | None) -> Serve
     clients = named or ([source] if source else [])
     held_back = [deferred_by(client) for client in ([source] if source else clients)]
     deferred = frozenset.intersection(*held_back) if held_back else frozenset[str]()
-    behind_gateway = unlisted(origin, own) if origin else frozenset[str]()
+    behind_gateway = frozenset[str]()
+    if origin and origin.gateways:
+        from tooltax.exposure import unlisted  # It loads all that serves tools.
+
+        behind_gateway = unlisted(origin, own)
     return ServerGroup(own.servers, tuple(clients), source, deferred | own.deferred, behind_gateway)
 
 

@@ -1,10 +1,13 @@
 """Splits the tokens of a tool's input schema among its parameters."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tooltax._util.cache import Cache
 from tooltax.catalog import Json, Tool
-from tooltax.cost import Meter
+from tooltax.cost import Meter, install_stamp
 from tooltax.schema import COMBINATORS, inlined, parameters, properties
 
 
@@ -19,6 +22,21 @@ def parameter_tokens(tools: Sequence[Tool], meter: Meter) -> list[list[Parameter
     They never add up to more than the tool's schema: a definition that several of them refer to,
     and that is sent once, is shared among them.
     """
+    if not tools:
+        return []
+    facts = (install_stamp(__name__), meter.method, meter.tools(tools))
+    digest = hashlib.sha256(repr(facts).encode())
+    for tool in tools:
+        digest.update(tool.text.encode(errors="surrogatepass"))
+    cache, key = Cache("parameters"), digest.hexdigest()
+    if known := cache.get(key):
+        return [[ParameterTokens(*pair) for pair in own] for own in json.loads(known)]
+    result = _count(tools, meter)
+    cache.put(key, json.dumps(result).encode())
+    return result
+
+
+def _count(tools: Sequence[Tool], meter: Meter) -> list[list[ParameterTokens]]:
     declared = [_written_out(tool) for tool in tools]
     # Many tools repeat a parameter word for word, and it is counted once.
     keyed = [

@@ -96,7 +96,7 @@ def _headline(diff: Diff) -> str:
         return f"No change: {plural(diff.tools.new, 'tool')}, {plural(new, 'token')}."
     share = f", {_signed(percent((new - old) / old))}" if old and old != new else ""
     when = "when all are loaded" if diff.defers else "in every request"
-    lost = ", but information is lost" if diff.warnings else ""
+    lost = ", but information is lost" if diff.warnings and new < old else ""
     return f"{old:,} → {new:,} tokens {when} ({new - old:+,}{share}){lost}"
 
 

@@ -67,6 +67,7 @@ def test_lookups_merge_by_optional_parameters_and_writes_by_an_action():
     lookups = [tool(f"get_user_by_{key}", key, [key], **{key: "string"}) for key in ("id", "email")]
     edits = [tool(f"update_order_{s}", s, ["customer"], **paging) for s in ("state", "note", "day")]
 
+    assert not found("mergeable-tools", [tool(f"update_{s}", s, **paging) for s in ("a", "b")])
     assert fix(lookups) == "Merge into get_user(id?, email?)."
     assert (
         fix(lists) == "Merge into list_orders(customer, filter?: open|paid|void, limit?, cursor?)."
@@ -264,6 +265,7 @@ def test_near_twins_are_lookalikes_and_opposites_are_not():
     others = [
         tool("favorite_dag", "Mark the DAG as favorite.", dag_id="string"),
         tool("unfavorite_dag", "Unmark the DAG as favorite.", dag_id="string"),
+        *(tool(name, f"Gives the {name}.") for name in ("info", "details")),
         tool("retry_pipeline", "Retry a failed pipeline.", id="string"),
         tool("retry_pipeline_job", "Retry a failed pipeline job.", id="string"),
     ]
@@ -379,7 +381,7 @@ def test_a_plain_sentence_about_a_plain_tool_is_not_vague():
         ("Call `list_orders` first.", False),
         ("Use search_mail to find the receipt.", False),
         ("Use send_copy to get a copy.", False),
-        ("Sort by created_at, or use read-only mode. See get_started.md.", False),
+        ("Sort by start_date, or use read-only mode. See get_started.md.", False),
     ],
 )
 def test_only_what_reads_as_a_missing_tool_is_unknown(text, fires):

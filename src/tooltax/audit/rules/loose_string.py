@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from tooltax._util.text import first_sentence, name_words, plural
 from tooltax.analysis import is_loose
@@ -34,6 +35,7 @@ _CURES = {"lists its values": "an enum", "names a date": "a format", "names a UU
 
 
 def check(context: RuleContext) -> Iterator[Finding]:
+    trait_of = cache(_trait)  # Many tools repeat a parameter word for word.
     for server in context.servers:
         found = [
             (trait, tool, path)
@@ -41,7 +43,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
             for path, written in context.nodes(tool)
             if path[-2:-1] == ("properties",)
             and is_loose(node := effective(written, tool.input_schema), tool.input_schema)
-            and (trait := _trait(str(path[-1]), node.get("description")))
+            and (trait := trait_of(str(path[-1]), str(node.get("description", ""))[:_READ_AT_MOST]))
         ]
         if not found:
             continue
@@ -58,8 +60,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
         )
 
 
-def _trait(name: str, description: object) -> str | None:
-    text = description[:_READ_AT_MOST] if isinstance(description, str) else ""
+def _trait(name: str, text: str) -> str | None:
     is_id = name.lower().endswith("id")
     if not is_id and _lists_values(name, text):
         return "lists its values"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tooltax._util.text import numbered, one_line
-from tooltax.analysis import Family, families
+from tooltax.analysis import Family, effect_of, families
 from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.wording import and_more, few_names
@@ -47,6 +47,8 @@ def _merged(family: Family) -> Tool | None:
     """Merge lookups by their parameters, and any other family as a policy's `[merge]` would."""
     if family.by_filter:
         return _with_optional_filters(family)
+    if effect_of(family.name) == "write":  # They share only the verb, and change different things.
+        return None
     server = Server(family.tools[0].server, family.tools)
     policy = Policy(access="read-write", merge={family.name: family.as_merge()})
     offer = ServerView(server, policy, ServerNames([server.name]), None).exposed.get(family.name)

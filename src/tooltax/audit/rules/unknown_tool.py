@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from tooltax._util.text import name_words
-from tooltax.analysis import is_plain_verb
+from tooltax.analysis import effect_of, is_plain_verb
 from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.wording import and_more, short_name
@@ -12,12 +13,17 @@ from tooltax.catalog import Server, Tool
 from tooltax.errors import did_you_mean
 from tooltax.schema import Path, list_at, properties
 
-# A name of several words, as in get_user, get-user or getUser.
-_NAME = (
-    r"[`'\"]?([A-Za-z][a-z\d]{0,30}(?:[_-][a-z\d]{1,30}|[A-Z][a-z\d]{1,30}){1,9})\b(?![-/]|\.\w)"
+# A name of several words, as in get_user, get-user or getUser, that is no part of a path.
+_NAME = re.compile(r"(?<![\w/-])[A-Za-z][a-z\d]*+(?:[_-][a-z\d]++|[A-Z][a-z\d]++)++(?![\w/-]|\.\w)")
+_CUE_BEFORE = re.compile(
+    r"\b(?:use|using|call|calling|run|see|try|prefer|via|with|from|by|after|before) "
+    r"(?:the )?[`'\"*]*$",
+    re.IGNORECASE,
 )
-_CUE = r"\b(?i:use|using|call|calling|run|see|try|prefer|via|with|from|by|after|before) (?:the )?"
-_MENTION = re.compile(rf"{_CUE}{_NAME}|(?<![\w-]){_NAME}(?:\(\))?[`'\"]? tool\b")
+_CUE_AFTER = re.compile(r"(?:\(\))?[`'\"*]* tool\b")
+_LONGEST_CUE = 20
+# `start_date` and `update_time` name values, though they begin with a verb.
+_VALUE_ENDINGS = frozenset({"at", "date", "time", "line", "index", "offset"})
 
 
 def check(context: RuleContext) -> Iterator[Finding]:
@@ -43,12 +49,13 @@ def check(context: RuleContext) -> Iterator[Finding]:
 def _unknown_mentions(
     context: RuleContext, server: Server, tools: set[str]
 ) -> Iterator[tuple[Place, str]]:
+    mentioned = cache(_mentioned)  # Parameters repeat their descriptions.
     mentions = [
-        (Place(tool.name, path), match[1] or match[2])
+        (Place(tool.name, path), name)
         for tool in server.tools
         for path, text in _texts(context, tool)
-        for match in _MENTION.finditer(text)
-        if (match[1] or match[2]) not in tools
+        for name in mentioned(text)
+        if name not in tools
     ]
     if not mentions:
         return
@@ -63,8 +70,21 @@ def _unknown_mentions(
     for place, name in mentions:
         first, *rest = name_words(name)
         acts = is_plain_verb(first) or (first in prefixes and any(map(is_plain_verb, rest)))
-        if acts and _style(name) in styles and name not in values:
+        is_value = name in values or (
+            name_words(name)[-1] in _VALUE_ENDINGS and effect_of(first) != "read"
+        )
+        if acts and _style(name) in styles and not is_value:
             yield place, name
+
+
+def _mentioned(text: str) -> list[str]:
+    """List the names that the text speaks of as it would of a tool."""
+    return [
+        name[0]
+        for name in _NAME.finditer(text)
+        if _CUE_AFTER.match(text, name.end())
+        or _CUE_BEFORE.search(text, max(name.start() - _LONGEST_CUE, 0), name.start())
+    ]
 
 
 def _texts(context: RuleContext, tool: Tool) -> Iterator[tuple[Path, str]]:
