@@ -91,7 +91,8 @@ def caveats(audit: Audit) -> list[str]:
     """List what the figures assume and leave out, and how they were counted."""
     lines = [_client_caveat(client) for client in audit.clients]
     lines += [
-        f"{spending.title}: the price assumes {spending.load}."
+        f"{spending.title}: the price assumes {spending.load}. That call also sends the "
+        "conversation again, which is not counted."
         for spending in spendings(audit)
         if spending.load.searches
     ]
