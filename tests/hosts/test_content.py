@@ -65,6 +65,14 @@ def test_images_stay_within_the_limit_for_many(provider, clients):
     assert json.dumps(request.history).count('"image/png"') == 21
 
 
+@pytest.mark.parametrize(("setup", "kept"), [("claude-meta", 100), ("claude-addition", 102)])
+def test_images_stop_at_the_number_that_a_request_may_hold(provider, clients, setup, kept):
+    results = shots(provider, clients, PNG, count=102, setup=setup).results
+    assert ["no room left" in result for result in results] == [False] * kept + [True] * (
+        102 - kept
+    )
+
+
 def test_a_heavy_image_is_made_lighter():
     noise = image((1200, 1200), pixels=random.Random(0).randbytes(3 * 1200**2))
     _, shown = parts_of({"content": [{"type": "image", "data": noise}]}, media=True)

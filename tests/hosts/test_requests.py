@@ -118,9 +118,10 @@ def test_what_openai_has_stored_is_not_sent_again(provider, clients, model, fiel
 
     last = provider.requests[-1]
     assert [item["type"] for item in last.body["input"]] == ["function_call_output"]
-    assert last.prompts == [QUESTIONS["get_weather"], QUESTIONS["find_recipe"]]
+    asked = [prompt.splitlines()[0] for prompt in last.prompts]
+    assert asked == [QUESTIONS["get_weather"], QUESTIONS["find_recipe"]]
     seen = json.dumps([last.history, last.body.get("instructions")]).count("Be brief.")
-    assert seen == 1 or (resumes and seen == 2)
+    assert seen == 1
 
 
 def test_a_stored_system_prompt_is_replaced_by_sending_the_turns_again(provider, clients):

@@ -16,6 +16,7 @@ from tooltax.providers.dialect import (
     without,
     without_last_thoughts,
 )
+from tooltax.providers.profile import ModelProfile
 from tooltax.providers.prompt import blocks
 from tooltax.providers.wire import wire_tools
 
@@ -115,14 +116,16 @@ class MessagesDialect(Dialect):
     def within_limits(self, answers: list[Answer], history: list[Json]) -> list[Answer]:
         if not any(isinstance(part, Media) for answer in answers for part in answer.parts):
             return answers
-        room = _MAX_FILE_CHARACTERS - _file_characters(history)
+        files = list(_files(history))
+        room = _MAX_FILE_CHARACTERS - sum(len(file["source"].get("data", "")) for file in files)
+        places = _most_images(self.profile) - len(files)
 
         def fitted(part: Part) -> Part:
-            nonlocal room
+            nonlocal room, places
             if isinstance(part, Media):
-                if len(part.data) > room:
+                if len(part.data) > room or places < 1:
                     return f"(This conversation has no room left for a file of {part.mime_type}.)"
-                room -= len(part.data)
+                room, places = room - len(part.data), places - 1
             return part
 
         return [answer._replace(parts=list(map(fitted, answer.parts))) for answer in answers]
@@ -171,15 +174,25 @@ def _without_blank_text(content: list[Json]) -> Iterator[Json]:
             yield without(block, "parsed_output")
 
 
-def _file_characters(content: object) -> int:
+def _most_images(profile: ModelProfile) -> int:
+    """Return how many images a request may hold. A PDF takes at least one of these places.
+
+    It is 100 for a context window of 200,000 tokens, and 600 for the larger one of later models:
+    https://platform.claude.com/docs/en/build-with-claude/vision
+    """
+    is_later = profile.layout != "claude-3" or profile.name.endswith("-4-6")
+    return 600 if profile.known and is_later else 100
+
+
+def _files(content: object) -> Iterator[Json]:
     match content:
         case list():
-            return sum(map(_file_characters, content))
-        case {"source": {"data": str(data)}}:
-            return len(data)
+            for item in content:
+                yield from _files(item)
+        case {"type": "image" | "document", "source": dict()}:
+            yield dict(content)
         case {"content": inner}:
-            return _file_characters(inner)
-    return 0
+            yield from _files(inner)
 
 
 def _block(part: Part) -> Json:

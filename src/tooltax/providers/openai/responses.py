@@ -20,6 +20,7 @@ from tooltax.providers.names import fit_names
 # https://developers.openai.com/api/docs/guides/tools-tool-search advises fewer than ten.
 _PER_NAMESPACE = 9
 _ONLY_IN_OUTPUT = ("parsed_arguments", "parsed", "created_by")
+_UNKNOWN = object()
 
 
 class _Stored(NamedTuple):
@@ -77,7 +78,7 @@ class ResponsesDialect(Dialect):
         system, items = request.pop("system", None), request["input"]
         stored = self._stored_part(request)
         if stored and stored.system not in (None, system):
-            # The stored turns start with another system prompt, so they are sent anew.
+            # The stored turns start with another system prompt, or may, so they are sent anew.
             del request["previous_response_id"]
             stored = None
         if stored:
@@ -128,7 +129,10 @@ class ResponsesDialect(Dialect):
         """Say how much of the history OpenAI holds, if the request continues a stored one."""
         if previous := request.get("previous_response_id"):
             if previous not in self._stored:  # It is from before this conversation was opened.
-                self._stored[previous] = _Stored(_last_output(request["input"]))
+                last = _last_output(request["input"])
+                # Without the earlier turns at hand, there is nothing to send in their place.
+                may_hold_system = last is not None and not self.profile.caches_instructions
+                self._stored[previous] = _Stored(last, _UNKNOWN if may_hold_system else None)
             return self._stored[previous]
         return _Stored(_last_output(request["input"])) if request.get("conversation") else None
 
