@@ -7,9 +7,11 @@ through a real host.
 import asyncio
 import logging
 import os
+import re
 import statistics
 import tempfile
 import time
+from pathlib import Path
 
 from benchmarks.support import argument_parser, print_table
 from tooltax import load
@@ -28,6 +30,7 @@ SETUPS = (
 )
 NO_CALL = {"content": [], "output": [], "choices": []}
 TURNS = 200
+CASUAL = Path(__file__).with_name("casual_requests")
 
 
 def hosting(catalog, **options):
@@ -50,10 +53,10 @@ async def first_requests(catalog):
 async def prefetches(catalog, queries):
     """For each request: the keys that were handed over, and the milliseconds that `ask` took."""
     async with hosting(catalog, way="deferred") as host:
-        for each in queries:
+        for request in queries:
             chat, started = host.conversation(), time.perf_counter()
-            await chat.ask(each.query)
-            yield each, chat.events[0].keys, 1000 * (time.perf_counter() - started)
+            await chat.ask(request.query)
+            yield request, chat.events[0].keys, 1000 * (time.perf_counter() - started)
 
 
 async def prefetch(retrieval, shared):
@@ -69,14 +72,41 @@ async def prefetch(retrieval, shared):
     for name, (catalog, queries) in cases.items():
         runs = [run async for run in prefetches(catalog, queries)]
         right = [
-            any(key in each.expected for key in keys) if each.expected else not keys
-            for each, keys, _ in runs
+            any(key in request.expected for key in keys) if request.expected else not keys
+            for request, keys, _ in runs
         ]
         times = statistics.quantiles((ms for *_, ms in runs), n=20)
         added = statistics.mean(len(keys) for _, keys, _ in runs)
         figures = (100 * statistics.mean(right), added, times[9], times[18])
         rows.append([name, len(runs), *(f"{figure:.1f}" for figure in figures)])
     print_table(["requests", "n", "right, %", "tools added", "median ms", "95th ms"], rows)
+
+
+async def casual(catalog):
+    print("Casual requests with real values in them (model-labelled), in the first request\n")
+    rows = []
+    for model in ("claude-sonnet-5-5", "gpt-5.6", "gpt-4.1"):
+        async with hosting(catalog, model=model) as host:
+            for half in ("development", "held_out"):
+                requests = read_queries(CASUAL / f"{half}.jsonl", catalog)
+                runs = [await first_request(host, request) for request in requests]
+                named, whole, tokens, shares = zip(*runs, strict=True)
+                found = (f"{100 * statistics.mean(column):.0f}" for column in (named, whole))
+                sizes = f"{statistics.mean(tokens):,.0f}", f"{100 * max(shares):.1f}"
+                rows.append([f"{model}, {half}", len(runs), *found, *sizes])
+    header = ["model and half", "n", "named, %", "whole, %", "tool tokens", "largest, % of static"]
+    print_table(header, rows)
+
+
+async def first_request(host, request):
+    """Return whether the right tool is named, whether it is whole, and what the tools take."""
+    chat = host.conversation()
+    words = set(re.findall(r"[\w-]+", str(await chat.ask(request.query))))
+    await chat.receive(NO_CALL)
+    whole = not set(chat.events[0].keys).isdisjoint(request.expected)
+    tax = chat.tax
+    named = whole or not words.isdisjoint(request.expected)
+    return named, whole, tax.tool_tokens, tax.tool_tokens / tax.static_tokens
 
 
 async def turns(catalog):
@@ -101,6 +131,7 @@ async def main():
     shared = load(data / "catalogs")
     await first_requests(shared)
     await prefetch(data / "retrieval", shared)
+    await casual(shared)
     await turns(shared)
 
 

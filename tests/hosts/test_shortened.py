@@ -46,7 +46,7 @@ def test_a_saved_list_decides_what_the_model_has_seen(tmp_path):
         assert is_refused(host.conversation())
 
 
-def test_a_short_hit_counts_in_a_stored_conversation_and_in_a_prefetch():
+def test_a_short_hit_counts_in_a_stored_conversation_and_a_prefetch_is_whole():
     with host_of(way="meta", prefetch=False) as host:
         chat = host.conversation()
         chat.ask("Credit an account")
@@ -55,8 +55,8 @@ def test_a_short_hit_counts_in_a_stored_conversation_and_in_a_prefetch():
     with host_of(way="meta") as host:
         assert is_refused(host.conversation(chat.messages))
         chat = host.conversation()
-        assert "[short]" in str(chat.ask("Credit an account"))
-        assert is_refused(chat)
+        assert "Amounts are in cents" in str(chat.ask("Credit an account"))
+        assert not is_refused(chat)
 
 
 def test_a_listed_tool_that_a_search_has_loaded_needs_no_code():

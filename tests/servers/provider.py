@@ -155,7 +155,8 @@ class Provider:
             case Search(query, finds) if request.search == "hosted":
                 names = [name for one in finds if (name := request.shown_as(one, request.hidden))]
                 yield shapes.Move("hosted", number, text=query, found=names)
-                request.callable.update((name, request.hidden[name]) for name in names)
+                for name in names:  # OpenAI puts a function with no namespace in its own.
+                    request.callable[name] = {"namespace": name} | request.hidden[name]
             case Search(query):
                 kind = "search" if request.search == "client" else "call"
                 yield shapes.Move(kind, number, "find_tools", {"query": query})

@@ -12,18 +12,19 @@ from tooltax.errors import TooltaxError
 from tooltax.hosts.executor import CallExecutor, Confirm
 from tooltax.hosts.initial_tools import InitialTools
 from tooltax.hosts.loaded_tools import ShownInRequest, Signatures
+from tooltax.hosts.prefetch import LIKELIEST, names_that_fit, worth_loading, worth_naming
 from tooltax.hosts.prompt_cache import CacheWatch
 from tooltax.hosts.provider_tools import ProviderTools
 from tooltax.hosts.token_report import Tax, tax_of
 from tooltax.providers import Api, HostedSearch, Prompt, Usage, as_json, read_usage
 from tooltax.runtime import SearchEvent
-from tooltax.search import CONFIDENT
 from tooltax.surface import FIND_TOOLS, Search
 
 T = TypeVar("T")
 
-_PREFETCH_LIMIT = 5
-_SIGNATURES_HEADING = "(From the application, not the user: these tools may fit the request.)"
+_FOR_SMALL_MODEL = 5
+_MANY_LOADED, _WHEN_MANY_LOADED = 20, 2
+_PREFETCH_HEADING = "(From the application, not the user: these tools may fit the request.)"
 _INTERRUPTED = (
     "The conversation was interrupted before this call's result was stored, so it may or may not "
     "have run. If it changes anything, check that before you call it again."
@@ -121,16 +122,19 @@ class _Conversation:
     async def _ask(self, content: str | list[Json]) -> list[Json]:
         tools, surface, started = self._tools, self._tools.toolbox.surface, time.perf_counter()
         text = content if isinstance(content, str) else _text_of(content)
-        found = await self._prefetch(text)
-        added = [self._dialect.user(content)]
-        if found and self._settings.prefetch == "signatures":
-            reply = surface.replies.text(Search("", limit=len(found)), found)
-            note = f"{_SIGNATURES_HEADING}\n\n{reply}"
-            added = [self._dialect.user(content, note)]
+        found, named = await self._prefetch(text)
+        written = found if self._settings.prefetch == "signatures" else []
+        if self._settings.way == "growing":  # A small model has no room for whole definitions.
+            reply = surface.replies.text(Search("", limit=len(found)), found) if found else ""
+        else:
+            reply = surface.replies.unasked(written, named)
+        note = reply and f"{_PREFETCH_HEADING}\n\n{reply}"
+        added = [self._dialect.user(content, note)]
+        if note:
             self._unnoted.append(note)
-            names = tuple(map(tools.name, found))
-            self._loaded.signatures.append(Signatures(added[0], note, names))
-        elif found:
+            names = (tuple(map(tools.name, group)) for group in (written, named))
+            self._loaded.signatures.append(Signatures(added[0], note, *names))
+        if found and not written:
             added.append(self._dialect.tool_addition(list(map(tools.definition, found))))
         if self._settings.prefetch != "off":
             keys = surface.native_keys(found)
@@ -139,23 +143,29 @@ class _Conversation:
         self.pending = True
         return added
 
-    async def _prefetch(self, text: str) -> list[Tool]:
-        """Return the tools that are worth handing over unasked, best first."""
+    async def _prefetch(self, text: str) -> tuple[list[Tool], list[Tool]]:
+        """Return the tools to hand over unasked, and those to name. The model has none of them."""
         if self._settings.prefetch == "off":
-            return []
-        hits = await self._tools.toolbox.search(text, _PREFETCH_LIMIT, caller=None)
-        if not (confident := [hit.tool for hit in hits if hit.confidence >= CONFIDENT]):
-            return []
+            return [], []
+        tools, surface = self._tools, self._tools.toolbox.surface
+        hits = await tools.toolbox.search(text, LIKELIEST, caller=None)
         known = self._callable_names(self._dialect.parse(self.messages))
         known.update(self._loaded.prefetched(self.messages))
-        listed = self._tools.toolbox.surface.listed
-        return [
-            tool
-            for tool in confident
-            if self._tools.name(tool) not in known
-            and tool.key not in listed
-            and (self._settings.prefetch == "signatures" or self._loadable(tool))
-        ]
+
+        def is_new(tool: Tool) -> bool:
+            usable = self._settings.prefetch == "signatures" or self._loadable(tool)
+            return usable and tools.name(tool) not in known and tool.key not in surface.listed
+
+        best = worth_loading(text, hits, tools.size, tools.whole_list)
+        if self._settings.way == "growing":
+            return list(filter(is_new, best[:_FOR_SMALL_MODEL])), []
+        # What is handed over stays in every later request, so a long conversation gets less.
+        if len(known - self._initial.eager_names) >= _MANY_LOADED:
+            del best[_WHEN_MANY_LOADED:]
+        found = list(filter(is_new, best))
+        known.update(self._loaded.named(self.messages), map(tools.name, found))
+        named = [t for t in worth_naming(text, hits) if is_new(t) and t.key not in surface.named]
+        return found, named[: names_that_fit(list(map(tools.name, named)), tools.whole_list)]
 
     async def _receive(self, response: Any) -> list[Json]:
         dialect, body = self._dialect, as_json(response)

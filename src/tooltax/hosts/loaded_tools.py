@@ -15,6 +15,8 @@ class Signatures(NamedTuple):
     text: str
     prefetched: tuple[str, ...] = ()
     """The names of their tools, if no search asked for them."""
+    named: tuple[str, ...] = ()
+    """The tools that came with them by name alone."""
 
 
 class ShownInRequest(NamedTuple):
@@ -48,6 +50,10 @@ class LoadedTools:
     def prefetched(self, history: list[Json]) -> list[str]:
         """Return the names of the tools that were prefetched as signatures, oldest first."""
         return [name for signatures in self._kept(history) for name in signatures.prefetched]
+
+    def named(self, history: list[Json]) -> set[str]:
+        """Return the names that came with the user's messages."""
+        return {name for signatures in self._kept(history) for name in signatures.named}
 
     def shown(self, history: list[Json], prompt: Prompt) -> ShownInRequest:
         return ShownInRequest(

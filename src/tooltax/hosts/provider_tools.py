@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from tooltax.catalog import Json, Tool
+from tooltax.cost import characters
 from tooltax.policy import Mode
 from tooltax.providers import Repaired
 from tooltax.runtime import Toolbox
@@ -46,6 +47,14 @@ class ProviderTools:
     def hidden(self) -> list[Tool]:
         eager = {tool.key for tool in self.eager}
         return [tool for tool in self.by_name.values() if tool.key not in eager]
+
+    @cached_property
+    def whole_list(self) -> int:
+        """The characters of all the definitions."""
+        return sum(map(self.size, self.by_name.values()))
+
+    def size(self, tool: Tool) -> int:
+        return characters([tool.definition])
 
     def meta_tools(
         self, mode: Mode, *, search_loads: bool = False, call_tools: bool = True

@@ -76,6 +76,16 @@ class SearchReplies:
             *filter(None, [self._next_best(allowed[search.limit :])]),
         ]
 
+    def unasked(self, whole: Iterable[Tool], named: Iterable[Tool]) -> str:
+        """Write what a host hands over with the user's message: whole tools, and then names."""
+        best, others = (
+            list(filter(None, map(self._lookup.get, tools))) for tools in (whole, named)
+        )
+        names = self._next_best([tool for tool in others if tool.read_only or not tool.stays_whole])
+        notes = [*self._server_notes(Search(""), best), names] if best else [names]
+        entries = (str(self._entries.whole(exposed)) for exposed in best)
+        return "\n\n".join([*entries, "\n".join(notes)]).rstrip()
+
     def shown_in(self, text: str) -> Iterator[tuple[ExposedTool, bool]]:
         """Yield each hidden tool that a reply shows, and whether all its prose is there.
 

@@ -8,7 +8,7 @@ from tooltax.catalog import Catalog, Json, Tool
 from tooltax.cost import characters
 from tooltax.errors import TooltaxError
 from tooltax.hosts.adapters.ranker import Ranker
-from tooltax.hosts.prefetch import LIKELIEST, are_few, worth_loading
+from tooltax.hosts.prefetch import LIKELIEST, are_few, names_that_fit, worth_loading, worth_naming
 from tooltax.policy import Policy
 from tooltax.providers import Api
 from tooltax.results import READ_RESULT
@@ -37,8 +37,6 @@ SEARCH_TOOL: Json = {
 
 _FOUND = 5
 _NEXT_BEST = 15
-_NAMES_SHARE = 0.03
-_LEAST_NAME_CHARACTERS, _MOST_NAME_CHARACTERS = 700, 20_000
 _MESSAGES_REMEMBERED = 2_000
 _LOADED = re.compile(r"Now callable: (.+)\.$", re.MULTILINE)
 # The framework writes the definitions itself, so it does not matter which API this names.
@@ -87,13 +85,10 @@ class Toolset:
         policy = self.surface.policy
         chosen = self._matching((*policy.named, *policy.listed))
         names = [name for name in self.hidden if not chosen or name in chosen]
-        room = max(_NAMES_SHARE * self._whole_list, _LEAST_NAME_CHARACTERS)
-        room = min(room, _MOST_NAME_CHARACTERS)
-        if not chosen and len(", ".join(names)) > room:
-            likeliest = (hit.tool.name for hit in self._likeliest(first_message))
-            names = [name for name in likeliest if name in self.hidden]
-            while len(", ".join(names)) > room:
-                names.pop()
+        if not chosen and names_that_fit(names, self._whole_list) < len(names):
+            likeliest = worth_naming(first_message, self._likeliest(first_message))
+            names = [tool.name for tool in likeliest if tool.name in self.hidden]
+            del names[names_that_fit(names, self._whole_list) :]
         text = f"{SEARCH_TOOL['description']} There are {len(self.hidden)}"
         lead = ":" if len(names) == len(self.hidden) else ", among them:"
         return f"{text}{lead} {', '.join(names)}." if names else f"{text}."
