@@ -116,9 +116,9 @@ class MessagesDialect(Dialect):
     def within_limits(self, answers: list[Answer], history: list[Json]) -> list[Answer]:
         if not any(isinstance(part, Media) for answer in answers for part in answer.parts):
             return answers
-        files = list(_files(history))
-        room = _MAX_FILE_CHARACTERS - sum(len(file["source"].get("data", "")) for file in files)
-        places = _most_images(self.profile) - len(files)
+        sources = list(_file_sources(history))
+        room = _MAX_FILE_CHARACTERS - sum(len(source.get("data", "")) for source in sources)
+        places = _most_images(self.profile) - len(sources)
 
         def fitted(part: Part) -> Part:
             nonlocal room, places
@@ -184,15 +184,15 @@ def _most_images(profile: ModelProfile) -> int:
     return 600 if profile.known and is_later else 100
 
 
-def _files(content: object) -> Iterator[Json]:
+def _file_sources(content: object) -> Iterator[Json]:
     match content:
         case list():
             for item in content:
-                yield from _files(item)
-        case {"type": "image" | "document", "source": dict()}:
-            yield dict(content)
+                yield from _file_sources(item)
+        case {"type": "image" | "document", "source": dict(source)}:
+            yield source
         case {"content": inner}:
-            yield from _files(inner)
+            yield from _file_sources(inner)
 
 
 def _block(part: Part) -> Json:
