@@ -1,4 +1,4 @@
-"""Defines what a client's module says about it. docs/clients.md shows how to add one."""
+"""Defines what a client's module says about it. docs/architecture.md shows how to add one."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
