@@ -12,7 +12,7 @@ from tooltax.install import InstallRequest, prepare_install, prepare_uninstall
 # A model without a tokenizer, whose counts are quick estimates.
 MODEL = "gemini-2.5-pro"
 
-_PROSE = " It is explained at length here, with units and formats." * 40
+_PROSE = " It is explained at length here, with units and formats." * 200
 TOOLS = [
     definition("query", f"Run a query.{_PROSE}", hints={"readOnlyHint": True}),
     definition("insert", f"Add a row.{_PROSE}", hints={"destructiveHint": False}),

@@ -14,7 +14,7 @@ from tests.install.support import (
     server_of,
     uninstall,
 )
-from tests.support import save_list
+from tests.support import definition, save_list
 from tooltax.clients import CLIENTS
 
 CLAUDE_SETTINGS = "~/.claude/settings.json"
@@ -64,6 +64,16 @@ def test_an_added_tool_comes_only_where_it_brings_no_refusal_and_no_first_questi
     assert chosen(client, model=model) == ("wrap", brief, results)
 
 
+@pytest.mark.parametrize(("sentences", "whole"), [(100, ["write"]), (300, [])])
+def test_a_tool_that_writes_is_shortened_only_if_that_pays_for_its_turn(sentences, whole, home):
+    text = "Does it." + " Amounts are in cents, not in dollars." * sentences
+    tools = [definition("read", text, hints={"readOnlyHint": True}), definition("write", text)]
+    save_list(home / "tools.json", tools)
+    configure("opencode")
+    choice = prepared("opencode").choices["db"]
+    assert (choice.brief, list(choice.policy.whole)) == (True, whole)
+
+
 @pytest.mark.parametrize(
     ("permissions", "results"),
     [
@@ -93,7 +103,7 @@ def test_opencodes_code_mode_needs_raw_results(monkeypatch):
 
 
 def test_a_small_server_stays_whole(home):
-    save_list(home / "tools.json", TOOLS[:1])
+    save_list(home / "tools.json", [TOOLS[0] | {"description": "Run a query. It is SQL."}])
     configure("opencode")
     assert chosen("opencode") == ("wrap", False, 5000)
 

@@ -101,7 +101,7 @@ def test_install_converts_it_with_its_access_and_the_users_guards(home):
     assert not old.record.exists()
     (old.folder / "tooltax.toml").unlink()
     tools, refused = call_through("gemini", ("insert", {}))
-    assert (list(tools), refused["isError"]) == (["vacuum"], True)
+    assert (list(tools), refused["isError"]) == (["vacuum", "describe_tool"], True)
     uninstall("gemini")
     assert old.path.read_text() == old.before
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tooltax._util.documents import dig
-from tooltax.catalog import Command, Remote, Server, ServerSpec
+from tooltax.catalog import Command, Json, Remote, Server, ServerSpec
 from tooltax.clients import (
     HELD,
     ClientSetup,
@@ -35,9 +35,14 @@ class Choice:
     """`unchanged` is for a wrapped entry that is not decided anew."""
     reason: str = ""
     """Why it gets nothing, or less than it could."""
-    brief: bool = False
+    shortened: dict[str, Json] = field(default_factory=dict)
+    """The brief definitions, by name."""
     results: ResultsSetting = "raw"
     policy: EntryPolicy = field(default_factory=EntryPolicy)
+
+    @property
+    def brief(self) -> bool:
+        return bool(self.shortened)
 
     @property
     def options(self) -> Options:
@@ -79,8 +84,11 @@ class Candidate:
             reason = reason or why_raw
         return Choice("direct", reason, policy=self.policy) if reason else None
 
-    def choose(self, listing: Server, loaded: Collection[str], used: Collection[str]) -> Choice:
-        """Decides by the tools. `loaded` are those that the client puts into every request."""
+    def choose(self, listing: Server, loaded: Collection[str], keep: Collection[str]) -> Choice:
+        """Decides by the tools.
+
+        `loaded` are those that the client puts into every request, and `keep` are to stay whole.
+        """
         if listing.status != "ok" and not (self.policy.needs_wrap or self._only_client_starts):
             error = f"it could not be listed: {listing.error}".rstrip(".")
             return Choice(
@@ -98,10 +106,10 @@ class Candidate:
             chosen = Choice("wrap", results=self._results(), policy=self.policy)
         # A tool that the client asks about would be asked about twice, if the check sent it back.
         asked = [name for name in names if "ask" in self.rules.verdicts(name)]
-        whole = tuple(dict.fromkeys([*self.policy.whole, *asked, *used]))
+        whole = tuple(dict.fromkeys([*self.policy.whole, *asked, *keep]))
         definitions = [tool.definition for tool in listing.tools if tool.name in loaded]
-        if self._may_be_brief(names) and brief_definitions(definitions, whole=whole):
-            return replace(chosen, brief=True, policy=replace(self.policy, whole=whole))
+        if self._may_be_brief(names) and (short := brief_definitions(definitions, whole=whole)):
+            return replace(chosen, shortened=short, policy=replace(self.policy, whole=whole))
         # An entry that says `raw` stays wrapped, or the next install would shape its results.
         says_raw = self._is_own_raw and self.server.wrapper
         is_needed = chosen.results != "raw" or self.policy.needs_wrap or says_raw

@@ -1,10 +1,11 @@
 """Works out an install. Nothing is written until it is committed."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tooltax.catalog import Remote, Server, ServerSpec
+from tooltax.catalog import Remote, Server, ServerSpec, Tool
 from tooltax.clients import (
     ClientSetup,
     ConfiguredServer,
@@ -31,6 +32,11 @@ from tooltax.install.scope_files import SCOPES, ScopeFiles
 from tooltax.install.server_rules import ClientRules, ServerRules
 from tooltax.policy import Access, Policy, ServerNames
 from tooltax.sessions import read_usage
+
+_CLIENTS_OWN_TOKENS = 8_000
+"""About what a client sends without any server: its instructions and its own tools."""
+_LEAST_SHARE = 1 / 4
+"""Of a request. A session then breaks even if one request in three leads to a first write."""
 
 _OPENED = ("read-only", "read-write")
 
@@ -95,20 +101,38 @@ def prepare_install(request: InstallRequest) -> Installation:
     direct = client_load(setup, catalog, meter)
     used = read_usage(catalog, [setup]).calls if direct.exposure.full else {}
     listings = {listing.name: listing for listing in catalog.servers}
-    choices = {}
+    candidates = {}
     for name, server in (planner.switched_off | servers).items():
-        listing = listings.get(name) or Server(name, status="skipped", error="it is switched off")
-        candidate = planner.candidate(server, listing)
-        choice = candidate.without_starting() or candidate.choose(
-            listing,
+        listings.setdefault(name, Server(name, status="skipped", error="it is switched off"))
+        candidates[name] = planner.candidate(server, listings[name])
+
+    def choose(name: str, keys: Container[str]) -> Choice:
+        return candidates[name].without_starting() or candidates[name].choose(
+            listings[name],
             loaded={tool.name for tool in direct.exposure.full if tool.server == name},
-            used=[tool.name for tool in listing.tools if tool.key in used],
+            keep=[tool.name for tool in listings[name].tools if tool.key in keys],
         )
-        choices[name] = planner.apply(candidate, choice)
+
+    choices = {name: choose(name, used) for name in candidates}
+    if not _pays_for_turns(choices, direct):
+        writing = {tool.key for tool in catalog.tools if not tool.annotations.get("readOnlyHint")}
+        choices = {name: choose(name, {*used, *writing}) for name in candidates}
+    choices = {name: planner.apply(candidates[name], choice) for name, choice in choices.items()}
     planner.apply_hook([servers[name] for name in servers if choices[name].way == "hook"])
     files.require_writable(scope_is_named=request.scope is not None)
     installed = installed_load(replace(files.setup(), gateways=()), catalog, meter)
     return Installation(files, choices, direct, installed, old)
+
+
+def _pays_for_turns(choices: dict[str, Choice], direct: ClientLoad) -> bool:
+    """Says whether brief definitions save enough for the request that each first write adds."""
+    whole, brief = [], []
+    for tool in direct.exposure.full:
+        if tool.server in choices and (short := choices[tool.server].shortened.get(tool.name)):
+            whole.append(tool)
+            brief.append(Tool(tool.server, short))
+    saving = direct.meter.total(whole) - direct.meter.total(brief)
+    return saving >= _LEAST_SHARE * (_CLIENTS_OWN_TOKENS + direct.up_front_tokens)
 
 
 class _Planner:
