@@ -148,3 +148,10 @@ def test_settings():
     for value in ("small", "", 0, "-1", True, 1.5, None):
         with pytest.raises(TooltaxError, match="results must be"):
             parse_setting(value)
+
+
+def test_a_python_list_does_not_become_the_json_array_that_gemini_cli_refuses():
+    names = [f"table {number}" for number in range(80)]
+    assert shaped_text(repr(names), "compact", display=Display("content")) == repr(names)
+    indented = json.dumps(names, indent=2)
+    assert shaped_text(indented, "compact", display=Display("content")) != indented

@@ -1,5 +1,6 @@
 """Shaping an MCP tool result, in the parts of it that the client shows to the model."""
 
+import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -74,6 +75,8 @@ def shape_result(
     content = shaper.shape_blocks(view.blocks, limit)
     after = sum(map(estimate, texts_of(content)))
     shaped = result if content == view.blocks else result | {"content": content}
+    if display.shows == "content" and _is_bare_array(shaped) and not _is_bare_array(result):
+        return unchanged
     if view.replaces_structured:
         # A file's text may be over the limit only because JSON escapes it.
         if after >= before or (shaped is result and before <= (limit or before)):
@@ -95,6 +98,16 @@ def _is_short_and_compact(result: Json, setting: ResultsSetting) -> bool:
     # A character has at most four bytes, and so at most four tokens.
     longest = _SHORT if isinstance(setting, str) else min(_SHORT, setting // 4)
     return len(texts[0]) <= longest and compact(texts[0]) == texts[0]
+
+
+def _is_bare_array(result: Json) -> bool:
+    """Return whether Gemini CLI would take the text for structured content, and then refuse it."""
+    texts = texts_of(_blocks(result)[:1])
+    if texts and texts[0].lstrip().startswith("[") and not result.get(_STRUCTURED):
+        with suppress(RecursionError, ValueError):
+            json.loads(texts[0])
+            return True
+    return False
 
 
 def _rough_tokens(result: Json, display: Display) -> int:

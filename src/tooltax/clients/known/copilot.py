@@ -17,6 +17,7 @@ from tooltax.clients.profile import (
 )
 from tooltax.clients.settings import DeferralSetting, Settings, Switches
 from tooltax.clients.variables import BARE, BRACED, Syntax
+from tooltax.results import Display
 
 HOME = "{COPILOT_HOME|~/.copilot}"
 _MANAGED = Folder(
@@ -107,4 +108,5 @@ PROFILE = ClientProfile(
     added_tokens=_search_tool_and_its_reminder,
     unseen="plugins and its built-in GitHub server",
     unread_switches="flags such as --deny-tool and --excluded-tools",
+    display=Display(file_characters=20_480),
 )
