@@ -24,4 +24,6 @@ jobs:
       - uses: actions/setup-node@v7
         with:
           node-version: 22
+      # The real clients run in a network namespace, which Ubuntu otherwise allows only to root.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.install.real_clients import OFFLINE, found_program
+from tests.real_clients.machine import OFFLINE, why_unavailable
 from tests.record.support import lines_of
 from tests.support import TOOLTAX
 
@@ -20,10 +20,13 @@ COMMANDS = {
 }
 
 
-def record(home, name, *command):
-    programs = Path(found_program(name)).parent
+def record(home, client, *command):
+    programs = os.environ.get("TOOLTAX_TEST_CLIENTS")
+    if reason := why_unavailable(client, programs):
+        pytest.skip(reason)
     # It brings the namespace's loopback up.
-    session = [sys.executable, "-m", "tests.servers.client_session", "[]"]
+    session = [sys.executable, "-m", "tests.real_clients.offline", home]
+    (home / "steps.json").write_text("[]")
     keys = dict.fromkeys(["ANTHROPIC_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY"], "dummy")
     paths = {"HOME": str(home), "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     return subprocess.run(
@@ -42,7 +45,7 @@ def test_a_client_is_recorded(home, client):
     (home / ".gemini").mkdir()
     settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
     (home / ".gemini" / "settings.json").write_text(json.dumps(settings))
-    result = record(home, client.removesuffix("-code"), "sh", "-c", COMMANDS[client])
+    result = record(home, client, "sh", "-c", COMMANDS[client])
     assert result.returncode == 0 and "sent it to no model" in result.stdout, result.stderr
     line = lines_of(home / "run")[-1]
     assert line["client"] == client

@@ -1,0 +1,72 @@
+"""Counts the input tokens of real clients' sessions, direct and after `tooltax install --yes`.
+
+    python -m benchmarks.clients --data DIR [--programs DIR] [--clients gemini,opencode]
+
+The programs are those of `npm install --prefix tests/real_clients`. A scripted model makes the
+calls, and the network is switched off with `unshare --net`.
+"""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from benchmarks.support import argument_parser, print_table
+from tests.real_clients import workloads
+from tests.real_clients.machine import COMMANDS, Machine, why_unavailable
+from tooltax.clients import CLIENTS
+
+SESSIONS = {
+    "Definitions": workloads.definitions,
+    "Writes": workloads.first_writes,
+    "GitHub": workloads.github_results,
+    **{f"Any {seed + 1}": partial(workloads.any_results, seed=seed) for seed in range(3)},
+}
+
+
+def cell(comparison):
+    turns = len(comparison.installed.tokens) - len(comparison.direct.tokens)
+    return f"{-comparison.saved:+.1%}" + (f" ({turns})" if turns else "")
+
+
+def measure(client, options, folder):
+    """Returns the client's rows in the table of sessions, and in that of audits."""
+    title, sessions, audits = CLIENTS[client].title, [], []
+    for remote in (False, True) if client == "claude-code" else (False,):
+        sessions.append([f"{title}, by the hook" if remote else title])
+        for name in options.sessions:
+            machine = Machine(client, tempfile.mkdtemp(dir=folder), options.programs)
+            audit = name == "Definitions" and not remote
+            comparison = SESSIONS[name](options.data).compare(machine, remote=remote, audit=audit)
+            sessions[-1].append(cell(comparison))
+            if audit:
+                audits.append(
+                    [title, *(f"{ours:,} / {sent:,}" for ours, sent in comparison.audits)]
+                )
+    return sessions, audits
+
+
+def main():
+    parser = argument_parser(__doc__)
+    programs = Path(__file__).parents[1] / "tests/real_clients/node_modules/.bin"
+    parser.add_argument("--programs", type=Path, default=programs, metavar="DIR")
+    parser.add_argument("--clients", type=lambda text: text.split(","), default=list(COMMANDS))
+    parser.add_argument("--session", dest="sessions", action="append", choices=SESSIONS)
+    options = parser.parse_args()
+    options.sessions = options.sessions or list(SESSIONS)
+    sessions, audits = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        for client in options.clients:
+            if reason := why_unavailable(client, options.programs):
+                print(f"Left out: {reason}.", file=sys.stderr)
+                continue
+            rows, audit = measure(client, options, folder)
+            sessions += rows
+            audits += audit
+    print_table(["Input tokens (added turns)", *options.sessions], sessions)
+    if audits:
+        print_table(["Up front: audit / sent", "Direct", "Installed"], audits)
+
+
+if __name__ == "__main__":
+    main()
