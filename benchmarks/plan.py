@@ -12,7 +12,7 @@ import tooltax
 from benchmarks.support import TOOLTAX, argument_parser, first_and_repeat, print_table, time_command
 from tooltax.cost import Meter
 from tooltax.planning import PlanEstimator, PlanOptions, plan_policy
-from tooltax.sessions import Tally
+from tooltax.sessions import CallCounts
 
 OPENAI_MODEL = "gpt-5.5"
 DRAWS = 20
@@ -36,7 +36,7 @@ def later_calls_without_search(catalog, meter, budget, seed):
     favourites = rng.sample(keys, FAVOURITES)
     past, later = (simulated_calls(keys, favourites, CALLS, rng) for _ in range(2))
     plan = plan_policy(
-        PlanEstimator.of(catalog, meter, Tally(Counter(past))), PlanOptions(budget=budget)
+        PlanEstimator.of(catalog, meter, CallCounts(Counter(past))), PlanOptions(budget=budget)
     )
     shown = plan.estimator.shown(plan.surface)
     return sum(key in plan.after.ready for key in later) / CALLS, shown.total

@@ -90,11 +90,13 @@ async def test_a_modern_servers_question_is_returned():
 async def test_hears_of_a_changed_list(version):
     changed = anyio.Event()
 
-    async def hear(method, params):
+    async def on_notification(method, params):
         if method == "notifications/tools/list_changed":
             changed.set()
 
-    async with connect(scripted(version=version), Hooks(on_notification=hear)) as connection:
+    async with connect(
+        scripted(version=version), Hooks(on_notification=on_notification)
+    ) as connection:
         await call(connection, tools=[definition("new")])
         await changed.wait()
         assert [tool.name for tool in (await connection.list_tools()).tools] == ["new"]
@@ -105,10 +107,10 @@ async def test_a_subscription_that_ends_is_renewed(fault, log, monkeypatch):
     monkeypatch.setattr("tooltax.connect.connection._SECONDS_BEFORE_RESUBSCRIBING", 0.01)
     may_have_changed = anyio.Event()
 
-    async def hear(method, params):
+    async def on_notification(method, params):
         may_have_changed.set()
 
-    async with connect(scripted(fault, log=log), Hooks(on_notification=hear)):
+    async with connect(scripted(fault, log=log), Hooks(on_notification=on_notification)):
         await may_have_changed.wait()
     assert logged(log, "method").count("subscriptions/listen") >= 2
 
@@ -122,12 +124,12 @@ async def test_a_flood_of_requests_ends_the_connection():
 async def test_a_log_message_holds_no_credential():
     heard = []
 
-    async def hear(method, params):
+    async def on_notification(method, params):
         heard.append(params["data"])
 
     spec = scripted(version="legacy", env={"API_TOKEN": "a-dummy-token-1"})
     log = {"method": "notifications/message", "params": {"data": "Using a-dummy-token-1"}}
-    async with connect(spec, Hooks(on_notification=hear)) as connection:
+    async with connect(spec, Hooks(on_notification=on_notification)) as connection:
         await call(connection, send=log)
         await call(connection)
     assert heard == ["Using [redacted]"]

@@ -86,10 +86,10 @@ async def test_cancelling_reaches_the_server(site, path):
 async def test_hears_of_a_changed_list(site, path):
     heard = []
 
-    async def hear(method, params):
+    async def on_notification(method, params):
         heard.append(method)
 
-    async with connect(remote(site + path), Hooks(on_notification=hear)) as connection:
+    async with connect(remote(site + path), Hooks(on_notification=on_notification)) as connection:
         with anyio.fail_after(60):
             while not heard:  # A legacy session opens its stream in the background.
                 await call(connection, "announce")

@@ -2,7 +2,7 @@ from tests.support import catalog_of, definition
 from tooltax.cost import Meter
 from tooltax.planning import PlanEstimator, PlanOptions, plan_policy, read_edits
 from tooltax.policy import Policy
-from tooltax.sessions import Tally
+from tooltax.sessions import CallCounts
 
 READS = {"readOnlyHint": True}
 WORDY = "Does its one job, and goes on about it at some length. " * 6
@@ -20,7 +20,7 @@ CALLS = {f"shop__get_{n}": count for n, count in enumerate([400, 250, 150, 40, 3
 
 def plan(calls=None, text="", catalog=CATALOG, setup=None, installed=None, **options):
     """Also checks that the text says what the policy does."""
-    estimator = PlanEstimator.of(catalog, Meter(), Tally(calls or {}), setup)
+    estimator = PlanEstimator.of(catalog, Meter(), CallCounts(calls or {}), setup)
     made = plan_policy(
         estimator, PlanOptions(**options), read_edits(text, "tooltax.toml"), installed
     )

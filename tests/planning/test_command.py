@@ -15,11 +15,11 @@ from tooltax.planning.policy_files import edits_at, setup_to_plan, split_plan
 from tooltax.policy import Policy
 from tooltax.report.plan import native_settings, plan_document
 from tooltax.report.terminal import to_text
-from tooltax.sessions import Tally
+from tooltax.sessions import CallCounts
 from tooltax.sessions.log import log_folder
 from tooltax.sources import LoadedSources
 
-USAGE = Tally(CALLS, covered=frozenset({"shop", "mail"}))
+USAGE = CallCounts(CALLS, covered=frozenset({"shop", "mail"}))
 
 
 @pytest.fixture
@@ -134,7 +134,7 @@ def test_native_needs_a_client_and_a_history_and_otherwise_names_the_tools():
     with pytest.raises(TooltaxError, match="--client"):
         native_filter(PlanEstimator(CATALOG, Meter(), USAGE))
     with pytest.raises(TooltaxError, match="No history covers"):
-        native_filter(PlanEstimator(CATALOG, Meter(), Tally(CALLS), cursor))
+        native_filter(PlanEstimator(CATALOG, Meter(), CallCounts(CALLS), cursor))
     assert "mail: send_mail" in native_settings(
         native_filter(PlanEstimator(CATALOG, Meter(), USAGE, cursor))
     )
@@ -191,4 +191,4 @@ def test_the_library_plans_in_one_call_from_the_users_own_log():
     write_lines(log_folder() / "past.jsonl", [logged("shop__get_3")])
     made = make_plan(CATALOG, budget=750)
     assert "shop__get_3" in made.after.ready
-    assert not make_plan(CATALOG, usage=Tally(), budget=750).after.ready
+    assert not make_plan(CATALOG, usage=CallCounts(), budget=750).after.ready

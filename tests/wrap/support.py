@@ -4,7 +4,7 @@ import json
 
 from tests.gateway.harness import envelope
 from tests.support import TOOLTAX, definition
-from tooltax.wrap import Settings, read_policy
+from tooltax.wrap import WrapSettings, read_policy
 from tooltax.wrap.messages import params_of
 from tooltax.wrap.relay import Relay
 
@@ -53,7 +53,7 @@ class Ends:
         self.at_client, self.at_server, self.lists = [], [], []
         self._unread = []
         policy = read_policy(None, lines) if lines else None
-        settings = Settings("db", client, policy)
+        settings = WrapSettings("db", client, policy)
         self.relay = Relay(settings, self.at_client.append, self._unread.append)
 
     def client(self, message):

@@ -1,4 +1,4 @@
-from .mergeable import Family as Family, families as families
+from .mergeable import ToolFamily as ToolFamily, families as families
 from .shape import (
     FEW_TOKENS as FEW_TOKENS,
     FEW_TOOLS as FEW_TOOLS,

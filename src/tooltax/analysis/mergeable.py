@@ -29,7 +29,7 @@ _Role = Literal["filter", "aspect", "object"]
 
 
 @dataclass(frozen=True)
-class Family:
+class ToolFamily:
     name: str
     """What the names have in common."""
     variants: dict[str, Tool]
@@ -53,7 +53,7 @@ class _Member(NamedTuple):
     role: _Role
 
 
-def families(tools: Sequence[Tool]) -> list[Family]:
+def families(tools: Sequence[Tool]) -> list[ToolFamily]:
     """Group tools that could be one, the largest group first. None joins reads to writes."""
     kin: dict[tuple[tuple[str, ...], bool, str], list[_Member]] = defaultdict(list)
     uses: Counter[_Field] = Counter()
@@ -77,7 +77,7 @@ def families(tools: Sequence[Tool]) -> list[Family]:
         variants = {member.variant: member.tool for member in free}
         if len(variants) > 1:
             by_filter = kind == "read" and all(member.role == "filter" for member in free)
-            found.append(Family("_".join(stem), variants, by_filter))
+            found.append(ToolFamily("_".join(stem), variants, by_filter))
             taken.update(tool.name for tool in variants.values())
     return sorted(found, key=lambda family: -len(family.variants))
 

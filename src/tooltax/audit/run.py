@@ -12,7 +12,7 @@ from tooltax.audit.engine import review
 from tooltax.audit.findings import Finding, Recommendation, Review, Severity
 from tooltax.audit.inputs import AuditInput
 from tooltax.audit.measurement import Measurement, measure
-from tooltax.cost import Meter, Task
+from tooltax.cost import Meter, TaskShape
 from tooltax.errors import TooltaxError, did_you_mean
 from tooltax.providers import resolve_endpoint
 from tooltax.sources import Inventory, RequestOptions, Source, SourceRequest, as_tuple
@@ -65,8 +65,8 @@ def audit(
     servers: Iterable[str] = (),
     model: str | None = None,
     price: str | None = None,
-    calls: int = Task.calls,
-    cold_starts: int = Task.cold_starts,
+    calls: int = TaskShape.calls,
+    cold_starts: int = TaskShape.cold_starts,
     live: bool = False,
     policy: _File | None = None,
     targets: Iterable[str] = (),

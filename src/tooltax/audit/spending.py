@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from tooltax.cost import Deferral, Meter, Task, task_cost
+from tooltax.cost import Deferral, Meter, TaskShape, task_cost
 
 if TYPE_CHECKING:
     from tooltax.audit.measurement import Measurement
@@ -18,7 +18,7 @@ class Spending:
 
     title: str
     meter: Meter
-    task: Task
+    task: TaskShape
     load: Deferral
     """What loads up front and, where tools are deferred, what a search adds."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tooltax.catalog import Catalog, Server, Tool
 from tooltax.clients import ClientSetup
 from tooltax.cost import Meter, TaskCost
-from tooltax.sessions import Tally, read_usage
+from tooltax.sessions import CallCounts, read_usage
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class IdleTools:
 
 @dataclass(frozen=True)
 class Unused:
-    tally: Tally
+    tally: CallCounts
     servers: tuple[IdleTools, ...]
     """Every server that the histories cover, the costliest waste first."""
     uncovered: tuple[str, ...]

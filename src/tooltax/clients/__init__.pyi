@@ -21,7 +21,7 @@ from .entries import (
 from .environment import Machine as Machine, same_file as same_file
 from .first_request import FirstRequest as FirstRequest, up_front as up_front
 from .installed_gateway import (
-    Gateway as Gateway,
+    InstalledGateway as InstalledGateway,
     name_limit as name_limit,
     runs_gateway as runs_gateway,
 )

@@ -19,7 +19,7 @@ from tooltax.clients.config_files import (
 )
 from tooltax.clients.dialect import Entry
 from tooltax.clients.environment import Machine, same_file
-from tooltax.clients.installed_gateway import Gateway, entries_behind, seen_through
+from tooltax.clients.installed_gateway import InstalledGateway, entries_behind, seen_through
 from tooltax.clients.profile import ClientProfile
 from tooltax.clients.record import Record
 from tooltax.clients.registry import CLIENTS, READABLE_CLIENTS
@@ -170,12 +170,12 @@ def _home_entries(layer: Layer, path: Path, behind: list[Entry]) -> list[Entry]:
     """Leaves out an entry that was added beside the gateway, since the client starts it itself."""
     entries = layer.entries() if isinstance(layer.table, dict) else []
     installed = any(_starts(entry, path) for entry in entries)
-    direct = {entry.name for entry in entries if installed and not Gateway.of(entry)}
+    direct = {entry.name for entry in entries if installed and not InstalledGateway.of(entry)}
     return [entry for entry in behind if entry.name not in direct]
 
 
 def _starts(entry: Entry, path: Path) -> bool:
-    gateway = Gateway.of(entry)
+    gateway = InstalledGateway.of(entry)
     return gateway is not None and same_file(gateway.record, path)
 
 

@@ -13,14 +13,14 @@ from tooltax.errors import TooltaxError
 
 
 @dataclass(frozen=True)
-class Gateway:
+class InstalledGateway:
     """The entry that version 0.1's `install` wrote. Those behind it have its `record`."""
 
     entry: Entry
     record: Path
 
     @classmethod
-    def of(cls, entry: Entry) -> "Gateway | None":
+    def of(cls, entry: Entry) -> "InstalledGateway | None":
         source = _after("serve", command_words(entry.raw))
         is_record = source and PureWindowsPath(source).name == RECORD_NAME
         return cls(entry, Path(source)) if source and is_record else None
@@ -48,7 +48,9 @@ def name_limit(profile: ClientProfile, most: int) -> int:
 def runs_gateway(entry: Entry) -> bool:
     """Says whether the entry starts a gateway, even one that was written by hand."""
     words = " ".join(command_words(entry.raw))
-    return bool(re.search(r"\btooltax(\.exe|[@=]\S*)? serve\b", words) or Gateway.of(entry))
+    return bool(
+        re.search(r"\btooltax(\.exe|[@=]\S*)? serve\b", words) or InstalledGateway.of(entry)
+    )
 
 
 def may_serve_itself(entry: Entry) -> bool:
@@ -71,10 +73,10 @@ def entries_behind(gateway: Entry, path: Path, record: Record) -> list[Entry]:
 
 def seen_through(entries: list[Entry]) -> list[Entry]:
     """Replaces each gateway in a table by the entries behind it that the table does not have."""
-    direct = {entry.name for entry in entries if not Gateway.of(entry)}
+    direct = {entry.name for entry in entries if not InstalledGateway.of(entry)}
     seen = []
     for entry in entries:
-        if not (gateway := Gateway.of(entry)):
+        if not (gateway := InstalledGateway.of(entry)):
             seen.append(entry)
             continue
         try:

@@ -12,7 +12,7 @@ from tooltax.clients.config_files import Layer, counted_layers, settings_of, tru
 from tooltax.clients.dialect import Entry
 from tooltax.clients.entries import ConfiguredServer, resolve_entry
 from tooltax.clients.environment import Machine
-from tooltax.clients.installed_gateway import Gateway, may_serve_itself, seen_through
+from tooltax.clients.installed_gateway import InstalledGateway, may_serve_itself, seen_through
 from tooltax.clients.naming import Rule, RuleFilter, rules_about
 from tooltax.clients.profile import ClientProfile, ServerTools
 from tooltax.clients.settings import DeferralSetting, Setting, Settings, nested
@@ -34,7 +34,7 @@ class ClientSetup:
     """Every entry, also the overridden and disabled ones, lowest precedence first."""
     files: tuple[Path, ...] = ()
     settings: Settings = field(default=Settings(), repr=False)
-    gateways: tuple[Gateway, ...] = ()
+    gateways: tuple[InstalledGateway, ...] = ()
     """Those that are installed. `servers` and `entries` hold what is behind them instead."""
     notices: tuple[str, ...] = ()
     """What was passed over in its files, a line each."""
@@ -50,7 +50,7 @@ class ClientSetup:
         deferral = self.profile.deferral
         return deferral.setting(self.settings) if deferral else DeferralSetting()
 
-    def behind(self, gateway: Gateway) -> dict[str, ConfiguredServer]:
+    def behind(self, gateway: InstalledGateway) -> dict[str, ConfiguredServer]:
         servers = (self.servers or {}).items()
         return {name: server for name, server in servers if server.entry.record == gateway.record}
 
@@ -129,9 +129,9 @@ def layered_setup(
     counted, settings = counted_layers(layers), settings_of(layers)
     entries = [] if any(layer.kind.exclusive for layer in counted) else list(plugins)
     files = [*(entry.file for entry in entries), *(layer.path for layer in counted)]
-    gateways: list[Gateway] = []
+    gateways: list[InstalledGateway] = []
     for layer in counted:
-        found = list(filter(None, map(Gateway.of, layer.entries())))
+        found = list(filter(None, map(InstalledGateway.of, layer.entries())))
         off = [gateway.entry for gateway in found if is_off(profile, settings, gateway.entry)]
         gateways += [gateway for gateway in found if gateway.entry not in off]
         entries += off + seen_through([entry for entry in layer.entries() if entry not in off])

@@ -1,4 +1,4 @@
-"""What the ways of reaching a server have in common, and how a caller hears from one."""
+"""What the transports have in common, and the hooks through which a caller answers a server."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable

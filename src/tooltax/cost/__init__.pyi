@@ -12,4 +12,9 @@ from .request import (
     RequestCount as RequestCount,
     count_request as count_request,
 )
-from .task import Deferral as Deferral, Task as Task, TaskCost as TaskCost, task_cost as task_cost
+from .task import (
+    Deferral as Deferral,
+    TaskCost as TaskCost,
+    TaskShape as TaskShape,
+    task_cost as task_cost,
+)

@@ -70,10 +70,10 @@ def _refusal(endpoint: Endpoint, response: httpx2.Response) -> TooltaxError:
         said = response.json()["error"]["message"]
     except (ValueError, KeyError, TypeError):
         said = response.text
-    cure = (
+    remedy = (
         f"Check the base URL and the model's name, {endpoint.model!r}."
         if status == 404 or response.is_redirect
         else "Without --live, the count needs no provider."
     )
     cause = endpoint.redactor().quote(said, 300).rstrip(".")
-    return TooltaxError(f"{endpoint.host} answered HTTP {status}: {cause}. {cure}")
+    return TooltaxError(f"{endpoint.host} answered HTTP {status}: {cause}. {remedy}")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from tooltax.catalog import Catalog, Tool
 from tooltax.cost import (
     Deferral,
-    Task,
     TaskCost,
+    TaskShape,
     TokenCounter,
     ToolTokens,
     prices_of,
@@ -26,21 +26,21 @@ class Meter:
         model: str | None = None,
         *,
         price: str | None = None,
-        calls: int = Task.calls,
-        cold_starts: int = Task.cold_starts,
+        calls: int = TaskShape.calls,
+        cold_starts: int = TaskShape.cold_starts,
     ) -> None:
         self.counter = TokenCounter(model)
         self.model = self.counter.profile
         self.method = self.counter.method
         self.is_estimate = self.counter.is_estimate
         self.prices = prices_of(model, price)
-        self.task = Task(calls, cold_starts, self.model.cache_minimum)
+        self.task = TaskShape(calls, cold_starts, self.model.cache_minimum)
         self.context_window = self.prices.context_window if self.prices else None
         self._endpoint: Endpoint | None = None
         self._price = price
         # The meters of the clients' own models, or None if the user has chosen the model.
         self._by_model: dict[str, Meter] | None = None if model else {self.model.id: self}
-        # By identity, with the tool kept alive: two tools of a faulty server can share a key.
+        # By identity, with the tool kept alive: two tools of one server can share a key.
         self._counted: dict[int, tuple[Tool, ToolTokens]] = {}
 
     @property

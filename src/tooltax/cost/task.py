@@ -48,7 +48,7 @@ class Deferral:
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskShape:
     calls: int = 20
     cold_starts: int = 1
     """How many of the calls find the cache empty and write it, the first one included."""
@@ -68,7 +68,7 @@ class TaskCost:
 
 
 def task_cost(
-    tokens: int, prices: Prices, task: Task, deferral: Deferral | None = None
+    tokens: int, prices: Prices, task: TaskShape, deferral: Deferral | None = None
 ) -> TaskCost:
     """Price sending `tokens` of definitions, the overhead included, with every call."""
     uncached, cached = _repeated(tokens, prices, task)
@@ -81,7 +81,7 @@ def task_cost(
     return TaskCost(uncached, cached, cacheable, searching + deferred, searching + deferred_cached)
 
 
-def _repeated(tokens: int, prices: Prices, task: Task) -> tuple[float, float]:
+def _repeated(tokens: int, prices: Prices, task: TaskShape) -> tuple[float, float]:
     uncached = task.calls * prices.charge(Usage(tokens))
     if tokens < task.cache_minimum:
         return uncached, uncached

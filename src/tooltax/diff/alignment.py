@@ -8,7 +8,7 @@ from typing import Any
 
 from tooltax._util.text import compact_json
 from tooltax.diff.changes import ITEMS, Place
-from tooltax.schema import TYPES, Document, Form, Json, Parts, identity, unchanged
+from tooltax.schema import TYPES, Form, Json, Normalizer, Parts, identity, unchanged
 
 _VALUE_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array"}
 
@@ -17,7 +17,7 @@ _VALUE_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number",
 class Slot:
     """One place in a schema, with all of its alternatives taken together."""
 
-    document: Document
+    document: Normalizer
     alternatives: tuple[Parts, ...]
 
     @cached_property
@@ -58,7 +58,7 @@ class Slot:
         return all(name in form.required for form in self.forms if "object" in form.types)
 
 
-def aligned(old: Document, new: Document) -> Iterator[tuple[Place, Slot, Slot]]:
+def aligned(old: Normalizer, new: Normalizer) -> Iterator[tuple[Place, Slot, Slot]]:
     """Walk the places that both have. A shared definition comes once, by its shortest path."""
     pending: deque[tuple[Place, Slot, Slot]] = deque()
     pending.append(((), Slot(old, ((old.root,),)), Slot(new, ((new.root,),))))

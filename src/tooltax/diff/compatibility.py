@@ -9,9 +9,9 @@ from tooltax.catalog import digest
 from tooltax.diff.changes import ITEMS, OTHERS, Place, show, show_all, type_names
 from tooltax.schema import (
     ArgumentCheck,
-    Document,
     Form,
     Json,
+    Normalizer,
     Parts,
     identity,
     is_limit,
@@ -48,7 +48,7 @@ class Narrowing(NamedTuple):
     text: str
 
 
-def narrowings(old: Document, new: Document) -> list[Narrowing]:
+def narrowings(old: Normalizer, new: Normalizer) -> list[Narrowing]:
     """List what a caller could send before that is now refused, or no longer means anything."""
     if _rules_digest(old.root) == _rules_digest(new.root):
         return []
@@ -56,7 +56,7 @@ def narrowings(old: Document, new: Document) -> list[Narrowing]:
 
 
 class _Comparison:
-    def __init__(self, old: Document, new: Document) -> None:
+    def __init__(self, old: Normalizer, new: Normalizer) -> None:
         self._old, self._new = old, new
         self._known: dict[tuple[tuple[int, ...], tuple[int, ...]], list[Narrowing]] = {}
 

@@ -21,8 +21,8 @@ from tooltax.schema import (
     DEFINITION_KEYWORDS,
     TYPES,
     UNFOLDED,
-    Document,
     Json,
+    Normalizer,
     TooIntricate,
 )
 
@@ -96,7 +96,7 @@ def _of_fields(old: Json, new: Json, skipped: set[str]) -> Iterator[Difference]:
 
 
 def input_differences(old: Json, new: Json) -> Iterator[Difference]:
-    before, after = Document(old), Document(new)
+    before, after = Normalizer(old), Normalizer(new)
     narrowed = narrowings(before, after)
     broken = {narrowing.place for narrowing in narrowed}
     explained: set[Place] = set()
@@ -126,7 +126,7 @@ def input_differences(old: Json, new: Json) -> Iterator[Difference]:
 
 def output_differences(old: Json, new: Json) -> Iterator[Difference]:
     """Compare output schemas. A result that holds less, or another type, breaks its readers."""
-    for place, was, now in aligned(Document(old), Document(new)):
+    for place, was, now in aligned(Normalizer(old), Normalizer(new)):
         label = f"output `{place_name(place)}`" if place else "the output"
         if gained := [kind for kind in now.types if kind not in was.types]:
             what = "any type" if len(now.types) == len(TYPES) else type_names(gained)

@@ -8,7 +8,7 @@ from tooltax._util.text import first_few, name_words, one_line
 from tooltax.catalog import Server, Tool
 from tooltax.diff.alignment import Slot, aligned
 from tooltax.diff.changes import place_name
-from tooltax.schema import Document, TooIntricate, walk
+from tooltax.schema import Normalizer, TooIntricate, walk
 
 _NAMES_SHOWN = 4
 _FEWEST_LOST_WORDS = 5
@@ -52,7 +52,7 @@ def tool_losses(old: Tool, new: Tool, instructions: Prose) -> Iterator[Loss]:
     elsewhere = [instructions, Prose(new.description)]
     places: dict[str, list[str]] = {}
     with suppress(TooIntricate, RecursionError):  # The change then counts as breaking.
-        for place, was, now in aligned(Document(old.input_schema), Document(new.input_schema)):
+        for place, was, now in aligned(Normalizer(old.input_schema), Normalizer(new.input_schema)):
             for what in _parameter_losses(was, now, elsewhere) if place else ():
                 places.setdefault(what, []).append(f"`{one_line(place_name(place), 60)}`")
     for what, names in places.items():

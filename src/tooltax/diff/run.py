@@ -9,7 +9,7 @@ from tooltax._util.folders import expanded
 from tooltax._util.reading import read_text
 from tooltax._util.text import one_line
 from tooltax.catalog import Catalog, Json, digest
-from tooltax.cost import Meter, Task
+from tooltax.cost import Meter, TaskShape
 from tooltax.diff.comparing import Diff, compare
 from tooltax.diff.revision import catalog_at
 from tooltax.diff.snapshots import snapshot_of
@@ -37,7 +37,7 @@ def diff(
     base: str | None = None,
     model: str | None = None,
     price: str | None = None,
-    calls: int = Task.calls,
+    calls: int = TaskShape.calls,
     queries: str | os.PathLike[str] | None = None,
     **options: Unpack[RequestOptions],
 ) -> Diff:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tooltax._util.text import plural
 from tooltax.catalog import Catalog, Server, ServerSpec
-from tooltax.clients import ClientSetup, ConfiguredServer, Entry, Gateway, name_limit
+from tooltax.clients import ClientSetup, ConfiguredServer, Entry, InstalledGateway, name_limit
 from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
 from tooltax.exposure.direct import ClientLoad, client_load
@@ -70,7 +70,7 @@ def _installed_surfaces(setup: ClientSetup, catalog: Catalog) -> dict[str, Surfa
     }
 
 
-def policy_of(gateway: Gateway) -> Policy:
+def policy_of(gateway: InstalledGateway) -> Policy:
     flags: dict[str, Any] = {name: gateway.option(f"--{name}") for name in ("access", "mode")}
     return Policy.load(gateway.option("--policy")).with_flags(**flags)
 

@@ -22,7 +22,7 @@ def logging_usage(toolbox: Toolbox) -> Iterator[None]:
 
 def learn_from_searches(toolbox: Toolbox, pool: Pool) -> None:
     """Teach the index the stored searches, and store each that leads to a successful call."""
-    lessons = LearnedQueries(server.name for server in pool.catalog.servers)
+    learned = LearnedQueries(server.name for server in pool.catalog.servers)
     redactors = list(map(redactor_for, pool.live.values()))
 
     def learn(event: Event) -> None:
@@ -33,8 +33,8 @@ def learn_from_searches(toolbox: Toolbox, pool: Pool) -> None:
                 for redactor in redactors:
                     query = redactor.redact(query)
                 query = mask_keys(query)
-                lessons.add(query, key)
+                learned.add(query, key)
                 toolbox.learn([(query, key)])
 
-    toolbox.learn(lessons.load())
+    toolbox.learn(learned.load())
     toolbox.listeners.append(learn)

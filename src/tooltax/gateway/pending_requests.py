@@ -49,10 +49,10 @@ class ModernCaller(ClientCaller):
         looks_own = isinstance(state, str) and state.startswith(_PREFIX)
         return result | {"requestState": f"{_RELAYED}{state}"} if looks_own else result
 
-    async def hear(self, method: str, params: Json) -> None:
+    async def notify(self, method: str, params: Json) -> None:
         """Pass log messages on, but only to a request that has asked for them."""
         if method == "notifications/message" and self._session.log_level:
-            await super().hear(method, params)
+            await super().notify(method, params)
 
     def resume(self, context: Context) -> None:
         self.context = context

@@ -143,7 +143,7 @@ class ClientCaller(Caller):
             return await super().ask(method, params)
         return await self._send_question(method, params)
 
-    async def hear(self, method: str, params: Json) -> None:
+    async def notify(self, method: str, params: Json) -> None:
         least, level = self._session.log_level, params.get("level")
         if least and level in LOG_LEVELS and LOG_LEVELS.index(level) < LOG_LEVELS.index(least):
             return

@@ -16,7 +16,7 @@ from tooltax.hosts.prefetch import LIKELIEST, names_that_fit, worth_loading, wor
 from tooltax.hosts.prompt_cache import CacheWatch
 from tooltax.hosts.provider_tools import ProviderTools
 from tooltax.hosts.token_report import Tax, tax_of
-from tooltax.providers import Api, HostedSearch, Prompt, Usage, as_json, read_usage
+from tooltax.providers import Api, Prompt, ProviderSearch, Usage, as_json, read_usage
 from tooltax.runtime import SearchEvent
 from tooltax.surface import FIND_TOOLS, Search
 
@@ -270,7 +270,7 @@ class _Conversation:
             )
         return False
 
-    def _search_event(self, search: HostedSearch) -> SearchEvent:
+    def _search_event(self, search: ProviderSearch) -> SearchEvent:
         found = filter(None, map(self._tools.get, search.names))
         return SearchEvent(search.query, self._tools.toolbox.surface.native_keys(found), 0, self.id)
 

@@ -12,7 +12,7 @@ from tooltax._util.text import one_line
 from tooltax.catalog import Json, Tool, ToolCall, text_result
 from tooltax.hosts.content import parts_of
 from tooltax.hosts.provider_tools import ProviderTools
-from tooltax.providers import Answer, Dialect, Provider, Reply
+from tooltax.providers import Answer, ApiDialect, ModelReply, Provider
 from tooltax.runtime import Caller, Event
 from tooltax.surface import FIND_TOOLS, NativeCall, Refusal, Search, Surface, prose_of
 
@@ -26,8 +26,8 @@ class CallExecutor:
     """Holds a conversation's state while the calls of one reply are made."""
 
     tools: ProviderTools
-    dialect: Dialect
-    reply: Reply
+    dialect: ApiDialect
+    reply: ModelReply
     conversation: Hashable
     confirm: Confirm | None
     loadable: Callable[[Tool], bool] | None

@@ -10,7 +10,7 @@ from tooltax.errors import TooltaxError
 from tooltax.hosts.loaded_tools import GrowingTools, LoadedTools
 from tooltax.hosts.provider_tools import ProviderTools
 from tooltax.policy import Mode, Policy
-from tooltax.providers import Api, Dialect, ModelProfile, Provider, model_profile
+from tooltax.providers import Api, ApiDialect, ModelProfile, Provider, model_profile
 from tooltax.surface import Target
 
 Way = Literal["deferred", "provider", "meta", "growing", "brief", "static"]
@@ -39,7 +39,7 @@ class HostSettings:
         also = (Api.GEMINI,) if self.profile.provider == Provider.GOOGLE else ()
         return Target(self.api, repair_for=(self.api, *also), write_option='access="read-write"')
 
-    def new_dialect(self) -> Dialect:
+    def new_dialect(self) -> ApiDialect:
         if (dialect := self.api.spec.dialect) is None:
             raise TooltaxError(f"{self.api.label}'s own API is not supported. Use 'openai-chat'.")
         defers = _STRATEGIES[self.way].defers

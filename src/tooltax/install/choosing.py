@@ -60,7 +60,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ServerCandidate:
     """One server, with all that the choice depends on."""
 
     setup: ClientSetup

@@ -19,7 +19,7 @@ from tooltax.connect import DEFAULT_TIMEOUT
 from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
 from tooltax.exposure import ClientLoad, client_load, installed_load, policy_of
-from tooltax.install.choosing import Candidate, Choice
+from tooltax.install.choosing import Choice, ServerCandidate
 from tooltax.install.config_text import CannotEdit
 from tooltax.install.entry_edits import unwrap_entry, wrap_entry
 from tooltax.install.entry_policy import EntryPolicy
@@ -153,7 +153,7 @@ class _Planner:
         behind = filter(self._was_behind_gateway, off)
         return {entry.name: resolve_entry(files.profile, entry, files.machine) for entry in behind}
 
-    def candidate(self, server: ConfiguredServer, listing: Server | None = None) -> Candidate:
+    def candidate(self, server: ConfiguredServer, listing: Server | None = None) -> ServerCandidate:
         rules, name = ServerRules(self._rules, server), server.entry.name
         if self._request.policy:
             policy = EntryPolicy.of_policy(self._given, self._request.policy, name, self._names)
@@ -164,9 +164,9 @@ class _Planner:
             policy = EntryPolicy.of_policy(replace(own, eager=()), file, name, self._names)
         else:
             policy = EntryPolicy.of_wrapper(server.wrapper) if server.wrapper else EntryPolicy()
-        return Candidate(self.setup, server, rules, policy.with_access(self._request.access))
+        return ServerCandidate(self.setup, server, rules, policy.with_access(self._request.access))
 
-    def apply(self, candidate: Candidate, choice: Choice) -> Choice:
+    def apply(self, candidate: ServerCandidate, choice: Choice) -> Choice:
         """Edits the entry, and returns the choice that it then stands for."""
         server, entry = candidate.server, candidate.server.entry
         if choice.way == "wrap":

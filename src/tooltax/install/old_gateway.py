@@ -24,7 +24,7 @@ from tooltax.catalog import Command, Json, ServerSpec
 from tooltax.clients import (
     CLIENTS,
     RECORD_NAME,
-    Gateway,
+    InstalledGateway,
     Layer,
     Record,
     command_words,
@@ -49,7 +49,7 @@ class OldGateway:
     """An install of version 0.1."""
 
     layer: Layer
-    gateway: Gateway | None
+    gateway: InstalledGateway | None
     """None if its entry has been deleted, and only the record is left."""
     folder: Path
     record: Record
@@ -57,7 +57,7 @@ class OldGateway:
     @classmethod
     def find(cls, files: ScopeFiles) -> "OldGateway | None":
         for layer in files.tables:
-            if gateway := next(filter(None, map(Gateway.of, layer.entries())), None):
+            if gateway := next(filter(None, map(InstalledGateway.of, layer.entries())), None):
                 found = cls(layer, gateway, gateway.record.parent, _read_record(gateway.record))
                 found._require_own(files)
                 return found
@@ -72,7 +72,7 @@ class OldGateway:
     @cached_property
     def returning(self) -> Json:
         """Returns the record's entries, less those whose names the config has taken since."""
-        direct = {entry.name for entry in self.layer.entries() if not Gateway.of(entry)}
+        direct = {entry.name for entry in self.layer.entries() if not InstalledGateway.of(entry)}
         return {name: raw for name, raw in self.record.entries.items() if name not in direct}
 
     @property

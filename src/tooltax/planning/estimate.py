@@ -10,7 +10,7 @@ from tooltax.clients import UNKNOWN_CLIENT, ClientSetup
 from tooltax.cost import Meter
 from tooltax.exposure import ClientLoad, client_load, gateway_load, surface_of, wrapped_catalog
 from tooltax.policy import Policy
-from tooltax.sessions import Tally
+from tooltax.sessions import CallCounts
 from tooltax.surface import CALL_READ_TOOL, CALL_WRITE_TOOL, Surface
 
 _GATEWAY_NAME = "tooltax"
@@ -55,13 +55,13 @@ class PlanEstimator:
 
     catalog: Catalog
     meter: Meter
-    usage: Tally
+    usage: CallCounts
     setup: ClientSetup | None = None
     _surfaces: dict[str, Surface] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(
-        cls, catalog: Catalog, meter: Meter, usage: Tally, setup: ClientSetup | None = None
+        cls, catalog: Catalog, meter: Meter, usage: CallCounts, setup: ClientSetup | None = None
     ) -> Self:
         """Narrow the tools and their usage to the client's own, and count in its model."""
         if setup:

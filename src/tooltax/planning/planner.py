@@ -14,7 +14,7 @@ from tooltax.planning.policy_writer import policy_text
 from tooltax.planning.read_write_hints import Guess, guesses
 from tooltax.planning.user_edits import UserEdits
 from tooltax.policy import Access, Mode, Policy
-from tooltax.sessions import Tally, read_usage
+from tooltax.sessions import CallCounts, read_usage
 from tooltax.surface import Surface, app_only
 
 # A smaller saving is not worth another process between the client and its servers.
@@ -123,7 +123,7 @@ class Plan:
 
 
 def make_plan(
-    catalog: Catalog, *, model: str | None = None, usage: Tally | None = None, **options: Any
+    catalog: Catalog, *, model: str | None = None, usage: CallCounts | None = None, **options: Any
 ) -> Plan:
     """Plan a policy for a client that loads every tool. Nothing is written.
 

@@ -76,7 +76,7 @@ def estimator_for(
         return PlanEstimator.of(reading.catalog, meter, read_usage(reading.catalog, [], histories))
     if setup.servers and len(reading.setups) > 1:
         notice(f"This plan is for {setup.profile.title}, the heaviest. Pick another with --client.")
-    part = _direct_part(setup) if native else _fronted_part(setup)
+    part = _direct_part(setup) if native else _gateway_part(setup)
     if others := [name for name in setup.servers or () if name not in (part.servers or ())]:
         where = "behind" if native else "not behind"
         notice(f"Left out, as they are {where} the installed gateway: {', '.join(others)}.")
@@ -113,7 +113,7 @@ def _plan_over_gateway(estimator: PlanEstimator, options: PlanOptions, edits: Us
     return plan_policy(estimator, options, edits, installed)
 
 
-def _fronted_part(setup: ClientSetup) -> ClientSetup:
+def _gateway_part(setup: ClientSetup) -> ClientSetup:
     """Keep the servers behind the installed gateway that has the most, if there is one."""
     if not (setup.gateways and setup.servers):
         return replace(setup, gateways=())

@@ -12,7 +12,7 @@ from .model import (
     Tightening as Tightening,
 )
 from .patterns import (
-    Entry as Entry,
+    PolicyEntry as PolicyEntry,
     ServerNames as ServerNames,
     is_pattern as is_pattern,
     name_matches as name_matches,

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from tooltax.catalog import KEY_SEPARATOR, Json, Server, Tool, ToolFilter
 from tooltax.policy.model import GRANTING, RESTRICTING, Policy
 from tooltax.policy.operations import OTHER_OPERATION, Match, Picker, Pickers
-from tooltax.policy.patterns import Entry, ServerNames, is_pattern, name_matches
+from tooltax.policy.patterns import PolicyEntry, ServerNames, is_pattern, name_matches
 from tooltax.policy.renamed_servers import inherited_guards
 
 Verdict = Literal["allow", "confirm", "off", "deny"]
@@ -159,12 +159,12 @@ class Guard:
         )
 
     @cached_property
-    def inherited(self) -> list[tuple[str, str, Entry]]:
+    def inherited(self) -> list[tuple[str, str, PolicyEntry]]:
         """The guards of absent servers that hold here, as `inherited_guards` gives them."""
         guards = inherited_guards(self._policy, self._server, self._servers)
         return [(key, text, entry) for key, text, entry in guards if self.knows(entry)]
 
-    def knows(self, entry: Entry) -> bool:
+    def knows(self, entry: PolicyEntry) -> bool:
         """Return whether the entry, as a restriction, names a tool or an operation here."""
         return any(
             (match := self._match([entry], tool, granting=False)).whole
@@ -173,12 +173,12 @@ class Guard:
             for tool in self._server.tools
         )
 
-    def singles_out(self, entry: Entry) -> bool:
+    def singles_out(self, entry: PolicyEntry) -> bool:
         """Return whether the client's filter hides this very tool, and not all but a few."""
         name = self._servers.local(entry.text, self._server.name)
         return name is not None and not self._filter.admits(name) and self._filter.admits("")
 
-    def _is_own(self, entry: Entry) -> bool:
+    def _is_own(self, entry: PolicyEntry) -> bool:
         name = self._servers.local(entry.text, self._server.name)
         if name is None or entry.group or is_pattern(entry.text):
             return False
@@ -187,19 +187,19 @@ class Guard:
         return self._filter.admits(name.partition(":")[0])
 
     @cached_property
-    def _entries(self) -> dict[str, list[Entry]]:
+    def _entries(self) -> dict[str, list[PolicyEntry]]:
         return {
             key: self._own(key) + [entry for own, _, entry in self.inherited if own == key]
             for key in (*GRANTING, *RESTRICTING)
         }
 
-    def _own(self, key: str) -> list[Entry]:
-        def concerns(entry: Entry) -> bool:
+    def _own(self, key: str) -> list[PolicyEntry]:
+        def concerns(entry: PolicyEntry) -> bool:
             owners = [owner.casefold() for owner in self._servers.owners(entry.tools)]
             # `a__*` must not grant the tools of a server `a__b`, but it does restrict them.
             return key in RESTRICTING or not owners or self._server.name.casefold() in owners
 
-        return list(filter(concerns, map(Entry, getattr(self._policy, key) or ())))
+        return list(filter(concerns, map(PolicyEntry, getattr(self._policy, key) or ())))
 
     @cached_property
     def _hints(self) -> dict[str, set[str]]:
@@ -229,7 +229,7 @@ class Guard:
             lists["deny"].whole |= not self._filter.admits(tool.name)
         return lists
 
-    def _match(self, entries: list[Entry], tool: Tool, *, granting: bool) -> Match:
+    def _match(self, entries: list[PolicyEntry], tool: Tool, *, granting: bool) -> Match:
         names = [tool.key] if granting and self._servers.several else [tool.key, tool.name]
         # Where only case tells two tools apart, a grant for one must not reach the other.
         exact_case = granting and (

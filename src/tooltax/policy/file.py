@@ -11,7 +11,7 @@ from tooltax._util.reading import parse_toml, stored_format
 from tooltax._util.text import one_line, unix_newlines
 from tooltax.errors import TooltaxError, did_you_mean
 from tooltax.policy.model import Policy, Tightening
-from tooltax.policy.patterns import GROUPS, Entry
+from tooltax.policy.patterns import GROUPS, PolicyEntry
 from tooltax.results import parse_setting
 from tooltax.schema import ArgumentCheck
 
@@ -115,7 +115,7 @@ def _dotted(place: Place) -> str:
 
 def _entry_errors(policy: Policy) -> Iterator[str]:
     for key in (*_WITH_GROUPS, "read_only", "writes", "eager", "listed", "named"):
-        for entry in map(Entry, getattr(policy, key) or ()):
+        for entry in map(PolicyEntry, getattr(policy, key) or ()):
             if not entry.text or entry.text.endswith(":"):
                 yield f"`{key}` holds {entry.text!r}, which names nothing. Complete or remove it."
             elif entry.group and key not in _WITH_GROUPS:

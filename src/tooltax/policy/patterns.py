@@ -28,7 +28,7 @@ def _matcher(pattern: str) -> Callable[[str], object]:
     return re.compile(fnmatch.translate(pattern.replace("[", "[[]"))).match
 
 
-class Entry:
+class PolicyEntry:
     """An entry of a list: `TOOL`, `TOOL:OPERATION`, `@group` or `SERVER__@group`."""
 
     def __init__(self, text: str) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from tooltax.catalog import KEY_SEPARATOR, Server
 from tooltax.policy.model import GRANTING, RESTRICTING, Policy
-from tooltax.policy.patterns import Entry, ServerNames, is_pattern
+from tooltax.policy.patterns import PolicyEntry, ServerNames, is_pattern
 
 _WORD = re.compile(r"[^\W_]+")
 
@@ -23,7 +23,7 @@ def absent_server(text: str, servers: ServerNames) -> str | None:
 
 def inherited_guards(
     policy: Policy, server: Server, servers: ServerNames
-) -> Iterator[tuple[str, str, Entry]]:
+) -> Iterator[tuple[str, str, PolicyEntry]]:
     """Yield (list, entry as written, entry for this server) for guards that may mean it."""
     guards = (text for key in (*GRANTING, *RESTRICTING) for text in getattr(policy, key) or ())
     if any(server.name in servers.owners(text.strip()) for text in guards):
@@ -31,7 +31,7 @@ def inherited_guards(
     for key, text in _restrictions(policy):
         if old := absent_server(text, servers):
             rest = text.strip().removeprefix(old + KEY_SEPARATOR)
-            entry = Entry(server.name + KEY_SEPARATOR + rest)
+            entry = PolicyEntry(server.name + KEY_SEPARATOR + rest)
             names_tools = not entry.group and _WORD.search(rest)
             if names_tools or _is_named_alike(old, server.name) or _has_tools(server, old, policy):
                 yield key, text, entry
@@ -56,7 +56,7 @@ def _has_tools(server: Server, old: str, policy: Policy) -> bool:
     named = {
         entry.tools.removeprefix(prefix).partition(":")[0].casefold()
         for key in lists
-        for entry in map(Entry, getattr(policy, key) or ())
+        for entry in map(PolicyEntry, getattr(policy, key) or ())
         if entry.tools.startswith(prefix) and not is_pattern(entry.tools)
     }
     return bool(named) and named <= {tool.name.casefold() for tool in server.tools}

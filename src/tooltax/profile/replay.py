@@ -11,7 +11,7 @@ from tooltax.profile import misses
 from tooltax.profile.ledger import MILLION, NO_PRICE, ClientUse, Ledger
 from tooltax.profile.model import CacheMiss, Cost, DefinitionCost, Timeline
 from tooltax.providers import Usage
-from tooltax.sessions import Item, Request, Session
+from tooltax.sessions import ContextItem, Request, Session
 
 CLIP_TOKENS = 5000
 
@@ -211,7 +211,7 @@ class _Replay:
         now, then = (self._session.tool_lists[r.tool_list or 0] for r in (request, previous))
         return now != then and len(now) == len(then) and all(tool in then for tool in now)
 
-    def _replay_clipped(self, item: Item, request: Request, token: Cost) -> None:
+    def _replay_clipped(self, item: ContextItem, request: Request, token: Cost) -> None:
         """Note what clipping a result would have saved, given what each of its tokens cost."""
         if item.opaque:
             return

@@ -10,11 +10,11 @@ from .constraints.table import CONSTRAINTS as CONSTRAINTS, Constraint as Constra
 from .dialect import (
     PDF as PDF,
     Answer as Answer,
-    Dialect as Dialect,
-    HostedSearch as HostedSearch,
+    ApiDialect as ApiDialect,
     Media as Media,
+    ModelReply as ModelReply,
     Part as Part,
-    Reply as Reply,
+    ProviderSearch as ProviderSearch,
     text_of as text_of,
 )
 from .endpoint import Endpoint as Endpoint, resolve_endpoint as resolve_endpoint

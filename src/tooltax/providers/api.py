@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from tooltax.errors import TooltaxError
 
 if TYPE_CHECKING:
-    from tooltax.providers.dialect import Dialect
+    from tooltax.providers.dialect import ApiDialect
     from tooltax.providers.prompt import Prompt
 
 Json = dict[str, Any]
@@ -110,7 +110,7 @@ class ApiSpec(ABC):
         return reader
 
     @property
-    def dialect(self) -> "type[Dialect] | None":
+    def dialect(self) -> "type[ApiDialect] | None":
         return _load(self.dialect_path) if self.dialect_path else None
 
     @abstractmethod

@@ -30,13 +30,13 @@ class Media(NamedTuple):
 Part = str | Media
 
 
-class HostedSearch(NamedTuple):
+class ProviderSearch(NamedTuple):
     query: str
     names: list[str]
 
 
 @dataclass
-class Reply:
+class ModelReply:
     """One turn of the model."""
 
     messages: list[Json] = field(default_factory=list)
@@ -46,7 +46,7 @@ class Reply:
     """The calls that the client has to answer."""
     native_searches: Collection[str] = ()
     """The ids of the calls that are the API's own form of a tool search."""
-    hosted_searches: Sequence[HostedSearch] = ()
+    hosted_searches: Sequence[ProviderSearch] = ()
     cut_off: bool = False
     """Whether the output was stopped short, which may have left the last call unfinished."""
     paused: bool = False
@@ -75,7 +75,7 @@ class Answer(NamedTuple):
 
 
 @dataclass
-class Dialect(ABC):
+class ApiDialect(ABC):
     """Writes and reads one conversation. Definitions come in MCP's form, by shown name."""
 
     api: ClassVar[Api]
@@ -124,10 +124,10 @@ class Dialect(ABC):
         history += messages
 
     @abstractmethod
-    def read(self, response: Json) -> Reply:
+    def read(self, response: Json) -> ModelReply:
         """Read the JSON of a response."""
 
-    def add_reply(self, history: list[Json], response: Json, reply: Reply) -> None:
+    def add_reply(self, history: list[Json], response: Json, reply: ModelReply) -> None:
         """Append the model's turn to the history."""
         history += reply.messages
 
@@ -136,7 +136,7 @@ class Dialect(ABC):
         return answers
 
     @abstractmethod
-    def answer(self, answers: list[Answer], reply: Reply) -> list[Json]:
+    def answer(self, answers: list[Answer], reply: ModelReply) -> list[Json]:
         """Write the messages that answer the calls of a reply."""
 
     def parse(self, history: list[Json]) -> Prompt:
@@ -162,7 +162,7 @@ class Dialect(ABC):
     def _insert(self, history: list[Json], position: int, results: list[Json]) -> None:
         history[position:position] = results
 
-    def _reply(self, messages: list[Json]) -> Reply:
+    def _reply(self, messages: list[Json]) -> ModelReply:
         """Read the text, the calls and the hosted searches of the model's messages."""
         prompt = read_prompt({self.api.spec.history_field: messages}, self.api)
         reply = _with_calls(prompt, [call for message in prompt.messages for call in message.calls])
@@ -192,7 +192,7 @@ class Dialect(ABC):
         """Write the message that loads deferred tools with no search."""
         raise NotImplementedError
 
-    def shows_loaded(self, search: ToolCall, reply: Reply) -> bool:
+    def shows_loaded(self, search: ToolCall, reply: ModelReply) -> bool:
         """Tell whether this search's result holds the definitions, and so need not name them."""
         return search.id in reply.native_searches
 
@@ -213,20 +213,20 @@ def without(item: Json, *fields: str) -> Json:
     return {key: value for key, value in item.items() if value is not None and key not in fields}
 
 
-def _with_calls(prompt: Prompt, calls: list[ToolCall]) -> Reply:
-    return Reply(
+def _with_calls(prompt: Prompt, calls: list[ToolCall]) -> ModelReply:
+    return ModelReply(
         calls=[call for call in calls if prompt.kind_of(call) in FOR_CLIENT],
         native_searches={call.id for call in calls if prompt.kind_of(call) == "search"},
     )
 
 
-def _hosted_searches(prompt: Prompt) -> Iterator[HostedSearch]:
+def _hosted_searches(prompt: Prompt) -> Iterator[ProviderSearch]:
     arguments: Json = {}
     for message in prompt.messages:
         arguments |= {call.id: call.arguments for call in message.calls}
         for result in message.results:
             match arguments.get(result.call_id):
                 case {"query": str(query)}:
-                    yield HostedSearch(query, message.loaded_names)
+                    yield ProviderSearch(query, message.loaded_names)
                 case asked:
-                    yield HostedSearch(compact_json(asked), message.loaded_names)
+                    yield ProviderSearch(compact_json(asked), message.loaded_names)

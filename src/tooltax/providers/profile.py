@@ -81,7 +81,7 @@ class ModelProfile:
 
     @property
     def near_miss(self) -> str | None:
-        """The known model that an unknown id may be a slip for."""
+        """The known model that an unknown id may be a typo of."""
         from tooltax.providers.models import nearest_model
 
         return None if self.known else nearest_model(self.name)

@@ -31,7 +31,7 @@ def header(headers: Headers, name: bytes) -> str:
     return ", ".join(value.decode("latin-1") for key, value in headers if key.lower() == name)
 
 
-class Connection:
+class HttpConnection:
     """Raises `OSError` or `h11.ProtocolError` when the connection is of no more use."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

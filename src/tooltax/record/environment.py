@@ -19,7 +19,7 @@ _CLAUDE_ELSEWHERE = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUD
 
 
 @dataclass(frozen=True)
-class Route:
+class ProviderRoute:
     """A port that stands in for one provider's host. Paths stay as they are."""
 
     variable: str
@@ -48,16 +48,18 @@ class Route:
         return requested
 
 
-def open_routes(environment: Mapping[str, str]) -> list[Route]:
+def open_routes(environment: Mapping[str, str]) -> list[ProviderRoute]:
     """Listens on a port for each provider, which leads to where its variable points now."""
     upstreams = {
         variable: _parse_url(environment.get(variable, "").strip() or default, variable)
         for variable, default in _DEFAULT_URLS.items()
     }
-    return [Route(variable, url, listen(_LOOPBACK, 0)) for variable, url in upstreams.items()]
+    return [
+        ProviderRoute(variable, url, listen(_LOOPBACK, 0)) for variable, url in upstreams.items()
+    ]
 
 
-def redirected(environment: Mapping[str, str], routes: list[Route]) -> dict[str, str]:
+def redirected(environment: Mapping[str, str], routes: list[ProviderRoute]) -> dict[str, str]:
     """Returns the program's environment."""
     changed = {**environment, **{route.variable: route.local_url for route in routes}}
     is_elsewhere = any(map(environment.get, _CLAUDE_ELSEWHERE))

@@ -20,7 +20,7 @@ from tooltax._util.shell import quoted
 from tooltax._util.text import one_line
 from tooltax._util.writing import write_atomically
 from tooltax.errors import TooltaxError
-from tooltax.record.environment import Route, open_routes, redirected
+from tooltax.record.environment import ProviderRoute, open_routes, redirected
 
 _CODEX = (
     "Codex ignores OPENAI_BASE_URL, so it would bypass the recorder. `tooltax profile --client "
@@ -69,16 +69,20 @@ def record(command: Sequence[str], output: Path, *, offline: bool = False) -> No
 
 
 def _run_recorder(
-    routes: list[Route], output: Path, offline: bool, if_empty: str, is_running: Callable[[], bool]
+    routes: list[ProviderRoute],
+    output: Path,
+    offline: bool,
+    if_empty: str,
+    is_running: Callable[[], bool],
 ) -> None:
     # These load while the program starts. Until then, its connections wait in the listeners.
     import asyncio
 
     from tooltax.record.recording import Recording
-    from tooltax.record.relay import Relay
+    from tooltax.record.relay import HttpRelay
 
     recording = Recording(output, os.environ)
-    asyncio.run(Relay(recording, offline).serve(routes, is_running))
+    asyncio.run(HttpRelay(recording, offline).serve(routes, is_running))
     if not recording.requests:
         _logger.warning("No request was recorded. %s", if_empty)
 

@@ -25,13 +25,13 @@ _SIDE_ANSWERS: dict[str, Json] = {
 }
 
 
-class Answer(NamedTuple):
+class OfflineResponse(NamedTuple):
     status: int
     content_type: str
     body: bytes
 
 
-def answer(request: HttpRequest) -> Answer:
+def answer(request: HttpRequest) -> OfflineResponse:
     if request.header(b"upgrade").lower() == "websocket":
         return NO_WEBSOCKET
     url = urlsplit(request.url)
@@ -50,13 +50,13 @@ def answer(request: HttpRequest) -> Answer:
     return write[api](body)
 
 
-def failure(status: int, message: str) -> Answer:
+def failure(status: int, message: str) -> OfflineResponse:
     """Returns an error in a form that every provider's SDK shows."""
     error = {"type": "api_error", "code": status, "message": message}
     return _json({"type": "error", "error": error}, status)
 
 
-def _messages(body: Json) -> Answer:
+def _messages(body: Json) -> OfflineResponse:
     usage = {"input_tokens": 0, "output_tokens": 0}
     stop = {"stop_reason": "end_turn", "stop_sequence": None}
     head = {"id": _new_id("msg_"), "type": "message", "role": "assistant", "usage": usage}
@@ -74,7 +74,7 @@ def _messages(body: Json) -> Answer:
     return _events(events)
 
 
-def _chat(body: Json) -> Answer:
+def _chat(body: Json) -> OfflineResponse:
     head = {"id": _new_id("chatcmpl-"), "created": int(time.time()), "model": body.get("model")}
     message = {"role": "assistant", "content": TEXT}
     usage = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
@@ -91,7 +91,7 @@ def _chat(body: Json) -> Answer:
     return stream._replace(body=stream.body + b"data: [DONE]\n\n")
 
 
-def _responses(body: Json) -> Answer:
+def _responses(body: Json) -> OfflineResponse:
     part: Json = {"type": "output_text", "text": TEXT, "annotations": []}
     item: Json = {"id": _new_id("msg_"), "type": "message", "role": "assistant"}
     item |= {"status": "completed", "content": [part]}
@@ -134,17 +134,17 @@ def _new_id(prefix: str) -> str:
     return prefix + uuid.uuid4().hex
 
 
-def _json(value: object, status: int = 200) -> Answer:
-    return Answer(status, "application/json", compact_json(value).encode(errors="replace"))
+def _json(value: object, status: int = 200) -> OfflineResponse:
+    return OfflineResponse(status, "application/json", compact_json(value).encode(errors="replace"))
 
 
-def _events(events: Iterable[Json]) -> Answer:
+def _events(events: Iterable[Json]) -> OfflineResponse:
     lines = []
     for event in events:
         if "type" in event:
             lines.append(f"event: {event['type']}\n")
         lines.append(f"data: {compact_json(event)}\n\n")
-    return Answer(200, "text/event-stream", "".join(lines).encode(errors="replace"))
+    return OfflineResponse(200, "text/event-stream", "".join(lines).encode(errors="replace"))
 
 
 NO_WEBSOCKET = failure(426, "tooltax record takes requests over HTTP, not over a WebSocket.")

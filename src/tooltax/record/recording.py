@@ -42,12 +42,12 @@ class Recording:
         for name, value in environment.items():
             self._learn(name, value)
 
-    def begin(self, request: HttpRequest) -> "Entry":
+    def begin(self, request: HttpRequest) -> "ExchangeWriter":
         for name, value in request.headers:
             self._learn(name.decode(), value.decode("latin-1").rpartition(" ")[2])
         for parameter, text in parse_qsl(urlsplit(request.url).query):
             self._learn(parameter, text)
-        return Entry(self, request)
+        return ExchangeWriter(self, request)
 
     def append(self, line: Json) -> None:
         self.requests += 1
@@ -59,7 +59,7 @@ class Recording:
             self._redactor.add(value)
 
 
-class Entry:
+class ExchangeWriter:
     """One exchange, which is written when it is closed, however far it got."""
 
     def __init__(self, recording: Recording, request: HttpRequest) -> None:

@@ -11,9 +11,9 @@ import h11
 import httpx2
 
 from tooltax.record import offline
-from tooltax.record.connection import Connection, Headers, HttpRequest, header
-from tooltax.record.environment import Route
-from tooltax.record.recording import Entry, Recording
+from tooltax.record.connection import Headers, HttpConnection, HttpRequest, header
+from tooltax.record.environment import ProviderRoute
+from tooltax.record.recording import ExchangeWriter, Recording
 from tooltax.sessions import client_of
 
 _POLL_SECONDS = 0.02
@@ -24,12 +24,12 @@ _NOT_FORWARDED = (b"host", b"transfer-encoding", b"expect")
 _logger = logging.getLogger(__name__)
 
 
-class Relay:
+class HttpRelay:
     def __init__(self, recording: Recording, is_offline: bool) -> None:
         self._recording = recording
         self._is_offline = is_offline
 
-    async def serve(self, routes: list[Route], is_running: Callable[[], bool]) -> None:
+    async def serve(self, routes: list[ProviderRoute], is_running: Callable[[], bool]) -> None:
         """Serves until the program has ended."""
         servers = [
             await asyncio.start_server(partial(self._converse, route), sock=route.listener)
@@ -46,9 +46,9 @@ class Relay:
         return httpx2.AsyncClient(timeout=None, limits=httpx2.Limits(max_connections=None))
 
     async def _converse(
-        self, route: Route, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self, route: ProviderRoute, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
-        connection = Connection(reader, writer)
+        connection = HttpConnection(reader, writer)
         # When the provider breaks off a response, so does this, and the program sees the same.
         endings = (OSError, h11.ProtocolError, httpx2.TransportError, asyncio.CancelledError)
         with closing(writer), suppress(*endings):
@@ -64,7 +64,11 @@ class Relay:
                         await _first_of(forwarding, connection.wait_for_hangup())
 
     async def _upgrade(
-        self, route: Route, connection: Connection, request: HttpRequest, entry: Entry
+        self,
+        route: ProviderRoute,
+        connection: HttpConnection,
+        request: HttpRequest,
+        entry: ExchangeWriter,
     ) -> None:
         if client_of(request.header(b"user-agent")) == "codex":
             # Codex answers this by sending the same requests over HTTP.
@@ -74,7 +78,11 @@ class Relay:
             await self._forward(route, connection, request, entry)
 
     async def _forward(
-        self, route: Route, connection: Connection, request: HttpRequest, entry: Entry
+        self,
+        route: ProviderRoute,
+        connection: HttpConnection,
+        request: HttpRequest,
+        entry: ExchangeWriter,
     ) -> None:
         kept = [pair for pair in request.headers if pair[0].lower() not in _NOT_FORWARDED]
         try:
@@ -97,7 +105,9 @@ class Relay:
                 await _stream(connection, response, entry)
 
 
-async def _stream(connection: Connection, response: httpx2.Response, entry: Entry) -> None:
+async def _stream(
+    connection: HttpConnection, response: httpx2.Response, entry: ExchangeWriter
+) -> None:
     """Passes the body on. Its line is in the file before the program has the end of it."""
     length = header(response.headers.raw, b"content-length")
     last_piece = b""
@@ -113,7 +123,10 @@ async def _stream(connection: Connection, response: httpx2.Response, entry: Entr
 
 
 async def _reply(
-    connection: Connection, request: HttpRequest, entry: Entry, answer: offline.Answer
+    connection: HttpConnection,
+    request: HttpRequest,
+    entry: ExchangeWriter,
+    answer: offline.OfflineResponse,
 ) -> None:
     """Sends an answer of the recorder's own. Nothing was billed, so only its status is recorded."""
     entry.start(answer.status, [])
@@ -127,7 +140,7 @@ async def _reply(
     await connection.end()
 
 
-async def _tunnel(connection: Connection, upstream: Any) -> None:
+async def _tunnel(connection: HttpConnection, upstream: Any) -> None:
     async def send() -> None:
         while data := await connection.reader.read(_READ_SIZE):
             await upstream.write(data)

@@ -12,14 +12,14 @@ from tooltax.report.formats import dollars
 
 if TYPE_CHECKING:
     from tooltax.audit import Unused
-    from tooltax.sessions import History, Tally
+    from tooltax.sessions import CallCounts, History
 
 _NAMES_LENGTH = 150
 _TOP_SERVERS = 10
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def usage_lines(tally: Tally) -> list[str]:
+def usage_lines(tally: CallCounts) -> list[str]:
     """Say what was read, and which period and clients it covers."""
     if not tally.histories:
         return ["No usage was found: no gateway log, and no history of a client."]
@@ -64,7 +64,7 @@ def unused_parts(unused: Unused, *, all_tools: bool = False) -> Iterator[Part]:
         yield Text(line, "dim", indent=2, hanging=2)
 
 
-def usage_data(tally: Tally) -> dict[str, Any]:
+def usage_data(tally: CallCounts) -> dict[str, Any]:
     return {
         "calls": tally.total,
         "calls_of_other_tools": tally.elsewhere,

@@ -66,5 +66,5 @@ class Caller:
         """Answer a server's elicitation, sampling or roots request, or raise `RpcError`."""
         raise RpcError(METHOD_NOT_FOUND, f"The client cannot answer {method}.")
 
-    async def hear(self, method: str, params: Json) -> None:
+    async def notify(self, method: str, params: Json) -> None:
         """Take a server's notification, such as a log message."""

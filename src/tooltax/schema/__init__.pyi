@@ -11,8 +11,8 @@ from .flatten import flattened as flattened
 from .normalize import (
     TYPES as TYPES,
     UNFOLDED as UNFOLDED,
-    Document as Document,
     Form as Form,
+    Normalizer as Normalizer,
     Parts as Parts,
     TooIntricate as TooIntricate,
     identity as identity,

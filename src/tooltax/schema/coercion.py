@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from tooltax.schema.normalize import Document, Form, TooIntricate
+from tooltax.schema.normalize import Form, Normalizer, TooIntricate
 from tooltax.schema.traversal import Json
 
 _TYPE_NAMES = {
@@ -24,14 +24,14 @@ def coerce(arguments: Json, schema: Json) -> Json:
     is taken, and an optional parameter is left out if it is null and may not be. A value that
     has a type which the schema takes is never converted.
     """
-    document = Document(schema)
+    document = Normalizer(schema)
     try:
         return _coerce_object(arguments, document.forms((schema,)), document)
     except (TooIntricate, RecursionError):
         return arguments
 
 
-def _coerce(value: Any, forms: list[Form], document: Document) -> Any:
+def _coerce(value: Any, forms: list[Form], document: Normalizer) -> Any:
     if not _taking(value, forms):
         converted = _converted(value)
         if not _taking(converted, forms):
@@ -48,7 +48,7 @@ def _coerce(value: Any, forms: list[Form], document: Document) -> Any:
     return value
 
 
-def _coerce_object(fields: Json, forms: list[Form], document: Document) -> Json:
+def _coerce_object(fields: Json, forms: list[Form], document: Normalizer) -> Json:
     coerced = {}
     for name, value in fields.items():
         holders = [form for form in forms if name in form.fields] or forms

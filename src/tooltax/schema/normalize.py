@@ -105,7 +105,7 @@ class Form:
         return Bound(math.floor(value) + 1 if strict else math.ceil(value))
 
 
-class Document:
+class Normalizer:
     """Unfolds the parts of one tool's schema into their forms."""
 
     def __init__(self, root: Json) -> None:

@@ -21,7 +21,7 @@ class _Parameter(NamedTuple):
         return f"{self.name}: {first_sentence(self.description)} {values}"
 
 
-class Document(NamedTuple):
+class ToolDocument(NamedTuple):
     """A tool's searchable text, with identifiers split into words."""
 
     server: str

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tooltax.catalog import Catalog
-from tooltax.search.documents import Document, searchable
+from tooltax.search.documents import ToolDocument, searchable
 from tooltax.search.encoder import Floats
 from tooltax.search.encoder_files import DownloadFailed, EncoderUnavailable
 from tooltax.search.hit import CONFIDENT, Hit, confidence_of
@@ -36,7 +36,7 @@ _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 2.0, 600.0
 class _Retry:
     """Holds what an index needs to add meaning later, once a failed download works."""
 
-    def __init__(self, encoder: str | Path | None, documents: list[Document]) -> None:
+    def __init__(self, encoder: str | Path | None, documents: list[ToolDocument]) -> None:
         self.encoder = encoder
         self.documents = documents
         self.examples: list[tuple[str, int]] = []
@@ -82,7 +82,7 @@ class Index:
         self._tools = searchable(catalog)
         self._rows = {tool.key: row for row, tool in enumerate(self._tools)}
         several = len({tool.server for tool in self._tools}) > 1
-        documents = [Document.of(tool, with_server=several) for tool in self._tools]
+        documents = [ToolDocument.of(tool, with_server=several) for tool in self._tools]
         self._keywords = KeywordScorer(documents)
         self._names = NameMatcher(self._tools, self._keywords.knows)
         self._learning = Lock()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tooltax.catalog import Catalog
-from tooltax.search.documents import Document, searchable
+from tooltax.search.documents import ToolDocument, searchable
 from tooltax.search.encoder import Floats
 from tooltax.search.lexicon import SYNONYMS
 from tooltax.search.words import terms
@@ -80,7 +80,7 @@ def _rarity(holders: Any, size: int) -> Any:
 
 
 class KeywordScorer:
-    def __init__(self, documents: Sequence[Document]) -> None:
+    def __init__(self, documents: Sequence[ToolDocument]) -> None:
         self._size = len(documents)
         fields = [[terms(getattr(doc, field)) for field in _FIELDS] for doc in documents]
         self._bm25 = Bm25(fields, list(_FIELDS.values()))
@@ -155,7 +155,7 @@ class PlainBm25:
         self._tools = searchable(catalog)
         texts = [
             f"{doc.name} {doc.description} {doc.parameter_names} {doc.parameter_descriptions}"
-            for doc in map(Document.of, self._tools)
+            for doc in map(ToolDocument.of, self._tools)
         ]
         self._bm25 = Bm25([[_words(text)] for text in texts], [1])
 

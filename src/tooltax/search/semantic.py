@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from tooltax.search.documents import Document
+from tooltax.search.documents import ToolDocument
 from tooltax.search.encoder import Encoder, Floats, unit
 from tooltax.search.encoder_files import EncoderUnavailable, locate
 from tooltax.search.words import latin_share
@@ -22,7 +22,7 @@ class SemanticScorer:
     The details hold most of the tokens, so they are encoded when first needed.
     """
 
-    def __init__(self, encoder: Encoder, documents: Sequence[Document]) -> None:
+    def __init__(self, encoder: Encoder, documents: Sequence[ToolDocument]) -> None:
         self._encoder = encoder
         self._headlines = encoder.encode_cached([document.headline for document in documents])
         tools, width = self._headlines.shape

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tooltax.catalog import Catalog, Tool
-from tooltax.search.documents import Document, searchable
+from tooltax.search.documents import ToolDocument, searchable
 from tooltax.search.encoder import Floats, unit
 from tooltax.search.encoder_files import EncoderUnavailable
 from tooltax.search.semantic import Semantic, keyword_notice, open_encoder
@@ -40,7 +40,7 @@ class ToolSpace:
         self.tools = searchable(catalog)
         self._rows = {tool.key: row for row, tool in enumerate(self.tools)}
         # No view names the server: the same tool on two servers is the same.
-        documents = [Document.of(tool) for tool in self.tools]
+        documents = [ToolDocument.of(tool) for tool in self.tools]
         self.notice: str | None = None
         try:
             encoder = open_encoder(bool(documents) and semantic, encoder=None, download=True)
@@ -88,7 +88,7 @@ class ToolSpace:
         return sorted(pairs, key=lambda pair: -pair.similarity)
 
 
-def _keyword_vectors(documents: Sequence[Document]) -> Floats:
+def _keyword_vectors(documents: Sequence[ToolDocument]) -> Floats:
     """Make TF-IDF vectors of a fixed width, with each term as its hash's bits."""
     # The parameters that `create_label` and `update_label` share would drown their verbs.
     bags = [Counter(terms(f"{document.headline} {document.summary}")) for document in documents]

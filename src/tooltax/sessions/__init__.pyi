@@ -1,6 +1,6 @@
 from .call_counts import (
+    CallCounts as CallCounts,
     SessionUse as SessionUse,
-    Tally as Tally,
     client_calls as client_calls,
     read_usage as read_usage,
 )
@@ -14,8 +14,8 @@ from .log import (
 )
 from .model import (
     Cause as Cause,
+    ContextItem as ContextItem,
     Definition as Definition,
-    Item as Item,
     Request as Request,
     Session as Session,
 )

@@ -10,7 +10,7 @@ from itertools import pairwise
 from statistics import median
 
 from tooltax.providers import model_profile
-from tooltax.sessions.model import Item, Request, Session
+from tooltax.sessions.model import ContextItem, Request, Session
 
 _OPAQUE_TOKENS = 1000
 _BIG_STEP = 3000
@@ -102,7 +102,7 @@ def _learned_rates(requests: list[Request]) -> dict[str, float]:
     return {model: median(rates) for model, rates in samples.items()}
 
 
-def _estimate(items: list[Item], rate: float) -> int:
+def _estimate(items: list[ContextItem], rate: float) -> int:
     total = 0
     for item in items:
         item.tokens = item.tokens or round(item.size * rate) + item.opaque * _OPAQUE_TOKENS
@@ -129,7 +129,7 @@ def _carry(requests: list[Request]) -> None:
     """Keep each result in the context until a restart, or until the prompt's size rules it out."""
     first = requests[0]
     usual_prefix = max(first.tokens - sum(item.tokens for item in first.items), 0)
-    context: deque[tuple[Item, int]] = deque()
+    context: deque[tuple[ContextItem, int]] = deque()
     held = before = outputs = 0
     for place, request in enumerate(requests):
         # Clients clear old results without a record. Only dropped thinking also shrinks a prompt.

@@ -34,7 +34,7 @@ class SessionUse:
 
 
 @dataclass(frozen=True)
-class Tally:
+class CallCounts:
     """`Tally()` is no usage at all."""
 
     calls: Mapping[str, int] = field(default_factory=dict)
@@ -65,7 +65,7 @@ class Tally:
 
 def read_usage(
     catalog: Catalog, setups: Sequence[ClientSetup] = (), paths: Sequence[Path] = ()
-) -> Tally:
+) -> CallCounts:
     """Count the calls in these files and folders, or else in the gateway's and the clients' own."""
     source, counts = Histories(paths, logs=True), _Counts(catalog, setups)
     for session in source:
@@ -79,7 +79,7 @@ def read_usage(
     called = {tool.server for tool in catalog if tool.key in calls}
     histories = tuple(source.read.values())
     covered = frozenset(through | _covered(histories, catalog, setups, called, through))
-    return Tally(calls, covered, histories, counts.elsewhere, counts.sessions, counts.results)
+    return CallCounts(calls, covered, histories, counts.elsewhere, counts.sessions, counts.results)
 
 
 def client_calls(client: str) -> Counter[str]:

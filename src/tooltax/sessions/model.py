@@ -15,7 +15,7 @@ from tooltax.providers import Usage
 Cause = Literal["idle", "tools", "system", "model", "history", "compaction", "unknown"]
 
 
-class Item(Struct, array_like=True, gc=False):
+class ContextItem(Struct, array_like=True, gc=False):
     """Something that came into the context: a tool's result, or text of the user or the client."""
 
     tool: str = ""
@@ -50,7 +50,7 @@ class Request(Struct, array_like=True, gc=False):
     model: str = ""
     usage: Usage | None = None
     """What was billed. None if the log does not say."""
-    items: list[Item] = []
+    items: list[ContextItem] = []
     """What came in since the previous request, other than that one's response."""
     calls: list[str] = []
     """The names of the tools that its response called."""
@@ -89,7 +89,7 @@ class Session(Struct, array_like=True, gc=False):
     requests: list[Request] = []
     parent: str = ""
     """For a subagent, the id of the session that it worked for."""
-    unsent: list[Item] = []
+    unsent: list[ContextItem] = []
     """Results that came after the last request."""
     tool_lists: list[list[Definition]] = []
     servers: dict[str, str] = {}

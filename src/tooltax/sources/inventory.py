@@ -78,7 +78,7 @@ class Inventory:
         )
 
 
-class Roster:
+class InventoryBuilder:
     """Builds an inventory from many sources, with each server once and under its own name."""
 
     def __init__(self) -> None:

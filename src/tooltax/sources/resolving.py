@@ -11,7 +11,7 @@ from tooltax.catalog import Server
 from tooltax.errors import TooltaxError, did_you_mean
 from tooltax.sources import command_line
 from tooltax.sources.command_line import is_url
-from tooltax.sources.inventory import Inventory, Roster
+from tooltax.sources.inventory import Inventory, InventoryBuilder
 from tooltax.sources.saved import SAVED_FORMS, parse_saved, saved_servers
 from tooltax.sources.syntax import is_saved_reply, parse_source
 
@@ -33,9 +33,9 @@ def resolve(request: "SourceRequest") -> Inventory:
     if request.clients or not request.given:
         resolver.add_clients(request.clients)
     if request.command:
-        resolver.roster.add_live(command_line.command_spec(request.command), "command")
-    resolver.roster.combine_requests()
-    return resolver.roster.inventory()
+        resolver.builder.add_live(command_line.command_spec(request.command), "command")
+    resolver.builder.combine_requests()
+    return resolver.builder.inventory()
 
 
 def _check_headers(request: "SourceRequest") -> None:
@@ -51,18 +51,18 @@ def _check_headers(request: "SourceRequest") -> None:
 
 class _Resolver:
     def __init__(self, request: "SourceRequest") -> None:
-        self.roster = Roster()
+        self.builder = InventoryBuilder()
         self._headers = request.headers
         self._lists_read: set[str] = set()
 
     def add(self, source: str) -> None:
         if source == "-":
             for server in parse_saved(read_stdin(), "stdin").servers:
-                self.roster.add_saved(server, "stdin")
+                self.builder.add_saved(server, "stdin")
         elif source.startswith(command_line.EXAMPLE_PREFIX):
-            self.roster.add_live(command_line.example_spec(source), "example")
+            self.builder.add_live(command_line.example_spec(source), "example")
         elif is_url(source):
-            self.roster.add_live(command_line.url_spec(source, self._headers), "")
+            self.builder.add_live(command_line.url_spec(source, self._headers), "")
         elif not os.path.exists(path := os.path.expanduser(source)):  # noqa: PTH110, PTH111
             raise TooltaxError(_not_found(source))
         elif Path(path).is_dir():
@@ -75,9 +75,9 @@ class _Resolver:
         from tooltax.sources.configs import add_client, add_installed_clients
 
         for name in names:
-            add_client(self.roster, name)
+            add_client(self.builder, name)
         if not names:
-            add_installed_clients(self.roster)
+            add_installed_clients(self.builder)
 
     def _add_file(self, path: Path) -> None:
         document = _document(path)
@@ -85,7 +85,7 @@ class _Resolver:
             return
         from tooltax.sources.configs import add_config, add_record
 
-        if not any(add(self.roster, path, document) for add in (add_record, add_config)):
+        if not any(add(self.builder, path, document) for add in (add_record, add_config)):
             raise TooltaxError(
                 f"{path}: is neither a saved list nor a client's config with MCP servers. "
                 f"{SAVED_FORMS} A config has a key such as `mcpServers`."
@@ -102,7 +102,7 @@ class _Resolver:
                 f"{folder}: holds no saved list (*.json, *.jsonl). A client's config is read "
                 "only when it is named as a file, since that runs its commands."
             )
-        self.roster.notices += [
+        self.builder.notices += [
             f"{path}: passed over, as it is not a saved list. If it is a client's config, name it "
             "to launch its servers."
             for path in sorted(set(paths) - set(lists))
@@ -127,7 +127,7 @@ class _Resolver:
         self._lists_read.add(real)
         for server in servers:
             origin = Path(real).parent.name if server.name == path.stem else path.stem
-            self.roster.add_saved(server, origin)
+            self.builder.add_saved(server, origin)
 
 
 def _document(path: Path) -> Any:
@@ -149,19 +149,19 @@ def _not_found(source: str) -> str:
     from tooltax.examples import NAMES
 
     if source in CLIENTS:
-        cure = f"For the installed client, use --client {source}."
+        remedy = f"For the installed client, use --client {source}."
     elif source in NAMES:
-        cure = f"For the bundled example, use example:{source}."
+        remedy = f"For the bundled example, use example:{source}."
     elif re.match(r"\w+://|(localhost|[\w-]+(\.[\w-]+)+)(:\d+|/)", source):
         # The rest of a mistyped URL, like the rest of a command, may be a secret.
         source = "An address"
-        cure = "A URL starts with http:// or https://."
+        remedy = "A URL starts with http:// or https://."
     elif command_line.is_runner(program := (source.split() or [""])[0]):
-        source, cure = program, f"A server's command goes after --, as in: -- {program} ..."
+        source, remedy = program, f"A server's command goes after --, as in: -- {program} ..."
     else:
         path = Path(source)
-        cure = did_you_mean(path.name, _names_in(path.parent)).strip()
-    return f"{source or 'An empty source'}: no such file or folder. {cure}".rstrip()
+        remedy = did_you_mean(path.name, _names_in(path.parent)).strip()
+    return f"{source or 'An empty source'}: no such file or folder. {remedy}".rstrip()
 
 
 def _names_in(folder: Path) -> list[str]:

@@ -7,8 +7,8 @@ from tooltax.errors import TooltaxError
 from tooltax.policy import (
     GRANTING,
     RESTRICTING,
-    Entry,
     Policy,
+    PolicyEntry,
     ServerNames,
     absent_server,
     is_pattern,
@@ -21,7 +21,7 @@ from tooltax.surface.name_lookup import NameLookup
 def refuse_bare_grants(policy: Policy, servers: ServerNames) -> None:
     """Refuse a grant by bare name, which would reach that name on any server, now or later."""
     for key in GRANTING if servers.several else ():
-        for entry in map(Entry, getattr(policy, key) or ()):
+        for entry in map(PolicyEntry, getattr(policy, key) or ()):
             if "__" not in entry.text and not is_pattern(entry.tools.partition(":")[0]):
                 raise TooltaxError(
                     f"The policy's `{key}` holds the bare name {entry.text!r}, and there are "
@@ -93,13 +93,13 @@ def _idle_entries(lookup: NameLookup, policy: Policy) -> Iterator[str]:
     for key in (*RESTRICTING, *GRANTING, "eager", "listed", "named"):
         for text in getattr(policy, key) or ():
             # A wide restriction that matches nothing is a precaution, unless its server is absent.
-            wide = key in RESTRICTING and is_pattern(Entry(text).tools)
+            wide = key in RESTRICTING and is_pattern(PolicyEntry(text).tools)
             if text in told or (wide and not absent_server(text, lookup.servers)):
                 continue
             if not _all_listed(lookup, text) or _exists(lookup, text):
                 continue
             views = lookup.candidates(text)
-            if key == "deny" and any(view.guard.singles_out(Entry(text)) for view in views):
+            if key == "deny" and any(view.guard.singles_out(PolicyEntry(text)) for view in views):
                 continue
             if key in (*RESTRICTING, *GRANTING) or not lookup.matching(text):
                 hint = _suggestion(lookup, text)
@@ -111,7 +111,7 @@ def _all_listed(lookup: NameLookup, text: str) -> bool:
 
 
 def _exists(lookup: NameLookup, text: str) -> bool:
-    entry = Entry(text)
+    entry = PolicyEntry(text)
     return any(view.guard.knows(entry) for view in lookup.candidates(text))
 
 

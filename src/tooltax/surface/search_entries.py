@@ -17,7 +17,7 @@ ENTRY = re.compile(r"^(.+) \(use call_\w+_tool\)( \[short\])?$((?:\n.+)*)", re.M
 """Reads an entry back: the tool's name, the mark of a shortened one, and the lines below."""
 
 
-class Entry(NamedTuple):
+class SearchEntry(NamedTuple):
     text: str
     is_short: bool = False
     code: str = ""
@@ -30,16 +30,16 @@ class Entry(NamedTuple):
 class SearchEntries:
     def __init__(self, mode: "ModeStrategy") -> None:
         self._mode = mode
-        self._known: dict[tuple[str, int | None], Entry] = {}
+        self._known: dict[tuple[str, int | None], SearchEntry] = {}
 
-    def whole(self, exposed: ExposedTool) -> Entry:
+    def whole(self, exposed: ExposedTool) -> SearchEntry:
         """Write a full signature, or the JSON where a signature cannot say it all."""
         text = full_signature(exposed.tool)
         if text is None or loses_prose(exposed.prose, text):
             text = definition_json(exposed.tool.definition, self._mode.name_of(exposed))
-        return Entry(f"{self._heading(exposed)}\n{text}", code=self._code(exposed))
+        return SearchEntry(f"{self._heading(exposed)}\n{text}", code=self._code(exposed))
 
-    def within(self, exposed: ExposedTool, budget: int | None) -> Entry:
+    def within(self, exposed: ExposedTool, budget: int | None) -> SearchEntry:
         """Write a signature of about `budget` characters, or for None an outline."""
         tool = exposed.tool
         if (tool.key, budget) not in self._known:
@@ -48,12 +48,12 @@ class SearchEntries:
             self._known[tool.key, budget] = self._entry(exposed, own)
         return self._known[tool.key, budget]
 
-    def _entry(self, exposed: ExposedTool, own: Signature) -> Entry:
+    def _entry(self, exposed: ExposedTool, own: Signature) -> SearchEntry:
         if own.complete and not loses_prose(exposed.prose, own.text):
-            return Entry(f"{self._heading(exposed)}\n{own.text}", code=self._code(exposed))
+            return SearchEntry(f"{self._heading(exposed)}\n{own.text}", code=self._code(exposed))
         if exposed.stays_whole:
             return self.whole(exposed)
-        return Entry(f"{self._heading(exposed)} [short]\n{own.text}", is_short=True)
+        return SearchEntry(f"{self._heading(exposed)} [short]\n{own.text}", is_short=True)
 
     def _heading(self, exposed: ExposedTool) -> str:
         if exposed.by_name:

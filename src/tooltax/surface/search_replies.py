@@ -14,7 +14,7 @@ from tooltax.surface.calls import DEFAULT_LIMIT, NEXT_BEST, Search
 from tooltax.surface.exposed_tool import ExposedTool
 from tooltax.surface.meta.base import FIND_TOOLS
 from tooltax.surface.prose import loses_prose
-from tooltax.surface.search_entries import ENTRY, Entry, SearchEntries
+from tooltax.surface.search_entries import ENTRY, SearchEntries, SearchEntry
 from tooltax.surface.server_view import ServerView
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ class SearchReplies:
         off = [exposed for exposed in tools[: search.limit] if not exposed.allowed]
         return tools, allowed, list(self._switched_off(off))
 
-    def _fitted(self, allowed: list[ExposedTool], limit: int) -> list[Entry]:
+    def _fitted(self, allowed: list[ExposedTool], limit: int) -> list[SearchEntry]:
         """Write the best hits, and make room for the names after them.
 
         The lower hits become outlines, and then names themselves.
@@ -133,7 +133,7 @@ class SearchReplies:
             entries.pop()
         return entries
 
-    def _within_budget(self, hits: list[ExposedTool], limit: int) -> Iterator[Entry]:
+    def _within_budget(self, hits: list[ExposedTool], limit: int) -> Iterator[SearchEntry]:
         """Give the best hit the most detail, and what a hit leaves over to the next."""
         room = _FIRST_BONUS + _BUDGET_PER_HIT * (max(limit, DEFAULT_LIMIT) - len(hits))
         for exposed in hits:
@@ -217,7 +217,7 @@ class SearchReplies:
             yield note
 
 
-def _length(entries: list[Entry]) -> int:
+def _length(entries: list[SearchEntry]) -> int:
     note = _SHORT_NOTE if any(entry.is_short for entry in entries) else ""
     return sum(len(entry.text) for entry in entries) + len(note)
 

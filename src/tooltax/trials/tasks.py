@@ -198,7 +198,7 @@ def _step(entry: Any, key: str, catalog: Catalog) -> Step:
         arguments: Json = _field(table, "arguments", {})
         if error := pattern_error(arguments):
             raise TooltaxError(f"{error}.")
-        # A slip here would be scored as the model's mistake, in every run.
+        # An error here would be scored as the model's, in every run.
         known = list(parameters(tool.input_schema))
         for name in arguments:
             if known and name not in (*known, *OPERATORS):
@@ -206,8 +206,8 @@ def _step(entry: Any, key: str, catalog: Catalog) -> Step:
                 raise TooltaxError(f"{tool.name} has no parameter {name[:60]!r}.{hint}")
         if key != "calls" and not is_literal(arguments):
             raise TooltaxError(f"its arguments are sent as they are: {OPERATORS} cannot be used.")
-        if key != "calls" and (faults := ArgumentCheck(tool.input_schema).errors(arguments)):
-            raise TooltaxError(f"the arguments do not fit {tool.name}: {faults[0]}.")
+        if key != "calls" and (errors := ArgumentCheck(tool.input_schema).errors(arguments)):
+            raise TooltaxError(f"the arguments do not fit {tool.name}: {errors[0]}.")
     return Step(tool.key, arguments)
 
 

@@ -13,7 +13,7 @@ from tooltax.surface import (
 )
 
 
-class Brief:
+class BriefTools:
     """Outlives a change of the list, so that a tool that was once shown whole stays whole."""
 
     def __init__(self, used: set[str]) -> None:

@@ -31,7 +31,7 @@ def slimmed(definition: Any) -> Any:
         return definition
 
 
-class Listing:
+class PageCollector:
     """Collects the pages of a list that the relay reads for itself."""
 
     def __init__(self, envelope: Json, changes: int) -> None:

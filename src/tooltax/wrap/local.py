@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, NoReturn
 
 from tooltax._util.text import one_line
-from tooltax.wrap.settings import Settings
+from tooltax.wrap.settings import WrapSettings
 
 # A shell's statuses for a command that is missing, and for one that cannot be run.
 _NOT_FOUND, _NOT_RUNNABLE = 127, 126
@@ -109,7 +109,7 @@ else:
         return env
 
 
-def wrap_command(command: Sequence[str], env: dict[str, str], settings: Settings) -> NoReturn:
+def wrap_command(command: Sequence[str], env: dict[str, str], settings: WrapSettings) -> NoReturn:
     """Run the server behind a relay on standard input and output, and end as it does."""
     try:
         server = _Server(command, env)

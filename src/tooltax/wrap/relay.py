@@ -13,9 +13,9 @@ from typing import Any
 
 from tooltax.connect import MAX_MESSAGE_BYTES
 from tooltax.wrap import messages
-from tooltax.wrap.listing import Listing, next_cursor, tools_in
+from tooltax.wrap.listing import PageCollector, next_cursor, tools_in
 from tooltax.wrap.messages import CALL, LIST, Json, id_of, params_of, parse, to_line
-from tooltax.wrap.settings import Settings
+from tooltax.wrap.settings import WrapSettings
 from tooltax.wrap.steps import Call, Steps, passing_on_errors
 
 _CANCELLED = "notifications/cancelled"
@@ -39,7 +39,7 @@ class Relay:
 
     def __init__(
         self,
-        settings: Settings,
+        settings: WrapSettings,
         to_client: Callable[[bytes], None],
         to_server: Callable[[bytes], None],
     ) -> None:
@@ -54,7 +54,7 @@ class Relay:
         self._questions: dict[Any, Call] = {}
         self._held_requests: list[bytes] = []
         self._held_replies: list[bytes] = []
-        self._listing: Listing | None = None
+        self._listing: PageCollector | None = None
         self._changes = 0
         self._known_at: int | None = None
         """The number of announced changes when the known list was asked for."""
@@ -228,7 +228,7 @@ class Relay:
 
     def _read_list(self, occasion: Json) -> None:
         if self._listing is None:
-            self._listing = Listing(messages.envelope(occasion), self._changes)
+            self._listing = PageCollector(messages.envelope(occasion), self._changes)
             self._to_server(to_line(messages.request(self._own_id(), LIST, self._listing.envelope)))
 
     def _take_own_page(self, reply: Json) -> None:

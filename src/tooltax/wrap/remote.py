@@ -13,12 +13,12 @@ from anyio.abc import SocketStream
 
 from tooltax import connect
 from tooltax.catalog import ServerSpec
-from tooltax.wrap.settings import Settings
+from tooltax.wrap.settings import WrapSettings
 from tooltax.wrap.steps import warn
 from tooltax.wrap.streams import Streams
 
 
-def wrap_remote(spec: ServerSpec, settings: Settings) -> NoReturn:
+def wrap_remote(spec: ServerSpec, settings: WrapSettings) -> NoReturn:
     """Relay between standard input and output and a remote server, until the input ends."""
     connect.require_sdk()
     near, far = socket.socketpair()

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from tooltax.policy import Policy
 
 
-class Settings(NamedTuple):
+class WrapSettings(NamedTuple):
     name: str
     """The server's name in the policy's keys and in the usage log."""
     client: str = ""

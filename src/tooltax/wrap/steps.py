@@ -15,14 +15,14 @@ from tooltax.sessions import UsageLog, used_tools
 from tooltax.wrap.consent import Rounds
 from tooltax.wrap.listing import name_in, slimmed
 from tooltax.wrap.messages import Json, id_of, introduction, is_modern, object_at, params_of
-from tooltax.wrap.settings import Settings
+from tooltax.wrap.settings import WrapSettings
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from tooltax.catalog import Outcome
     from tooltax.surface import NativeCall
-    from tooltax.wrap.brief import Brief
+    from tooltax.wrap.brief import BriefTools
     from tooltax.wrap.tools import Tools
 
 _MOST_TASKS = 1_000
@@ -55,7 +55,7 @@ def passing_on_errors() -> Iterator[None]:
 class Steps:
     """Keeps what is known of the client and of the tools, and applies it to lists and calls."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: WrapSettings) -> None:
         self._settings = settings
         self._profile = clients.client_profile(settings.client) if settings.client else None
         self.guarded = bool(settings.policy and settings.policy.has_guards)
@@ -68,11 +68,11 @@ class Steps:
         self._log = UsageLog(client=self._profile.id if self._profile else "", server=settings.name)
         self._unwritten: deque[Callable[[], None]] = deque()
         self._list_tokens = (0, 0)
-        self._brief: Brief | None = None
+        self._brief: BriefTools | None = None
         if settings.policy and settings.policy.mode == "brief":
             from tooltax.wrap import brief
 
-            self._brief = brief.Brief(used_tools(settings.name))
+            self._brief = brief.BriefTools(used_tools(settings.name))
         # What the first list and the first call need is loaded while the server is starting.
         self._tokens_in({})
         if settings.policy:

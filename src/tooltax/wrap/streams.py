@@ -15,7 +15,7 @@ from typing import IO
 
 from tooltax.sessions import prune_logs
 from tooltax.wrap.relay import Relay
-from tooltax.wrap.settings import Settings
+from tooltax.wrap.settings import WrapSettings
 
 _BUFFER = 2**16
 _SECONDS_FOR_HELD_CALLS = 30.0
@@ -58,7 +58,7 @@ class Streams:
 
     def __init__(
         self,
-        settings: Settings,
+        settings: WrapSettings,
         to_server: IO[bytes] | RawIOBase,
         from_server: IO[bytes],
         end: Callable[[], None],

@@ -15,7 +15,7 @@ from tooltax.surface import (
     Target,
     as_object,
 )
-from tooltax.wrap.brief import Brief
+from tooltax.wrap.brief import BriefTools
 from tooltax.wrap.listing import name_in, slimmed
 
 
@@ -28,7 +28,7 @@ class Tools:
         definitions: list[Any],
         policy: Policy,
         display: Display,
-        brief: Brief | None,
+        brief: BriefTools | None,
         *,
         shows_pages: bool = False,
     ) -> None:
@@ -47,7 +47,7 @@ class Tools:
         if policy.clips_results and display.shows != "script":
             self.added.append(READ_RESULT)
 
-    def _shorten(self, brief: Brief, tools: tuple[Tool, ...], shows_pages: bool) -> None:
+    def _shorten(self, brief: BriefTools, tools: tuple[Tool, ...], shows_pages: bool) -> None:
         offered = {name: exposed for name, exposed in self._natives.items() if exposed.allowed}
         mode = self._surface.mode
         whole = {exposed.tool.name for exposed in mode.eager.values()}

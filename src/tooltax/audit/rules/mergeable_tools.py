@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tooltax._util.text import numbered, one_line
-from tooltax.analysis import Family, effect_of, families
+from tooltax.analysis import ToolFamily, effect_of, families
 from tooltax.audit.context import RuleContext
 from tooltax.audit.findings import Finding, Place
 from tooltax.audit.wording import and_more, few_names
@@ -43,7 +43,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
         )
 
 
-def _merged(family: Family) -> Tool | None:
+def _merged(family: ToolFamily) -> Tool | None:
     """Merge lookups by their parameters, and any other family as a policy's `[merge]` would."""
     if family.by_filter:
         return _with_optional_filters(family)
@@ -55,7 +55,7 @@ def _merged(family: Family) -> Tool | None:
     return offer.tool if offer and len(offer.routes) == len(family.tools) else None
 
 
-def _with_optional_filters(family: Family) -> Tool:
+def _with_optional_filters(family: ToolFamily) -> Tool:
     """Join lookups into one, in which what only some of them take is optional."""
     schemas = [tool.input_schema for tool in family.tools]
     own = [properties(schema) for schema in schemas]

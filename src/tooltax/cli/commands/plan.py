@@ -101,8 +101,8 @@ def command(
     path, client = output or Path("tooltax.toml"), next(iter(sources.clients), None)
     edits = UserEdits() if native else edits_at(path)
     meter = Meter(model or edits.saved.audit.model, price=price, calls=calls)
-    if slip := meter.model.near_miss:
-        notice(f"{meter.model.id} is not a known model. Did you mean {slip}?")
+    if nearest := meter.model.near_miss:
+        notice(f"{meter.model.id} is not a known model. Did you mean {nearest}?")
     if sources.sources or sources.command:
         sources = replace(sources, clients=())
     estimator = estimator_for(sources.read(), meter, client, usage, notice, native=native)

@@ -107,7 +107,7 @@ def command(
     env = dict(os.environ)
     if home:
         os.environ["TOOLTAX_HOME"] = home
-    settings = wrap.Settings("", client or "", _policy(**policy_options))
+    settings = wrap.WrapSettings("", client or "", _policy(**policy_options))
     if sys.stdin.isatty():
         print("Waiting for an MCP client on standard input. Ctrl-C ends this.", file=sys.stderr)
     if words:

@@ -12,7 +12,7 @@ from typing import Any, TypedDict
 
 from tooltax.catalog import Json, Tool
 from tooltax.errors import TooltaxError
-from tooltax.hosts.adapters.loading import Loading, Sight, Step, View, view_of
+from tooltax.hosts.adapters.loading import ConversationStep, Loading, Sight, View, view_of
 from tooltax.hosts.adapters.ranker import Ranker
 from tooltax.hosts.adapters.toolset import SEARCH_TOOL, SERVER, Toolset
 from tooltax.hosts.backends import policy_with
@@ -83,7 +83,11 @@ class Core:
         return toolset
 
     def view(
-        self, toolset: Toolset, steps: Sequence[Step], loading: Loading, tool_choice: object = None
+        self,
+        toolset: Toolset,
+        steps: Sequence[ConversationStep],
+        loading: Loading,
+        tool_choice: object = None,
     ) -> View:
         """Return what the next request of a conversation shows."""
         if loading == "upfront":

@@ -18,7 +18,7 @@ from langgraph.types import Command, interrupt
 
 from tooltax.catalog import Json
 from tooltax.hosts.adapters.core import Core, Options, definition
-from tooltax.hosts.adapters.loading import Loading, Sight, Step, View, loading_by_list
+from tooltax.hosts.adapters.loading import ConversationStep, Loading, Sight, View, loading_by_list
 from tooltax.hosts.adapters.ranker import Ranker
 from tooltax.hosts.adapters.toolset import Toolset, loaded_by
 from tooltax.providers import model_profile
@@ -189,13 +189,15 @@ def _loading(model: Any) -> Loading:
     return loading_by_list(name)
 
 
-def _step(message: AnyMessage) -> Step:
+def _step(message: AnyMessage) -> ConversationStep:
     text = str(message.text)
     if isinstance(message, HumanMessage):
-        return Step(text, characters=len(text))
+        return ConversationStep(text, characters=len(text))
     if isinstance(message, AIMessage):
-        return Step(calls=[call["name"] for call in message.tool_calls], characters=len(text))
-    return Step(
+        return ConversationStep(
+            calls=[call["name"] for call in message.tool_calls], characters=len(text)
+        )
+    return ConversationStep(
         found=loaded_by(text) if isinstance(message, ToolMessage) else (), characters=len(text)
     )
 

@@ -24,7 +24,7 @@ MOST_LOADED = 20
 _CHEAP_TO_RESEND = 12_000
 
 
-class Step(NamedTuple):
+class ConversationStep(NamedTuple):
     """One message of a conversation, as far as it bears on tools."""
 
     prompt: str = ""
@@ -83,7 +83,7 @@ def loading_by_list(model: object) -> Loading:
 
 def view_of(
     toolset: Toolset,
-    steps: Sequence[Step],
+    steps: Sequence[ConversationStep],
     loading: Loading,
     *,
     prefetch: bool = True,

@@ -29,7 +29,7 @@ from anyio import to_thread
 from tooltax._util.text import compact_json
 from tooltax.catalog import Json
 from tooltax.hosts.adapters.core import Core, Options, definition
-from tooltax.hosts.adapters.loading import Sight, Step, View, loading_by_list
+from tooltax.hosts.adapters.loading import ConversationStep, Sight, View, loading_by_list
 from tooltax.hosts.adapters.toolset import Toolset, loaded_by
 from tooltax.surface import FIND_TOOLS, Refusal, parse_arguments
 
@@ -61,7 +61,7 @@ def with_tooltax(agent: AgentT, **options: Unpack[Options]) -> AgentT:
 
 class _WithTooltax(Agent[Any]):
     _core: ClassVar[Core]
-    _stored: ClassVar[OrderedDict[str, list[Step]]]
+    _stored: ClassVar[OrderedDict[str, list[ConversationStep]]]
     """The conversations that OpenAI stores, by id, since their requests hold only what is new."""
 
     async def get_all_tools(self, run_context: RunContextWrapper[Any]) -> list[Tool]:
@@ -193,7 +193,7 @@ class _NarrowingModel:
 
     async def _narrow(
         self, args: tuple[Any, ...], kwargs: Json
-    ) -> tuple[inspect.BoundArguments, list[Step]]:
+    ) -> tuple[inspect.BoundArguments, list[ConversationStep]]:
         call = _SIGNATURE.bind(self, *args, **kwargs)
         given = call.arguments
         earlier = self._agent._stored.get(given["conversation_id"] or given["previous_response_id"])
@@ -215,7 +215,11 @@ class _NarrowingModel:
         return call, steps
 
     def _store(
-        self, call: inspect.BoundArguments, steps: list[Step], response: str | None, output: Any
+        self,
+        call: inspect.BoundArguments,
+        steps: list[ConversationStep],
+        response: str | None,
+        output: Any,
     ) -> None:
         stored = self._agent._stored
         if key := call.arguments["conversation_id"] or response:
@@ -273,16 +277,16 @@ def _object(text: str) -> Json | None:
     return arguments if isinstance(arguments, dict) else None
 
 
-def _step(item: Json) -> Step:
+def _step(item: Json) -> ConversationStep:
     if item.get("type") == "function_call":
-        return Step(calls=[item["name"]])
+        return ConversationStep(calls=[item["name"]])
     content = item.get("content") or item.get("output") or ""
     parts = content if isinstance(content, list) else [{"text": content}]
     texts = (part.get("text") for part in parts if isinstance(part, dict))
     text = "\n".join(text for text in texts if isinstance(text, str))
     if item.get("role") == "user":
-        return Step(text, characters=len(text))
-    return Step(found=loaded_by(text) if "output" in item else (), characters=len(text))
+        return ConversationStep(text, characters=len(text))
+    return ConversationStep(found=loaded_by(text) if "output" in item else (), characters=len(text))
 
 
 def _content(output: Any) -> str | list[Any]:

@@ -31,7 +31,7 @@ from pydantic_ai.models import Model, ModelRequestContext
 
 from tooltax.catalog import Json
 from tooltax.hosts.adapters.core import Core, Options, definition
-from tooltax.hosts.adapters.loading import Loading, Sight, Step, View, loading_by_list
+from tooltax.hosts.adapters.loading import ConversationStep, Loading, Sight, View, loading_by_list
 from tooltax.hosts.adapters.ranker import Ranker
 from tooltax.hosts.adapters.toolset import Toolset, loaded_by
 from tooltax.surface import FIND_TOOLS, NativeCall, Refusal, parse_arguments
@@ -177,10 +177,10 @@ def _loading(model: Model) -> Loading:
     return loading_by_list(model.model_name)
 
 
-def _step(message: ModelMessage) -> Step:
+def _step(message: ModelMessage) -> ConversationStep:
     if isinstance(message, ModelResponse):
         calls = [call.tool_name for call in message.tool_calls]
-        return Step(calls=calls, characters=len(message.text or ""))
+        return ConversationStep(calls=calls, characters=len(message.text or ""))
     prompts: list[str] = []
     results: list[str] = []
     for part in message.parts:
@@ -190,7 +190,7 @@ def _step(message: ModelMessage) -> Step:
         elif isinstance(part, ToolReturnPart):
             results.append(part.model_response_str())
     found = [name for result in results for name in loaded_by(result)]
-    return Step("\n".join(prompts), (), found, sum(map(len, [*prompts, *results])))
+    return ConversationStep("\n".join(prompts), (), found, sum(map(len, [*prompts, *results])))
 
 
 def _with_additions(messages: list[ModelMessage], view: View) -> list[ModelMessage]:

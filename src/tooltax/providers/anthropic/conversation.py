@@ -9,10 +9,10 @@ from tooltax.providers.dialect import (
     PDF,
     THOUGHTS,
     Answer,
-    Dialect,
+    ApiDialect,
     Media,
+    ModelReply,
     Part,
-    Reply,
     without,
     without_last_thoughts,
 )
@@ -32,7 +32,7 @@ _SAMPLING = ("temperature", "top_p", "top_k")
 _logger = logging.getLogger(__name__)
 
 
-class MessagesDialect(Dialect):
+class MessagesDialect(ApiDialect):
     api = Api.ANTHROPIC
     reply_field = "content"
     can_defer = declares_deferred = True
@@ -68,7 +68,7 @@ class MessagesDialect(Dialect):
         content = [{"type": "tool_addition", "tool": reference} for reference in references]
         return {"role": "system", "content": content}
 
-    def shows_loaded(self, search: ToolCall, reply: Reply) -> bool:
+    def shows_loaded(self, search: ToolCall, reply: ModelReply) -> bool:
         return self.defers
 
     def declare(self, request: Json, definition: Json) -> Json:
@@ -99,10 +99,10 @@ class MessagesDialect(Dialect):
             unanswered.insert(0, history.pop())
         history += [messages[0], *unanswered, *messages[1:]]
 
-    def read(self, response: Json) -> Reply:
+    def read(self, response: Json) -> ModelReply:
         if response.get("stop_reason") == "schema_enforcement_failed":
             # Anthropic says to discard such a response, and to make none of its calls.
-            return Reply(cut_off=True)
+            return ModelReply(cut_off=True)
         reply = self._reply([{"role": "assistant", "content": response["content"]}])
         kept = without_last_thoughts(list(_without_blank_text(response["content"])))
         reply.messages = [{"role": "assistant", "content": kept}] if kept else []
@@ -130,7 +130,7 @@ class MessagesDialect(Dialect):
 
         return [answer._replace(parts=list(map(fitted, answer.parts))) for answer in answers]
 
-    def answer(self, answers: list[Answer], reply: Reply) -> list[Json]:
+    def answer(self, answers: list[Answer], reply: ModelReply) -> list[Json]:
         results, remarks = [], []
         for answer in answers:
             result: Json = {"type": "tool_result", "tool_use_id": answer.call.id}

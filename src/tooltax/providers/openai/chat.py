@@ -7,11 +7,11 @@ from uuid import uuid4
 from tooltax.catalog import Json
 from tooltax.errors import TooltaxError
 from tooltax.providers.api import Api, Provider
-from tooltax.providers.dialect import PDF, Answer, Dialect, Media, Reply, without
+from tooltax.providers.dialect import PDF, Answer, ApiDialect, Media, ModelReply, without
 from tooltax.schema import list_at
 
 
-class ChatDialect(Dialect):
+class ChatDialect(ApiDialect):
     api = Api.OPENAI_CHAT
     reply_field = "choices"
 
@@ -40,7 +40,7 @@ class ChatDialect(Dialect):
         allowed = [{"type": "function", "function": {"name": name}} for name in names]
         return {"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": allowed}}
 
-    def read(self, response: Json) -> Reply:
+    def read(self, response: Json) -> ModelReply:
         choice: Json = next(iter(response["choices"]), {})
         written = choice.get("message") or {}
         # Fields that are not known here are kept: some endpoints want their reasoning back.
@@ -55,7 +55,7 @@ class ChatDialect(Dialect):
             call["function"]["arguments"] = _object_text(call["function"]["arguments"])
         return reply
 
-    def answer(self, answers: list[Answer], reply: Reply) -> list[Json]:
+    def answer(self, answers: list[Answer], reply: ModelReply) -> list[Json]:
         messages: list[Json] = []
         files: list[Json] = []
         for answer in answers:

@@ -9,9 +9,9 @@ from tooltax.providers.api import Api
 from tooltax.providers.dialect import (
     PDF,
     Answer,
-    Dialect,
+    ApiDialect,
+    ModelReply,
     Part,
-    Reply,
     without,
     without_last_thoughts,
 )
@@ -32,7 +32,7 @@ class _Stored(NamedTuple):
 
 
 @dataclass
-class ResponsesDialect(Dialect):
+class ResponsesDialect(ApiDialect):
     api = Api.OPENAI_RESPONSES
     reply_field = "output"
     text_type = "input_text"
@@ -98,17 +98,17 @@ class ResponsesDialect(Dialect):
             request["input"] = _with_namespaces(request["input"], declarations)
         return request
 
-    def read(self, response: Json) -> Reply:
+    def read(self, response: Json) -> ModelReply:
         reply = self._reply(without_last_thoughts(list(map(_as_input, response["output"]))))
         reply.cut_off = response.get("status") not in ("completed", None)
         return reply
 
-    def add_reply(self, history: list[Json], response: Json, reply: Reply) -> None:
+    def add_reply(self, history: list[Json], response: Json, reply: ModelReply) -> None:
         history += reply.messages
         if history:
             self._stored[str(response.get("id"))] = _Stored(history[-1], self._stored_system)
 
-    def answer(self, answers: list[Answer], reply: Reply) -> list[Json]:
+    def answer(self, answers: list[Answer], reply: ModelReply) -> list[Json]:
         outputs, remarks = [], []
         for answer in answers:
             output: Json

@@ -260,7 +260,7 @@ def _finding_rows(audit: Audit, limit: int) -> Iterator[Part]:
 
 def _findings_heading(audit: Audit, *, complete: bool) -> tuple[Part, ...]:
     more = "" if complete else " (--findings shows all, with fixes)"
-    return Gap(), Heading(f"Findings: {wording.findings_tally(audit)}{more}")
+    return Gap(), Heading(f"Findings: {wording.finding_counts(audit)}{more}")
 
 
 def _finding_item(finding: Finding, tools_shown: int) -> Item:

@@ -143,7 +143,7 @@ def _method_line(audit: Audit) -> str:
     return " ".join(parts)
 
 
-def findings_tally(audit: Audit) -> str:
+def finding_counts(audit: Audit) -> str:
     counts = Counter(finding.severity for finding in audit.findings)
     return ", ".join(plural(counts[level], level) for level in SEVERITIES if counts[level])
 

@@ -142,7 +142,7 @@ class Pool(Backend):
             await upstream.prompts_resources.wait()
 
     async def subscribe(self, server: str, uri: str, caller: Caller) -> None:
-        """Have `listeners` hear of the resource's updates, also after the server restarts."""
+        """Pass the resource's updates to `listeners`, also after the server restarts."""
         await self._upstreams[server].subscribe(uri, caller)
 
     async def close(self) -> None:

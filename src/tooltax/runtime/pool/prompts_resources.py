@@ -23,7 +23,7 @@ ItemLists = dict[str, list[Json]]
 """The lists that a server declares, by the method that gives each."""
 
 
-class PromptsAndResources:
+class ItemListCache:
     """Keeps one server's lists current, and its subscriptions alive across restarts.
 
     After each listing, `on_listed` gets the notifications that are due to clients.

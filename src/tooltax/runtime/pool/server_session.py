@@ -154,4 +154,4 @@ class ServerSession:
         elif method not in ("notifications/message", "notifications/elicitation/complete"):
             self._context.on_notification(self._upstream.spec.name, method, params)
         elif caller := self.router.addressee():
-            await caller.hear(method, params)
+            await caller.notify(method, params)

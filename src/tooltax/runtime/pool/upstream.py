@@ -14,7 +14,7 @@ from tooltax.connect import ConnectError, ConnectionLost, RpcError, UnreadableRe
 from tooltax.runtime.backend import NoResult, NotSent
 from tooltax.runtime.caller import Caller
 from tooltax.runtime.pool.catalog_cache import Listing
-from tooltax.runtime.pool.prompts_resources import PromptsAndResources, watch_resource
+from tooltax.runtime.pool.prompts_resources import ItemListCache, watch_resource
 from tooltax.runtime.pool.server_requests import request_in_rounds
 from tooltax.runtime.pool.server_session import PoolContext, ServerSession
 
@@ -41,7 +41,7 @@ class Upstream:
         self.error: str | None = None
         """Why the server is down."""
         self.server = self._as_known()
-        self.prompts_resources = PromptsAndResources(
+        self.prompts_resources = ItemListCache(
             self.listing.item_lists if self.listing else {}, context.timeout, self._on_item_lists
         )
         self._context = context

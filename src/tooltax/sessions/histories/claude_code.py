@@ -19,7 +19,7 @@ from tooltax.sessions.histories.records import (
     relayed_names,
     size_of,
 )
-from tooltax.sessions.model import Definition, Item, Reader, Reading, Request, Session
+from tooltax.sessions.model import ContextItem, Definition, Reader, Reading, Request, Session
 
 CLIENT = "claude-code"
 
@@ -257,16 +257,16 @@ class _File:
                 if block.name.endswith(CALL_TOOLS):
                     request.relayed += relayed_names(block.input)
 
-    def _add_items(self, items: list[Item], content: str | list[_Block]) -> None:
+    def _add_items(self, items: list[ContextItem], content: str | list[_Block]) -> None:
         if isinstance(content, str):
-            items.append(Item("", size_of(content)))
+            items.append(ContextItem("", size_of(content)))
             return
         for block in content:
             if block.type != "tool_result":
-                items.append(Item("", len(block.text), 0, int(block.type != "text")))
+                items.append(ContextItem("", len(block.text), 0, int(block.type != "text")))
             elif block.tool_use_id not in self._answered:
                 self._answered.add(block.tool_use_id)
-                item = Item(self._tools.get(block.tool_use_id, ""))
+                item = ContextItem(self._tools.get(block.tool_use_id, ""))
                 if isinstance(block.content, str):
                     item.size = size_of(block.content)
                 elif isinstance(block.content, list):

@@ -18,7 +18,7 @@ from tooltax.sessions.histories.records import (
     relayed_names,
     size_of,
 )
-from tooltax.sessions.model import Item, Reader, Reading, Request, Session
+from tooltax.sessions.model import ContextItem, Reader, Reading, Request, Session
 
 CLIENT = "codex"
 
@@ -98,7 +98,7 @@ class _Rollout:
         self._open = Request()
         self._open_ids: list[str] = []
         self._tools: dict[str, str] = {}
-        self._early: list[Item] = []
+        self._early: list[ContextItem] = []
         """The open response's results, which may be logged before its tokens are."""
         self._definitions: list[bytes] = []
         """The lists of tools that came since the last request."""
@@ -206,12 +206,12 @@ def _full_name(call: _Payload) -> str:
     return "mcp__" + name.removeprefix("mcp__") if "__" in name else name
 
 
-def _sized(content: str | list[_Part] | _Part | None, tool: str) -> Item:
+def _sized(content: str | list[_Part] | _Part | None, tool: str) -> ContextItem:
     if content is None or isinstance(content, str):
-        return Item(tool, size_of(content or ""))
+        return ContextItem(tool, size_of(content or ""))
     parts = content if isinstance(content, list) else [content]
     texts = [part.content if part.text is None else part.text for part in parts]
-    return Item(tool, sum(size_of(text or "") for text in texts), 0, texts.count(None))
+    return ContextItem(tool, sum(size_of(text or "") for text in texts), 0, texts.count(None))
 
 
 def _read(path: Path) -> Reading:

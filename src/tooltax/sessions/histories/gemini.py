@@ -20,7 +20,7 @@ from tooltax.sessions.histories.records import (
     relayed_names,
     size_of,
 )
-from tooltax.sessions.model import Cause, Item, Reader, Reading, Request, Session
+from tooltax.sessions.model import Cause, ContextItem, Reader, Reading, Request, Session
 
 CLIENT = "gemini"
 
@@ -87,7 +87,7 @@ class _Chat:
         self.reading = Reading([Session(path.stem, CLIENT)])
         self._session = self.reading.sessions[0]
         self._folder = path.parent.name
-        self._entries: dict[str, tuple[Request | None, list[Item]]] = {}
+        self._entries: dict[str, tuple[Request | None, list[ContextItem]]] = {}
         self._changes: dict[int, Cause] = {}
         """By the number of messages before each."""
 
@@ -136,7 +136,7 @@ class _Chat:
         size = sum(size_of(part.text) for part in parts)
         if message.type == "user":
             # A result is in its call's record, and a user's message only repeats it.
-            self._entries[message.id] = None, [Item("", size)] if size else []
+            self._entries[message.id] = None, [ContextItem("", size)] if size else []
         elif message.type == "gemini" and (message.model or message.tokens or message.tool_calls):
             request = Request(message.id, moment(message.timestamp), message.model or "")
             request.output_size = size
@@ -148,7 +148,7 @@ class _Chat:
             results = [self._add_call(call, request) for call in message.tool_calls or ()]
             self._entries[message.id] = request, results
 
-    def _add_call(self, call: _Call, request: Request) -> Item:
+    def _add_call(self, call: _Call, request: Request) -> ContextItem:
         request.calls.append(call.name)
         request.output_size += len(call.args)
         if call.name.endswith(CALL_TOOLS):
@@ -157,7 +157,7 @@ class _Chat:
             self._session.servers[call.name] = shown[1]
         elif call.name.startswith("mcp_"):
             self._session.servers.setdefault(call.name, call.name.split("_")[1])
-        result = Item(call.name)
+        result = ContextItem(call.name)
         for part in _parts(call.result):
             response = part.function_response.response if part.function_response else part.text
             if isinstance(response, dict) and len(response) == 1:

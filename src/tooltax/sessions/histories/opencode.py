@@ -20,7 +20,7 @@ from tooltax.sessions.histories.records import (
     relayed_names,
     size_of,
 )
-from tooltax.sessions.model import Item, Reader, Reading, Request, Session
+from tooltax.sessions.model import ContextItem, Reader, Reading, Request, Session
 
 CLIENT = "opencode"
 
@@ -112,7 +112,7 @@ def _session(session_id: str, parent: str | None, messages: Iterable[_Message]) 
         info = message.info
         session.start = session.start or plausible(info.time.created / 1000)
         if info.role != "assistant":
-            session.unsent.append(Item("", sum(len(part.text) for part in message.parts)))
+            session.unsent.append(ContextItem("", sum(len(part.text) for part in message.parts)))
             continue
         for parts, tokens in _steps(message):
             request = _add_request(session, info, parts, tokens)
@@ -151,7 +151,7 @@ def _add_request(
             if not _BUILT_IN.fullmatch(part.tool):
                 session.servers[part.tool] = part.tool.partition("_")[0]
             size = size_of(state.output or state.error or "")
-            session.unsent.append(Item(part.tool, size, 0, len(state.attachments or ())))
+            session.unsent.append(ContextItem(part.tool, size, 0, len(state.attachments or ())))
     session.requests.append(request)
     return request
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tooltax._util.text import compact_json
 from tooltax.cost import PromptCounter, TokenCounter
 from tooltax.providers import Api, Message, Prompt
-from tooltax.sessions.model import Item
+from tooltax.sessions.model import ContextItem
 
 # Claude Code starts its system prompt with this. It changes with each request, yet the cache holds.
 _BILLING_HEADER = "x-anthropic-billing-header:"
@@ -67,16 +67,16 @@ class PartCounter:
             self._messages[key] = self._count(message)
         return self._messages[key]
 
-    def items(self, message: Message, key: int, names: dict[str, str]) -> list[Item]:
+    def items(self, message: Message, key: int, names: dict[str, str]) -> list[ContextItem]:
         """Returns what a message brings in. `names` has the tools of calls that it may answer."""
         counted = self.message(message, key)
         items = [
-            Item(result.name or names.get(result.call_id) or "unknown tool", size, tokens)
+            ContextItem(result.name or names.get(result.call_id) or "unknown tool", size, tokens)
             for result, (size, tokens) in zip(message.results, counted.results, strict=True)
         ]
         if message.role != "assistant" and (counted.text_size or not items):
             rest = counted.tokens - sum(item.tokens for item in items)
-            items.append(Item(size=counted.text_size, tokens=rest))
+            items.append(ContextItem(size=counted.text_size, tokens=rest))
         return items
 
     def _count(self, message: Message) -> Counted:

@@ -12,11 +12,11 @@ from tooltax.catalog import Tool, definition_error
 from tooltax.providers import Prompt, Usage, from_wire
 from tooltax.schema import Json, list_at
 from tooltax.sessions.definitions import measure
-from tooltax.sessions.model import Item, Reading, Request, Session
+from tooltax.sessions.model import ContextItem, Reading, Request, Session
 from tooltax.sessions.traces.conversations import read_sessions
 from tooltax.sessions.traces.documents import parse_or_none, read_objects
 from tooltax.sessions.traces.exchange import Exchange
-from tooltax.sessions.traces.spans import Span, read_spans, whole_number
+from tooltax.sessions.traces.spans import TraceSpan, read_spans, whole_number
 from tooltax.sessions.traces.wire import Response, as_text
 
 # An agent's span also has usage, which is the sum of these.
@@ -35,7 +35,7 @@ _DEEPEST_TRACE = 100
 
 
 def read(path: Path) -> Reading:
-    spans: dict[tuple[str, str], Span] = {}
+    spans: dict[tuple[str, str], TraceSpan] = {}
     skipped = 0
     for record in read_objects(path):
         found = read_spans(record) if record else None
@@ -53,23 +53,25 @@ def read(path: Path) -> Reading:
     return reading
 
 
-def _operation(span: Span) -> Any:
+def _operation(span: TraceSpan) -> Any:
     return span.attributes.get("gen_ai.operation.name")
 
 
-def _is_request(span: Span) -> bool:
+def _is_request(span: TraceSpan) -> bool:
     if operation := _operation(span):
         return operation in _INFERENCE and (not span.has_failed or bool(_usage(span)))
     return bool((usage := _usage(span)) and usage.output and _model(span))
 
 
-def _has_messages(span: Span) -> bool:
+def _has_messages(span: TraceSpan) -> bool:
     """Tells whether a span has the messages' text. Pydantic AI may give just their outline."""
     messages = _entries(span, "gen_ai.input.messages")
     return any(dig(part, ["content"]) for message in messages for part in list_at(message, "parts"))
 
 
-def _distinct(requests: list[Span], spans: dict[tuple[str, str], Span]) -> list[Span]:
+def _distinct(
+    requests: list[TraceSpan], spans: dict[tuple[str, str], TraceSpan]
+) -> list[TraceSpan]:
     """Keeps one span of a request that both a framework and its SDK have reported."""
     own, copies = set(map(id, requests)), set()
     for span in requests:
@@ -80,12 +82,12 @@ def _distinct(requests: list[Span], spans: dict[tuple[str, str], Span]) -> list[
     return [span for span in requests if id(span) not in copies]
 
 
-def _model(span: Span) -> str:
+def _model(span: TraceSpan) -> str:
     names = (span.attributes.get(f"gen_ai.{side}.model") for side in ("response", "request"))
     return next((name for name in names if name and isinstance(name, str)), "")
 
 
-def _usage(span: Span) -> Usage | None:
+def _usage(span: TraceSpan) -> Usage | None:
     tokens = {}
     for field, names in _USAGE.items():
         counts = (whole_number(span.attributes.get(f"gen_ai.usage.{name}")) for name in names)
@@ -96,11 +98,11 @@ def _usage(span: Span) -> Usage | None:
     return Usage(**tokens) if tokens["input"] else None
 
 
-def _request_id(span: Span) -> str:
+def _request_id(span: TraceSpan) -> str:
     return f"{span.trace}:{span.id}" if span.id else ""
 
 
-def _entries(span: Span, name: str) -> list[Json]:
+def _entries(span: TraceSpan, name: str) -> list[Json]:
     """Reads an attribute that holds a list of objects, as such or as JSON text."""
     value = span.attributes.get(name)
     if isinstance(value, str):
@@ -108,12 +110,12 @@ def _entries(span: Span, name: str) -> list[Json]:
     return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
 
 
-def _tools(span: Span) -> list[Json]:
+def _tools(span: TraceSpan) -> list[Json]:
     tools = from_wire(_entries(span, "gen_ai.tool.definitions"))
     return [tool for tool in tools if not definition_error(Tool("", tool))]
 
 
-def _exchange(span: Span) -> Exchange:
+def _exchange(span: TraceSpan) -> Exchange:
     prompt = Prompt(tools=_tools(span))
     if instructions := _entries(span, "gen_ai.system_instructions"):
         _add_message({"role": "system", "parts": instructions}, prompt)
@@ -142,7 +144,9 @@ def _add_message(message: Json, prompt: Prompt) -> None:
                 result.texts.append(as_text(part.get("response", part.get("result", ""))))
 
 
-def _without_messages(steps: list[Span], spans: dict[tuple[str, str], Span]) -> list[Session]:
+def _without_messages(
+    steps: list[TraceSpan], spans: dict[tuple[str, str], TraceSpan]
+) -> list[Session]:
     sessions: dict[str, Session] = {}
     measured: dict[tuple[str, str], int] = {}
     for span in steps:
@@ -163,14 +167,14 @@ def _without_messages(steps: list[Span], spans: dict[tuple[str, str], Span]) -> 
             result = span.attributes.get("gen_ai.tool.call.result")
             size = 0 if result is None else len(as_text(result).encode(errors="replace"))
             session.requests[-1].calls.append(tool)
-            session.unsent.append(Item(tool, size, opaque=int(result is None)))
+            session.unsent.append(ContextItem(tool, size, opaque=int(result is None)))
     return [session for session in sessions.values() if session.requests]
 
 
-def _conversation(span: Span, spans: dict[tuple[str, str], Span]) -> str:
+def _conversation(span: TraceSpan, spans: dict[tuple[str, str], TraceSpan]) -> str:
     """Names a span's context: its conversation or else its trace, and its agent."""
     conversation = agent = None
-    holder: Span | None = span
+    holder: TraceSpan | None = span
     for _ in range(_DEEPEST_TRACE):
         if holder is None:
             break

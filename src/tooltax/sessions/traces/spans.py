@@ -10,7 +10,7 @@ from tooltax.sessions.traces.documents import seconds
 
 
 @dataclass(frozen=True)
-class Span:
+class TraceSpan:
     trace: str
     id: str
     parent: str
@@ -19,7 +19,7 @@ class Span:
     has_failed: bool
 
 
-def read_spans(record: Json) -> list[Span] | None:
+def read_spans(record: Json) -> list[TraceSpan] | None:
     """Returns the spans in one exported record, or None if it is of no known kind."""
     if "resourceSpans" in record or "resource_spans" in record:
         scopes = _inside([record], "resourceSpans", "resource_spans")
@@ -42,13 +42,13 @@ def _inside(holders: Iterator[Json] | list[Json], *keys: str) -> Iterator[Json]:
             yield from (entry for entry in list_at(holder, key) if isinstance(entry, dict))
 
 
-def _span(span: Json) -> Span:
+def _span(span: Json) -> TraceSpan:
     def first(*paths: str) -> Any:
         return next(filter(None, (dig(span, path.split(".")) for path in paths)), "")
 
     attributes = span.get("attributes")
     nanoseconds = whole_number(first("startTimeUnixNano", "start_time_unix_nano"))
-    return Span(
+    return TraceSpan(
         str(first("traceId", "trace_id", "context.trace_id")),
         str(first("spanId", "span_id", "context.span_id")),
         str(first("parentSpanId", "parent_span_id", "parent_id")),
