@@ -111,7 +111,8 @@ def _items(move, request):
         yield base | {"type": "tool_search_call", **call}
     else:
         base |= {"execution": "server", "call_id": None}
-        yield base | {"type": "tool_search_call", "arguments": {"query": move.text}}
+        asked = {"query": move.text, "paths": move.found}
+        yield base | {"type": "tool_search_call", "arguments": asked}
         spaces = {request.hidden[name].get("namespace") for name in move.found}
         tools = [tool for tool in request.tools if tool.get("name", "") in {*spaces, *move.found}]
         yield base | {"id": f"found_{move.number}", "type": "tool_search_output", "tools": tools}
