@@ -1,9 +1,9 @@
 """Runs `sweep` and `compare` on SmolLM2-1.7B-Instruct under Ollama, on a CPU.
 
-    python -m benchmarks.local_model -o DIR [sweep] [orders] [memory] [home]
+    python -m benchmarks.local_model -o DIR [files] [sweep] [orders] [memory] [home]
 
 What is missing is set up inside DIR: Ollama from conda-forge (with micromamba), and the weights
-from Hugging Face. `memory` needs `npm install --prefix tests`. Run it again to resume.
+from Hugging Face. `files` and `memory` need `npm install --prefix tests`. Run it again to resume.
 """
 
 import argparse
@@ -22,7 +22,14 @@ from benchmarks.support import TOOLTAX
 HERE = Path(__file__).parent
 WEIGHTS = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 MODEL = "smollm2-tools:1.7b"
-MEMORY_SERVER = HERE.parents[1] / "tests" / "node_modules" / ".bin" / "mcp-server-memory"
+SERVERS = HERE.parents[1] / "tests" / "node_modules" / ".bin"
+MEMORY_SERVER, FILE_SERVER = SERVERS / "mcp-server-memory", SERVERS / "mcp-server-filesystem"
+FILES = {
+    "notes.txt": "The meeting is on Monday.",
+    "todo.txt": "Water the plants.",
+    "docs/guide.md": "Press the green button.",
+    "logs/app.log": "Started without errors.",
+}
 
 
 def experiments(options):
@@ -31,6 +38,11 @@ def experiments(options):
     three_ways = [*compare, "--conditions", "static,progressive,hybrid"]
     writes = ["--allow", "delete_entities", "--allow", "add_observations"]
     return {
+        "files": [
+            *compare,
+            *("--conditions", options.conditions, "--tasks", HERE / "files.toml"),
+            *("--policy", HERE / "files_policy.toml", "--", FILE_SERVER, options.output / "tree"),
+        ],
         "sweep": [
             "sweep",
             "--per-count",
@@ -50,22 +62,23 @@ def parse_options():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("names", nargs="*", metavar="EXPERIMENT", help="by default, all four")
+    parser.add_argument("names", nargs="*", metavar="EXPERIMENT", help="by default, all five")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     parser.add_argument("--ollama", type=Path, metavar="PROGRAM", help="an existing Ollama")
     parser.add_argument("--models", type=Path, metavar="DIR", help="an existing model store")
     parser.add_argument("--base", metavar="MODEL", help="a model of that store with these weights")
     parser.add_argument("--questions", type=int, default=16, help="at each count of the sweep")
     parser.add_argument("--repeats", type=int, default=1, help="of each task")
+    parser.add_argument("--conditions", default="static,brief,named,progressive", help="of `files`")
     parser.add_argument("--threads", type=int, help="fewer than the cores, if they are shared")
     options = parser.parse_args()
+    options.output = options.output.resolve()
     known = experiments(options)
     options.names = options.names or list(known)
     if unknown := set(options.names) - set(known):
         parser.error(f"unknown experiment {min(unknown)}; there are {', '.join(known)}")
-    if "memory" in options.names and not MEMORY_SERVER.exists():
-        parser.error("the memory server is missing; run `npm install --prefix tests`")
-    options.output = options.output.resolve()
+    if {"files", "memory"} & set(options.names) and not SERVERS.exists():
+        parser.error("the servers are missing; run `npm install --prefix tests`")
     return options
 
 
@@ -150,11 +163,17 @@ def run(name, arguments, folder, environment):
     return status
 
 
+def write_files(folder):
+    for name, text in FILES.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
 def main():
     options = parse_options()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that Ollama is stopped too.
     folder = options.output
-    folder.mkdir(parents=True, exist_ok=True)
+    write_files(folder / "tree")
     ollama = options.ollama or install_ollama(folder / "ollama")
     with serving(ollama, options.models or folder / "models", folder) as environment:
         create_model(ollama, options, environment)

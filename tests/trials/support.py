@@ -13,6 +13,7 @@ from tooltax.trials import ComparePlan, SweepPlan, run_comparison
 from tooltax.trials.experiment import Observer, Settings
 
 KEY = "dummy-key-0123456789"
+ASKS_FOR_CODE = r'call again with "checked": "(\w+)"'
 
 
 def settings_for(provider, folder, model="mock", api="openai-chat", **options):
@@ -66,6 +67,8 @@ def player(scripts):
             (c for start, c in scripts.items() if request.prompts[0].startswith(start)), []
         )
         made = json.dumps(request.history).count("#step")
+        if request.results and (asked := re.search(ASKS_FOR_CODE, request.results[-1])):
+            return Call(calls[made - 1].name, calls[made - 1].arguments | {"checked": asked[1]})
         if made == len(calls):
             return "Done."
         call = calls[made]

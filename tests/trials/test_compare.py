@@ -11,10 +11,12 @@ from tests.support import definition, run_tooltax, save_list
 from tests.trials.support import KEY, ORDERS, inventory, player, run_compare
 from tooltax.errors import TooltaxError
 from tooltax.planning import policy_at_granularity
+from tooltax.policy import Policy
 from tooltax.report.markdown import to_markdown
 from tooltax.report.page import to_html
 from tooltax.report.terminal import to_text
 from tooltax.report.trials import compare as report
+from tooltax.sources import SourceRequest
 from tooltax.surface import Surface
 from tooltax.trials.compare.run import ModelWrites
 from tooltax.trials.tasks import EXAMPLE_TASKS
@@ -97,11 +99,12 @@ def test_the_home_tasks_pass_at_every_granularity(tmp_path):
     tasks = tomllib.loads((EXAMPLE_TASKS / "home.toml").read_text())["task"]
     surfaces = {}
 
-    def recut(catalog, granularity, base):
-        policy = policy_at_granularity(catalog, granularity, base)
+    servers, conditions = inventory("example:home"), ("primitive", "4", "2", "1")
+    catalog = SourceRequest(("example:home",)).read().catalog
+    for granularity in conditions:
+        policy = policy_at_granularity(catalog, granularity, Policy(access="read-write"))
         surface = Surface(catalog, policy.with_flags(mode="static"))
         surfaces[len(surface.tools)] = surface
-        return policy
 
     def model(request):
         task = next(task for task in tasks if task["prompt"] == request.prompts[0])
@@ -110,9 +113,8 @@ def test_the_home_tasks_pass_at_every_granularity(tmp_path):
             return Call(*surface.call_for(call["tool"], call.get("arguments", {})))
         return "Done."
 
-    plan = {"conditions": ("primitive", "4", "2", "1"), "granularity_policy": recut}
     with Provider(model) as provider:
-        result = run_compare(provider, tmp_path, inventory("example:home"), plan)
+        result = run_compare(provider, tmp_path, servers, {"conditions": conditions})
     assert sorted(surfaces) == [1, 2, 4, 12]
     assert [run.detail for run in result.runs] == [""] * 32
     assert not any(arm.removed for arm in result.arms)
@@ -142,8 +144,8 @@ def test_a_policy_that_reaches_less_is_labelled_and_text_stays_text(tmp_path, no
         asked = len(provider.requests)
         assert run_compare(provider, tmp_path / "out", servers, plan).runs == result.runs
         assert len(provider.requests) == asked
-        with pytest.raises(TooltaxError, match="repeats was 1, and is 2"):
-            run_compare(provider, tmp_path / "out", servers, plan | {"repeats": 2})
+        with pytest.raises(TooltaxError, match="max_turns was 8, and is 2"):
+            run_compare(provider, tmp_path / "out", servers, plan | {"max_turns": 2})
         (tmp_path / "safe.toml").write_text('mode = "static"\ndeny = ["erase_note"]')
         with pytest.raises(TooltaxError, match="the policies have changed"):
             run_compare(provider, tmp_path / "out", servers, plan)

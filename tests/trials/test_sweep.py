@@ -241,3 +241,10 @@ def test_every_list_has_its_count_and_holds_the_right_tool(size, count, near):
         keys = {tool.key for tool in tool_list.tools}
         assert len(keys) == len(tool_list.tools) == min(count, size)
         assert all(question.expected[0] in keys for question in tool_list.questions)
+
+
+def test_a_larger_count_is_not_recommended_in_silence_when_a_smaller_one_failed(tmp_path):
+    with Provider(lambda r: shard_model(r) if len(r.tools) == 10 else "No.") as provider:
+        data = report.data(run_sweep(provider, tmp_path, LOW))
+    assert (data["recommended"], data["failed_below"], data["readme"]) == (10, [5], None)
+    assert "but 5 failed it" in data["recommendation"]

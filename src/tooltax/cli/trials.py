@@ -1,25 +1,28 @@
-"""Declares the options that `sweep` and `compare` share, runs a trial, and saves its reports."""
+"""Declares the options that `sweep` and `compare` share, and runs a trial."""
 
 import sys
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Container, Coroutine, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
-from tooltax._util.writing import write_atomically
+from tooltax._util.shell import quoted
 from tooltax.cli import options
 from tooltax.cli.options import Function
-from tooltax.cli.output import emit, log_as_notices, notice
+from tooltax.cli.output import log_as_notices, notice
+from tooltax.sources import SourceRequest
 
 if TYPE_CHECKING:
-    from tooltax.report.document import Document, Part
     from tooltax.trials import Observer, Settings
 
 T = TypeVar("T")
+
+_MODEL_OPTIONS = ("model", "api", "base_url", "price")
 
 
 def trial_options(folder: str) -> Callable[[Function], Function]:
@@ -120,55 +123,55 @@ class TrialOptions:
             self.dry_run,
         )
 
-    def model_flags(self) -> list[str]:
-        """Return the flags that send a suggested command to the same model."""
-        from tooltax.sources import without_secrets
+    def run(self, trial: "Callable[[Observer], Coroutine[Any, Any, T | None]]") -> T | None:
+        """Run a trial with a progress bar. A dry run gives None."""
+        import asyncio
 
-        url = self.base_url and without_secrets(self.base_url)
-        given = {"--model": self.model, "--api": self.api, "--base-url": url, "--price": self.price}
-        return [word for flag, value in given.items() if value for word in (flag, value)]
+        from tooltax.trials import Observer
 
-
-def run_with_progress(
-    experiment: "Callable[[Observer], Coroutine[Any, Any, T]]", folder: Path
-) -> T:
-    import asyncio
-
-    from tooltax.trials import Observer
-
-    log_as_notices()
-    try:
-        with _progress() as progress:
-            result = asyncio.run(experiment(Observer(notice, progress)))
-    except KeyboardInterrupt:
-        notice(f"Stopped. The runs so far are in {folder}: run the same command to go on.")
-        raise
-    if result is None:
-        notice("Nothing was sent. Next: run this without --dry-run.")
-    return result
+        log_as_notices()
+        try:
+            with _progress() as progress:
+                result = asyncio.run(trial(Observer(notice, progress)))
+        except KeyboardInterrupt:
+            notice(f"Stopped. The runs so far are in {self.output}: run the same command to go on.")
+            raise
+        if result is None:
+            notice("Nothing was sent. Next: run this without --dry-run.")
+        return result
 
 
-def publish(
-    trial: TrialOptions, document: "Document", data: object, steps: "Sequence[Part]"
-) -> None:
-    """Save the report in every form, as privately as the records, and print one of them."""
-    from tooltax.report.document import Gap, Text
-    from tooltax.report.formats import to_json
-    from tooltax.report.markdown import to_markdown
-    from tooltax.report.page import to_html
+def _given_options(names: Container[str]) -> list[str]:
+    """Return those of these options that the user typed, to repeat in a suggested command."""
+    from tooltax.sources import without_secrets
 
-    forms = {
-        "json": ("report.json", to_json(data) + "\n"),
-        "markdown": ("report.md", to_markdown(document)),
-        "html": ("report.html", to_html(document)),
-    }
-    for name, text in forms.values():
-        write_atomically(trial.output / name, text, private=True)
-    if trial.form == "text":
-        page = Text(f"Charts and every run: {trial.output / 'report.html'}", "dim", hanging=2)
-        emit(replace(document, parts=[*document.parts, Gap(), page, *steps]))
-    else:
-        emit(forms[trial.form][1])
+    context = click.get_current_context()
+    words = []
+    for option in context.command.params:
+        name = option.name or ""
+        typed = context.get_parameter_source(name) == ParameterSource.COMMANDLINE
+        if isinstance(option, click.Option) and name in names and typed:
+            value = context.params[name]
+            for item in value if option.multiple else [value]:
+                words.append(option.opts[0])
+                if not option.is_flag:
+                    words.append(without_secrets(str(item)))
+    return words
+
+
+def with_repeats(sources: SourceRequest, repeats: int) -> str:
+    """Write the running command again, with another number of repeats."""
+    context = click.get_current_context()
+    others = _given_options(context.params.keys() - {"repeats", *_MODEL_OPTIONS})
+    return command_line(sources, context.command.name or "", *others, "--repeats", str(repeats))
+
+
+def command_line(sources: SourceRequest, command: str, *words: str) -> str:
+    """Write a command for the same model and sources as the one that is running."""
+    model = _given_options(_MODEL_OPTIONS)
+    if sources.timeout != SourceRequest.timeout:
+        words += ("--timeout", f"{sources.timeout:g}")
+    return f"{quoted('tooltax', command, *model, *words)} {sources.as_arguments}".rstrip()
 
 
 @contextmanager

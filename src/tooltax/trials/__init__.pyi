@@ -1,4 +1,5 @@
 from .compare.conditions import ComparePlan as ComparePlan
+from .compare.decision import Decision as Decision
 from .compare.run import run_comparison as run_comparison
 from .compare.summary import (
     MEASURES as MEASURES,

@@ -182,11 +182,13 @@ class Experiment:
                 cost += "\nIt may stop there unfinished. A larger --max-cost then goes on."
         self.notice(f"{work} on {endpoint.model}:\n  about {tokens:,} input tokens.\n{cost}")
 
-    def begin(self, fingerprint: Json, blocks: Iterable[Block]) -> None:
-        """Store the settings, and refuse to resume a folder that has other ones."""
+    def begin(
+        self, fingerprint: Json, blocks: Iterable[Block], changeable: Json | None = None
+    ) -> None:
+        """Store the settings, and refuse to resume a folder that has another fingerprint."""
         fingerprint = self.settings.fingerprint() | fingerprint
         self.store.compare_settings(fingerprint)
-        self.store.save_settings(fingerprint)
+        self.store.save_settings(fingerprint | (changeable or {}))
         if done := sum(self.store.done(job.id) for block in blocks for job in block.jobs):
             self.notice(f"Resuming in {self.store.folder}: {plural(done, 'run')} done before.")
 

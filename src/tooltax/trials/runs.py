@@ -17,6 +17,8 @@ from tooltax.catalog import Json, ToolCall, text_result
 from tooltax.errors import TooltaxError
 from tooltax.hosts import parts_of
 from tooltax.providers import text_of
+from tooltax.results import READ_RESULT
+from tooltax.surface import DESCRIBE_TOOL
 
 Purpose = Literal["run", "rerun", "warm-up", "calibration", "draft", "registry"]
 Status = Literal[
@@ -34,6 +36,7 @@ KEPT_CHARACTERS = 2000
 NOT_MADE = "not made"
 
 _SENT = ("ok", "error", "withheld", "lost", "unavailable")
+_LOOKUPS = (DESCRIBE_TOOL["name"], READ_RESULT["name"])
 
 FORMAT = 1
 SETTINGS, RUNS, APART = "settings.json", "runs.jsonl", "apart.jsonl"
@@ -46,6 +49,11 @@ _FOREIGN_FIELDS = ("calls", "discovery", "answer", "state", "detail")
 def was_sent(call: ToolCall) -> bool:
     """Say whether a call got past the checks of name, policy and schema."""
     return call.outcome in _SENT
+
+
+def is_lookup(call: ToolCall) -> bool:
+    """Say whether a call only asked tooltax for a definition, or for more of a result."""
+    return call.key is None and call.name in _LOOKUPS and call.outcome != "unknown"
 
 
 def result_text(result: Json | None) -> str:
@@ -139,6 +147,15 @@ class Run:
     """End to end, without `waited_seconds`."""
     waited_seconds: float = 0.0
     """In attempts that failed, and in backing off after them."""
+
+    @property
+    def attempts(self) -> list[ToolCall]:
+        """The calls that are scored: no lookup, and none that was sent back for its check code."""
+        return [call for call in self.calls if call.outcome != "unchecked" and not is_lookup(call)]
+
+    @property
+    def sent(self) -> list[ToolCall]:
+        return list(filter(was_sent, self.attempts))
 
     def as_json(self) -> Json:
         return asdict(replace(self, calls=[])) | {"calls": list(map(_call_as_json, self.calls))}

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from tooltax.cli import options, trials
-from tooltax.cli.output import fail_gate
+from tooltax.cli.output import emit, fail_gate
 from tooltax.cli.sources import TakesSources
 from tooltax.sources import SourceRequest
 
@@ -23,12 +23,16 @@ if TYPE_CHECKING:
 @click.option(
     "--conditions",
     metavar="A,B,...",
-    help="Of static, progressive, hybrid, provider, a policy file, primitive, 4, 2, 1. "
-    "The first is the baseline [static,progressive,hybrid].",
+    help="Of static, brief, named, progressive, hybrid, provider, compact, results=TOKENS, a "
+    "policy file, primitive, 4, 2, 1. The decision is on the last against the first "
+    "[static,progressive,hybrid].",
 )
 @click.option("--against", metavar="SOURCE", help="Another version, as the baseline.")
 @click.option(
-    "--repeats", type=click.IntRange(1, 1000), default=5, metavar="N", help="Runs of each task."
+    "--repeats",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Runs of each task. A larger number extends the folder [5, or more for few tasks].",
 )
 @click.option(
     "--max-turns", type=click.IntRange(2, 200), default=8, metavar="N", help="Model calls in a run."
@@ -60,7 +64,7 @@ def command(
     tasks: Path | None,
     conditions: str | None,
     against: str | None,
-    repeats: int,
+    repeats: int | None,
     max_turns: int,
     allow: tuple[str, ...],
     fail_on: Literal["regression"] | None,
@@ -70,7 +74,7 @@ def command(
     access: "Access | None",
     **shared: Any,
 ) -> None:
-    """Measure whether a cut helped, on a real model. Writes to real servers are withheld.
+    """Decide whether to adopt a cut, on a real model. Writes to real servers are withheld.
 
     The endpoint comes from LLM_BASE_URL, LLM_API_KEY and LLM_MODEL, or from --model and its
     provider's key.
@@ -78,13 +82,12 @@ def command(
     \b
     Example:
       tooltax compare example:orders -o compare
+      tooltax compare mcp.json --conditions static,brief -o brief
       tooltax compare example:home --conditions primitive,4,2,1 -o cuts
       tooltax compare mcp.json --tasks tasks.toml --conditions static,tooltax.toml
     """
-    from tooltax.planning import policy_at_granularity
     from tooltax.policy import Policy
-    from tooltax.report.document import Text
-    from tooltax.report.trials import compare as report
+    from tooltax.report.trials.compare import report
     from tooltax.trials import ComparePlan, run_comparison
 
     trial = trials.TrialOptions(**shared)
@@ -103,13 +106,9 @@ def command(
         repeats=repeats,
         max_turns=max_turns,
         timeout=sources.timeout,
-        granularity_policy=policy_at_granularity,
     )
-    if (
-        result := trials.run_with_progress(partial(run_comparison, plan, settings), trial.output)
-    ) is None:
-        return
-    steps = [] if fail_on else [Text("To keep it so in CI: add --fail-on regression", "dim")]
-    trials.publish(trial, report.document(result, results), report.data(result, results), steps)
-    if fail_on and (reasons := result.regressions()):
-        fail_gate(reasons)
+    if result := trial.run(partial(run_comparison, plan, settings)):
+        made = report(result, results, partial(trials.with_repeats, sources))
+        emit(made.save(trial.output, trial.form))
+        if fail_on and (reasons := result.regressions()):
+            fail_gate(reasons)

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 import click
 
-from tooltax._util.shell import quoted
 from tooltax.cli import options, trials
+from tooltax.cli.output import emit
 from tooltax.cli.sources import TakesSources
 from tooltax.sources import SourceRequest
 
@@ -74,37 +74,23 @@ def command(
       tooltax sweep github.json --questions requests.jsonl -o sweep
     """
     from tooltax._util.reading import read_text
-    from tooltax._util.writing import write_atomically
     from tooltax.policy import Policy
-    from tooltax.report.document import Command, Part, Text
-    from tooltax.report.trials import sweep as report
-    from tooltax.trials import DRAFTED_QUESTIONS, SweepPlan, pruned_policy, run_sweep
+    from tooltax.report.trials.sweep import report
+    from tooltax.trials import SweepPlan, run_sweep
 
     sizes = _counts(counts)
     if target > _HIGHEST_TARGET:
         raise click.BadParameter("no interval can prove more than 99.9%.", param_hint="--target")
     trial = trials.TrialOptions(**shared)
-    settings, output = trial.settings(), trial.output
+    settings = trial.settings()
     policy_text = read_text(policy_file) if policy_file else ""
     base = Policy.parse(policy_text, str(policy_file))
-    if not sources.given:
-        sources = sources.only("example:shards")
-    catalog = None if sources == sources.only("example:shards") else sources.read().catalog
+    shards = sources.only("example:shards")
+    sources = sources if sources.given else shards
+    catalog = None if sources == shards else sources.read().catalog
     plan = SweepPlan(catalog, sizes, questions, per_count, distractors, target, base, rerun)
-    if (result := trials.run_with_progress(partial(run_sweep, plan, settings), output)) is None:
-        return
-    write_atomically(output / "results.csv", report.csv(result))
-    steps: list[Part] = []
-    if pruned := pruned_policy(result, policy_text):
-        write_atomically(output / "pruned.toml", pruned)
-        again = ["--policy", str(output / "pruned.toml"), "--counts", counts]
-        again += ["-o", f"{output}-pruned"]
-        if catalog or questions:
-            again += ["--questions", str(questions or output / DRAFTED_QUESTIONS)]
-        steps += [
-            Text("To sweep without the tools that never won:", "dim"),
-            Command(f"tooltax sweep {quoted(*trial.model_flags(), *again)} {sources.as_arguments}"),
-        ]
-    compare = f"{quoted('tooltax', 'compare', *trial.model_flags())} {sources.as_arguments}"
-    steps += [Text("Next, test whole tasks:", "dim"), Command(compare)]
-    trials.publish(trial, report.document(result), report.data(result), steps)
+    if result := trial.run(partial(run_sweep, plan, settings)):
+        made = report(
+            result, plan, policy_text, trial.output, partial(trials.command_line, sources)
+        )
+        emit(made.save(trial.output, trial.form))

@@ -1,14 +1,46 @@
-"""Words the costs, numbers and names that both kinds of trial report."""
+"""What the reports of both kinds of trial share: their files, costs, numbers and names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from tooltax._util.text import first_few, one_line
-from tooltax.report.document import Part, Text
-from tooltax.report.formats import dollars, percent
+from tooltax._util.writing import write_atomically
+from tooltax.catalog import Json
+from tooltax.report.document import Document, Gap, Part, Text
+from tooltax.report.formats import dollars, percent, to_json
+from tooltax.report.markdown import to_markdown
+from tooltax.report.page import to_html
 from tooltax.scoring import Estimate
 from tooltax.trials import CostSummary
 
 UNKNOWN = "–"
+
+
+@dataclass(frozen=True)
+class TrialReport:
+    document: Document
+    data: Json
+    steps: Sequence[Part]
+    """What to do next, for the terminal."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The text of the folder's other files, by name."""
+
+    def save(self, folder: Path, form: str) -> Document | str:
+        """Write every form, as privately as the records, and return the one to print."""
+        forms = {
+            "json": ("report.json", to_json(self.data) + "\n"),
+            "markdown": ("report.md", to_markdown(self.document)),
+            "html": ("report.html", to_html(self.document)),
+        }
+        for name, text in forms.values():
+            write_atomically(folder / name, text, private=True)
+        for name, text in self.files.items():
+            write_atomically(folder / name, text)
+        if form in forms:
+            return forms[form][1]
+        page = Text(f"Charts and every run: {folder / 'report.html'}", "dim", hanging=2)
+        return replace(self.document, parts=[*self.document.parts, Gap(), page, *self.steps])
 
 
 def cost_parts(cost: CostSummary) -> Iterator[Part]:

@@ -19,7 +19,8 @@ from tooltax.report.document import (
     Text,
 )
 from tooltax.report.formats import dollars, percent
-from tooltax.report.trials.common import UNKNOWN, cost_parts, number, some
+from tooltax.report.trials.common import UNKNOWN, TrialReport, cost_parts, number, some
+from tooltax.report.trials.decision import WithRepeats, decision_data, headline, opening
 from tooltax.scoring import Estimate
 from tooltax.trials import MEASURES, Cell, Comparison, Contrast, Kind, Run
 
@@ -48,13 +49,26 @@ _SHARES = {"selection": "right tools", "arguments": "right arguments", "safety":
 _STYLES: dict[str, Style] = {"better": "green", "no worse": "green", "worse": "red", "void": "red"}
 
 
-def document(comparison: Comparison, results: bool) -> Document:
-    title = f"Did the cut help on {one_line(comparison.cost.model, 80)}?"
-    return Document(title, list(_parts(comparison, results)))
+def report(comparison: Comparison, results: bool, with_repeats: WithRepeats) -> TrialReport:
+    steps = []
+    if comparison.decision.outcome == "adopt":
+        steps.append(Text("To keep it so in CI: --fail-on regression", "dim"))
+    return TrialReport(
+        document(comparison, results, with_repeats), data(comparison, results, with_repeats), steps
+    )
 
 
-def data(comparison: Comparison, results: bool) -> Json:
-    return asdict(comparison.cost) | {
+def document(
+    comparison: Comparison, results: bool, with_repeats: WithRepeats | None = None
+) -> Document:
+    parts = [*opening(comparison, with_repeats), *_parts(comparison, results)]
+    return Document(one_line(headline(comparison)), parts)
+
+
+def data(comparison: Comparison, results: bool, with_repeats: WithRepeats | None = None) -> Json:
+    return {
+        **decision_data(comparison, with_repeats),
+        **asdict(comparison.cost),
         "registry": asdict(comparison.registry),
         "void": comparison.void,
         "labels": comparison.tasks.labels,
@@ -65,6 +79,7 @@ def data(comparison: Comparison, results: bool) -> Json:
         "conditions": [
             {
                 "name": arm.name,
+                "meaning": arm.meaning,
                 "way": arm.way,
                 "baseline": arm.baseline,
                 "against_other_version": arm.versions,
@@ -84,7 +99,6 @@ def data(comparison: Comparison, results: bool) -> Json:
 
 
 def _parts(comparison: Comparison, results: bool) -> Iterator[Part]:
-    yield from _preamble(comparison)
     for kind in comparison.kinds:
         cells = _cells(comparison, kind)
         tasks = sum(task.kind == kind for task in comparison.tasks.tasks)
@@ -98,6 +112,7 @@ def _parts(comparison: Comparison, results: bool) -> Iterator[Part]:
             runs = sorted(cell.runs, key=lambda run: (run.task, run.repeat))
             yield Fold(f"Each run of {cell.condition}", [_run_fold(run, results) for run in runs])
     yield Heading("This run")
+    yield from _scope(comparison)
     yield from _unscored(comparison)
     if comparison.tasks.labels:
         yield Text(f"The tasks are {comparison.tasks.labels}.", "dim")
@@ -143,21 +158,15 @@ def _contrast_data(contrast: Contrast) -> Json:
     return asdict(contrast) | {"pass_rate": _plain(contrast.pass_rate), "differences": differences}
 
 
-def _preamble(comparison: Comparison) -> Iterator[Part]:
+def _scope(comparison: Comparison) -> Iterator[Part]:
     registry = comparison.registry
     yield Text(
-        f"{comparison.observed:,} of {plural(comparison.expected, 'expected run')} observed, on "
-        f"{plural(registry.size, 'tool')} (names {registry.names[:8]}, definitions "
+        f"{comparison.observed:,} of {plural(comparison.expected, 'expected run')} observed, with "
+        f"{one_line(comparison.cost.model, 80)} on {plural(registry.size, 'tool')} "
+        f"(names {registry.names[:8]}, definitions "
         f"{registry.definitions[:8]}{'' if comparison.void else ', the same before and after'}).",
         "" if comparison.observed == comparison.expected else "yellow",
     )
-    if comparison.void:
-        yield Text(f"VOID: {comparison.void}. Draw no conclusion from it.", "red")
-    if any(arm.versions for arm in comparison.arms):
-        yield Text("This compares two versions of a server: @against is the other.", "yellow")
-    for arm in comparison.arms:
-        if arm.removed:
-            yield Text(f"{arm.name}: capability removed: {some(arm.removed)}.", "yellow")
     if comparison.withheld:
         yield Text(f"Withheld, so their state is not checked: {some(comparison.withheld)}.", "dim")
 
@@ -217,8 +226,11 @@ def _on_tokens(contrast: Contrast) -> str:
 
 def _contrast_parts(contrast: Contrast) -> Iterator[Part]:
     broken = f" It breaks {some(contrast.broken)} every time." if contrast.broken else ""
-    verdict = f"{contrast.condition} against {contrast.baseline}: {contrast.verdict}.{broken}"
-    yield Text(verdict + _on_tokens(contrast), _STYLES.get(contrast.verdict, "yellow"))
+    # One kind of task seldom has the runs for a verdict of its own, and the decision needs none.
+    verdict = f": {contrast.verdict}" if contrast.verdict in _STYLES else ""
+    text = f"{contrast.condition} against {contrast.baseline}{verdict}.{broken}"
+    if verdict or contrast.pass_rate:
+        yield Text(text + _on_tokens(contrast), _STYLES.get(contrast.verdict, ""))
     rows = [
         _difference(_MEASURES[name].label, estimate, _MEASURES[name].show)
         for name in _IN_DIFFERENCES

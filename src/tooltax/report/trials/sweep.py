@@ -1,7 +1,8 @@
 """Reports how many tools a model can handle."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from pathlib import Path
 
 from tooltax._util.text import one_line, plural
 from tooltax.catalog import Json
@@ -9,6 +10,7 @@ from tooltax.report.document import (
     Bar,
     Chart,
     Charts,
+    Command,
     Document,
     Fold,
     Heading,
@@ -18,8 +20,8 @@ from tooltax.report.document import (
     Verbatim,
 )
 from tooltax.report.formats import percent, to_csv
-from tooltax.report.trials.common import UNKNOWN, cost_parts, interval, number, some
-from tooltax.trials import CountResult, Sweep
+from tooltax.report.trials.common import UNKNOWN, TrialReport, cost_parts, interval, number, some
+from tooltax.trials import DRAFTED_QUESTIONS, CountResult, Sweep, SweepPlan, pruned_policy
 
 _CONFUSIONS_SHOWN = 8
 _REASONS = {
@@ -32,6 +34,24 @@ _REASONS = {
     "flat": "Accuracy stays flat up to {tools} tools while the prompt grows: the extra tools buy "
     "nothing for these questions, and are billed with every request.",
 }
+
+
+def report(
+    sweep: Sweep, plan: SweepPlan, policy_text: str, folder: Path, command: Callable[..., str]
+) -> TrialReport:
+    """Make the report. `command` writes a command's words for the same model and sources."""
+    files = {"results.csv": csv(sweep)}
+    steps: list[Part] = []
+    if pruned := pruned_policy(sweep, policy_text):
+        files["pruned.toml"] = pruned
+        again = ["--policy", str(folder / "pruned.toml"), "-o", f"{folder}-pruned"]
+        again += ["--counts", ",".join(map(str, plan.counts))]
+        if plan.catalog or plan.questions:
+            again += ["--questions", str(plan.questions or folder / DRAFTED_QUESTIONS)]
+        steps.append(Text("To sweep without the tools that never won:", "dim"))
+        steps.append(Command(command("sweep", *again)))
+    steps += [Text("Next, test whole tasks:", "dim"), Command(command("compare"))]
+    return TrialReport(document(sweep), data(sweep), steps, files)
 
 
 def document(sweep: Sweep) -> Document:
@@ -52,6 +72,7 @@ def data(sweep: Sweep) -> Json:
         "target": sweep.target,
         "counts": [_row(count) | {"detail": count.detail} for count in sweep.counts],
         "recommended": sweep.best.tools if sweep.best else None,
+        "failed_below": [count.tools for count in sweep.failed_below],
         "at_least": sweep.at_least,
         "recommendation": _recommendation(sweep),
         "rerun": _row(sweep.rerun) if sweep.rerun else None,
@@ -67,6 +88,7 @@ def data(sweep: Sweep) -> Json:
 
 def _parts(sweep: Sweep) -> Iterator[Part]:
     counts = sweep.counts
+    yield Text(_recommendation(sweep), "bold")
     header = ("tools", "bytes", "tokens", "list ms", "right", "95% interval", "")
     yield Table(header, list(map(_cells, counts)), "rrrrrrl")
     yield Charts([_accuracy_chart(sweep)], in_text=True)
@@ -74,7 +96,6 @@ def _parts(sweep: Sweep) -> Iterator[Part]:
         Bar(_label(count), count.prompt_tokens, number(count.prompt_tokens)) for count in counts
     ]
     yield Charts([Chart("prompt tokens", tokens)])
-    yield Heading(_recommendation(sweep))
     if (rerun := sweep.rerun) and sweep.reproduced is not None:
         outcome = (
             "it reproduces" if sweep.reproduced else "it did NOT reproduce, so do not rely on it"
@@ -161,6 +182,11 @@ def _recommendation(sweep: Sweep) -> str:
     doubt = unclear and f"at {', '.join(unclear)} tools, where the interval includes {target}"
     if sweep.best:
         more = f" Too few questions to tell {doubt}." if doubt else ""
+        if failed := ", ".join(f"{count.tools:,}" for count in sweep.failed_below):
+            return (
+                f"{plural(sweep.best.tools, 'tool')} met {target} accuracy, but {failed} "
+                f"failed it. Read the wrong picks before you rely on any count.{more}"
+            )
         return f"Recommended: {_ceiling(sweep)}, for {target} accuracy.{more}"
     if doubt:
         advice = "Ask more, with --per-count or a longer --questions file."
@@ -171,7 +197,7 @@ def _recommendation(sweep: Sweep) -> str:
 
 
 def _readme_line(sweep: Sweep) -> str | None:
-    if not (best := sweep.best) or sweep.reproduced is False:
+    if not (best := sweep.best) or sweep.reproduced is False or sweep.failed_below:
         return None
     return one_line(
         f"{sweep.cost.model} handles {_ceiling(sweep)} of {_catalog(sweep)}: {best.correct} of "

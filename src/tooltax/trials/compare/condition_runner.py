@@ -62,12 +62,19 @@ class ConditionRunner:
             surface = host.toolbox.surface
             self.way = host.way
             self.reachable = {tool.key for tool in surface.natives()}
-            self._writers = {
+            self.writers = {
                 tool.key for tool in surface.catalog if not surface.decide(tool, {}).read_only
             }
-            shown = (*surface.shown.values(), *map(surface.reachable.resolve, surface.listed))
-            visible = set(surface.native_keys(shown))
-            self._visible = None if host.way == "static" else visible
+            in_part = map(surface.reachable.resolve, (*surface.listed, *surface.named))
+            visible = set(surface.native_keys((*surface.shown.values(), *in_part)))
+            self._visible = visible if surface.mode.searches else None
+            self._shortened = set(
+                surface.native_keys(
+                    exposed.tool
+                    for exposed in surface.lookup.all()
+                    if surface.mode.shortens(exposed)
+                )
+            )
             self._limits = RunLimits(max_turns, system=tasks.system)
             self._check_tasks(tasks)
             chat = host.conversation()
@@ -82,12 +89,20 @@ class ConditionRunner:
             for policy in (Policy(), self._condition.policy)
         )
         policy = {name: value for name, value in own.items() if value != usual.get(name)}
-        return asdict(self._condition) | {"way": self.way, "policy": policy}
+        prefetch = self._condition.prefetch
+        return {"name": self.name, "policy": policy, "way": self.way, "prefetch": prefetch}
+
+    @property
+    def meaning(self) -> str:
+        if self.way == "brief" and not self._shortened:
+            return "Every tool is listed whole, since there is too little to shorten."
+        return self._condition.meaning
 
     def turns(self, task: Task) -> int:
         """Return how many turns the task takes a model that makes no mistake."""
         hidden = self._visible is not None and not self._visible.issuperset(task.targets)
-        return min(len(task.calls) + hidden + 1, self._limits.turns)
+        checked = len(self._shortened & self.writers & set(task.targets))
+        return min(len(task.calls) + hidden + checked + 1, self._limits.turns)
 
     async def warm_up(self, name: str, task: Task) -> Run:
         """Send one short request, so that no scored run pays for a cold cache."""
@@ -120,7 +135,7 @@ class ConditionRunner:
         canned = any(call.outcome == "withheld" for call in run.calls)
         checked = bool(task.checks) and not canned and all(map(self._reaches_server, steps))
         error = await self._environment.state_error(task, run, conversation) if checked else None
-        score(run, task, Evidence(self._visible, self._writers, error, checked))
+        score(run, task, Evidence(self._visible, self.writers, error, checked))
 
     def _reaches_server(self, step: Step) -> bool:
         tool = self._environment.catalog.get(step.tool)

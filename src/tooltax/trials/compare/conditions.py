@@ -1,22 +1,31 @@
 """The conditions of a comparison: each is a policy and a way of showing its tools."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tooltax._util.text import plural
 from tooltax.catalog import Catalog
 from tooltax.connect import DEFAULT_TIMEOUT
 from tooltax.errors import TooltaxError, did_you_mean
 from tooltax.hosts import Way
+from tooltax.planning import policy_at_granularity
 from tooltax.policy import Access, Policy
+from tooltax.results import ResultsSetting, parse_setting
 from tooltax.sources import Inventory
 from tooltax.surface import Surface
 from tooltax.trials.tasks import TaskSet
 
-GranularityPolicy = Callable[[Catalog, str, Policy], Policy]
-
-NAMED = ("static", "progressive", "hybrid", "provider")
+_MEANINGS = {
+    "static": "Every tool is listed whole.",
+    "brief": "Every tool is listed short, and a first write gets the whole definition.",
+    "named": "Only the tools' names are listed, with a search tool.",
+    "progressive": "Only a search tool is listed.",
+    "hybrid": "The common tools and a search tool are listed, and others are prefetched.",
+    "provider": "The provider's own tool search finds the tools.",
+    "compact": "Every tool is listed whole, and results are compacted.",
+}
+_RESULTS = "results="
 _EAGER, _LISTED = 5, 20
 
 
@@ -26,6 +35,7 @@ class ComparePlan:
 
     inventory: Inventory
     conditions: tuple[str, ...] = ("static", "progressive", "hybrid")
+    """The first is the baseline, and the decision is about the last."""
     tasks: Path | None = None
     """None for an example's own tasks, or else drafted ones."""
     against: Inventory | None = None
@@ -37,16 +47,17 @@ class ComparePlan:
     """For progressive conditions. By default the best for the model."""
     allow: tuple[str, ...] = ()
     """Tools whose calls are really made, although they can change things."""
-    repeats: int = 5
+    repeats: int | None = None
+    """None for as many as the folder was given before, or else enough for a decision."""
     max_turns: int = 8
     timeout: float = DEFAULT_TIMEOUT
-    granularity_policy: GranularityPolicy | None = None
-    """Gives the policy of a granularity."""
 
 
 @dataclass(frozen=True)
 class Condition:
     name: str
+    meaning: str
+    """A sentence that says what the model gets."""
     policy: Policy
     way: Way | None
     prefetch: bool = False
@@ -59,33 +70,64 @@ def check_names(plan: ComparePlan) -> None:
     if not plan.conditions:
         raise TooltaxError("--conditions is empty. Give some, such as static,progressive.")
     for name in plan.conditions:
-        if name in NAMED or _is_granularity(name):
+        if name in _MEANINGS or _is_granularity(name):
             continue
-        if not (name.lower().endswith(".toml") or Path(name).is_file()):
+        if name.startswith(_RESULTS):
+            parse_setting(name.removeprefix(_RESULTS))
+        elif name.lower().endswith(".toml") or Path(name).is_file():
+            Policy.load(name)
+        else:
             raise TooltaxError(
-                f"--conditions: {name[:80]!r} is unknown.{did_you_mean(name, NAMED)} Use "
-                f"{', '.join(NAMED)}, a policy file, or a granularity: primitive, 4, 2 or 1."
+                f"--conditions: {name[:80]!r} is unknown.{did_you_mean(name, _MEANINGS)} Use "
+                f"{', '.join(_MEANINGS)}, {_RESULTS}TOKENS, a policy file, or a granularity: "
+                "primitive, 4, 2 or 1."
             )
-        Policy.load(name)
 
 
 def condition(name: str, plan: ComparePlan, catalog: Catalog, tasks: TaskSet) -> Condition:
     """Return the policy and the way of loading tools that a condition's name stands for."""
     base = plan.policy.with_flags(access=plan.access)
+    if name in _MEANINGS:
+        policy, way = _built_in(name, base, plan.way)
+        if name == "hybrid":
+            policy = _tiered(policy, catalog, tasks)
+        return Condition(name, _MEANINGS[name], policy, way, prefetch=name == "hybrid")
+    if name.startswith(_RESULTS):
+        setting = parse_setting(name.removeprefix(_RESULTS))
+        policy = base.with_flags(results=setting)
+        return Condition(name, _results_meaning(setting), policy, "static")
+    if _is_granularity(name):
+        meaning = "Each operation is a tool of its own."
+        if name != "primitive":
+            meaning = f"Each server's operations are merged into {plural(int(name), 'tool')}."
+        return Condition(name, meaning, policy_at_granularity(catalog, name, base), "static")
+    policy = Policy.load(name).with_flags(access=plan.access)
+    way = plan.way if policy.mode == "progressive" else policy.mode
+    return Condition(name, f"The policy in this file, in {policy.mode} mode.", policy, way)
+
+
+def _built_in(name: str, base: Policy, way: Way | None) -> tuple[Policy, Way | None]:
     deferring = base.with_flags(mode="progressive")
     match name:
         case "static":
-            return Condition(name, base, "static")
+            return base, "static"
+        case "brief":
+            return base, "brief"
+        case "compact":
+            return base.with_flags(results="compact"), "static"
+        case "named":
+            return replace(deferring, eager=(), listed=(), named=("*",)), way
         case "progressive":
-            return Condition(name, replace(deferring, eager=(), listed=(), named=()), plan.way)
+            return replace(deferring, eager=(), listed=(), named=()), way
         case "provider":
-            return Condition(name, replace(deferring, listed=(), named=()), "provider")
-        case "hybrid":
-            return Condition(name, _tiered(deferring, catalog, tasks), plan.way, prefetch=True)
-    if _is_granularity(name) and plan.granularity_policy:
-        return Condition(name, plan.granularity_policy(catalog, name, base), "static")
-    policy = Policy.load(name).with_flags(access=plan.access)
-    return Condition(name, policy, "static" if policy.mode == "static" else plan.way)
+            return replace(deferring, listed=(), named=()), "provider"
+    return deferring, way
+
+
+def _results_meaning(setting: ResultsSetting) -> str:
+    if isinstance(setting, int):
+        return f"Every tool is listed whole, and results are clipped to {setting:,} tokens."
+    return _MEANINGS["static" if setting == "raw" else "compact"]
 
 
 def _is_granularity(name: str) -> bool:

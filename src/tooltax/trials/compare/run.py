@@ -14,11 +14,12 @@ from tooltax.sources import Inventory, renamed
 from tooltax.surface import Surface
 from tooltax.trials.compare.condition_runner import ConditionRunner
 from tooltax.trials.compare.conditions import ComparePlan, check_names, condition
+from tooltax.trials.compare.decision import default_repeats
 from tooltax.trials.compare.environment import TaskEnvironment
 from tooltax.trials.compare.summary import Arm, Comparison
 from tooltax.trials.drafting import draft_tasks
 from tooltax.trials.experiment import Experiment, Observer, PlannedRequests, Registry, Settings
-from tooltax.trials.runs import Run
+from tooltax.trials.runs import Run, RunStore
 from tooltax.trials.scheduling import Block, Job
 from tooltax.trials.tasks import EXAMPLE_TASKS, TaskSet, read_tasks
 
@@ -71,21 +72,21 @@ async def run_comparison(
                 )
                 await stack.enter_async_context(runner.opened(tasks, plan.max_turns))
                 runners.append(runner)
-        blocks = _blocks(experiment, runners, tasks, plan.repeats)
-        _announce(experiment, runners, tasks, plan.repeats)
+        repeats = _repeats(plan, experiment.store, len(tasks.tasks))
+        blocks = _blocks(experiment, runners, tasks, repeats)
+        _announce(experiment, runners, tasks, repeats)
         if settings.dry_run:
             return None
         fingerprint = {
             "command": "compare",
             "conditions": [runner.name for runner in runners],
-            "repeats": plan.repeats,
             "max_turns": plan.max_turns,
             "allow": sorted(allowed),
             "tools": [registry.definitions for registry in before.values()],
             "tasks": digest(asdict(tasks)),
             "policies": digest([runner.fingerprint() for runner in runners]),
         }
-        experiment.begin(fingerprint, blocks)
+        experiment.begin(fingerprint, blocks, changeable={"repeats": repeats})
         # Runs that change a real server must go one at a time.
         await experiment.run(*([block] for block in blocks), serial=bool(writes.sent or steps))
         for suffix, environment in environments.items():
@@ -94,9 +95,30 @@ async def run_comparison(
         runs = [run for run in experiment.recorded(blocks) if run.purpose == "run"]
         arms = _arms(runners, versions=len(environments))
         void = _changed(before, [*runs, *experiment.store.latest.values()])
+        writers = {key for runner in runners for key in runner.writers}
         return Comparison(
-            experiment.cost(), before[""], tasks, plan.repeats, arms, runs, writes.withheld, void
+            experiment.cost(),
+            before[""],
+            tasks,
+            repeats,
+            arms,
+            runs,
+            writes.withheld,
+            void,
+            writers,
         )
+
+
+def _repeats(plan: ComparePlan, store: RunStore, tasks: int) -> int:
+    """Return how often to run each task. No run that the folder holds is ever left out."""
+    stored = (store.earlier or {}).get("repeats")
+    wanted = plan.repeats or (stored if isinstance(stored, int) else default_repeats(tasks))
+    made = (
+        run.repeat + 1
+        for run in store.latest.values()
+        if run.purpose == "run" and store.done(run.id)
+    )
+    return max([wanted, *made])
 
 
 def _versions(plan: ComparePlan) -> dict[str, Inventory]:
@@ -131,7 +153,8 @@ async def _tasks(
     sample = random.Random(experiment.settings.seed).sample(
         tools, min(len(tools), _TOOLS_DRAFTED_FOR)
     )
-    runs = len(sample) * len(plan.conditions) * plan.repeats * (2 if plan.against else 1)
+    repeats = _repeats(plan, experiment.store, len(sample))
+    runs = len(sample) * len(plan.conditions) * repeats * (2 if plan.against else 1)
     then = PlannedRequests(runs * _TYPICAL_TURNS, experiment.token_estimate(known)(tools))
     path = await draft_tasks(experiment, sample, [then])
     return read_tasks(path, known) if path else None
@@ -183,7 +206,7 @@ def _arms(runners: Sequence[ConditionRunner], versions: int) -> list[Arm]:
         if versions > 1:  # What only the new version has was not removed from the old.
             removed = sorted(baseline.reachable - runner.reachable)
         against = None if baseline is runner else baseline.name
-        arms.append(Arm(runner.name, runner.way, against, removed, versions > 1))
+        arms.append(Arm(runner.name, runner.way, against, removed, versions > 1, runner.meaning))
     return arms
 
 

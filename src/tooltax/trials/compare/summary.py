@@ -1,18 +1,24 @@
-"""Sums up a comparison's runs. The three kinds of task are never averaged together."""
+"""Sums up a comparison's runs, for each kind of task and as a whole."""
 
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
-from tooltax.scoring import Estimate, paired_difference, paired_share_difference, wilson
+from tooltax.scoring import Estimate, wilson
+from tooltax.trials.compare.contrast import (
+    Verdict,
+    broken_tasks,
+    difference_in,
+    paired,
+    pass_rate_difference,
+    verdict_on,
+)
+from tooltax.trials.compare.decision import Decision, Judge
 from tooltax.trials.experiment import CostSummary, Registry
 from tooltax.trials.runs import Run, was_sent
 from tooltax.trials.tasks import KINDS, Kind, TaskSet
-
-Verdict = Literal["better", "no worse", "worse", "too few runs to tell", "void"]
 
 MEASURES = (
     "initial_input_tokens",
@@ -24,10 +30,6 @@ MEASURES = (
     "tool_seconds",
     "total_seconds",
 )
-MARGIN = 0.1
-"""How far the pass rate may be lower, at the end of its interval, and still be "no worse"."""
-_REPEATS_TO_CALL_BROKEN = 3
-_BY_CHANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Arm:
     """The native tools that another condition can reach and it cannot."""
     versions: bool
     """Whether its baseline is another version of the server."""
+    meaning: str = ""
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class Cell:
     @property
     def rejected_calls(self) -> int:
         """Count the calls to no tool, to a denied one, or with invalid arguments."""
-        return sum(not was_sent(call) for run in self.scored for call in run.calls)
+        return sum(not was_sent(call) for run in self.scored for call in run.attempts)
 
     def share(self, assertion: str) -> tuple[int, int]:
         """Return in how many runs an assertion held, and in how many it was checked."""
@@ -121,6 +124,8 @@ class Comparison:
     withheld: Sequence[str]
     void: str | None
     """Why no conclusion may be drawn."""
+    writers: Collection[str] = ()
+    """The native tools that can change things."""
 
     @cached_property
     def kinds(self) -> list[Kind]:
@@ -148,6 +153,45 @@ class Comparison:
             if arm.baseline
         ]
 
+    @cached_property
+    def decisions(self) -> list[Decision]:
+        """The decision on each condition that has a baseline."""
+        return [self._decide(arm.name, arm.baseline) for arm in self.arms if arm.baseline]
+
+    @cached_property
+    def decision(self) -> Decision:
+        """The decision on the last condition against the first."""
+        return self._decide(self.arms[-1].name, self.arms[0].name)
+
+    def change_in(self, measure: str, decision: Decision) -> float | None:
+        """Return the share by which the condition's total differs, over runs that both have."""
+        measured = [run for run in self.runs if run.status == "ok" and getattr(run, measure)]
+        pairing = paired(
+            (run for run in measured if run.condition == decision.baseline),
+            (run for run in measured if run.condition == decision.condition),
+        )
+        pairs = [pair for repeats in pairing.values() for pair in repeats]
+        before: float = sum(getattr(old, measure) for old, _ in pairs)
+        after: float = sum(getattr(new, measure) for _, new in pairs)
+        return after / before - 1 if pairs else None
+
+    @property
+    def repeats_agree(self) -> bool:
+        """Say whether there were repeats, and those of each task all ended alike."""
+        ends = {(run.condition, run.task, run.passed) for run in self.runs}
+        return len(self.runs) > len(ends) == len({end[:2] for end in ends})
+
+    def _decide(self, condition: str, baseline: str) -> Decision:
+        if self.void:
+            reason = f"The comparison is void: {self.void}. Run it again in a new folder."
+        elif condition == baseline:
+            reason = "There is only one condition. Name two with --conditions."
+        else:
+            return Judge(self.tasks, self.repeats, self.runs, self.writers).decide(
+                condition, baseline
+            )
+        return Decision(condition, baseline, "undecided", [reason])
+
     def regressions(self) -> list[str]:
         """Say why `--fail-on regression` fails. Runs that were not scored fail it too."""
         if self.void:
@@ -161,58 +205,30 @@ class Comparison:
                 )
             if contrast.broken:
                 reasons.append(f"{contrast.condition} breaks {', '.join(contrast.broken)}.")
+        named = {
+            contrast.condition
+            for contrast in self.contrasts
+            if contrast.verdict == "worse" or contrast.broken
+        }
+        reasons += (
+            f"{decision.condition} is rejected. {decision.reasons[0]}"
+            for decision in self.decisions
+            if decision.outcome == "reject" and decision.condition not in named
+        )
         if self.observed < self.expected:
             reasons.append(f"only {self.observed} of {self.expected} runs could be scored.")
         return reasons
 
 
 def _contrast(baseline: Cell, other: Cell, void: bool) -> Contrast:
-    earlier = {(run.task, run.repeat): run for run in baseline.scored}
-    by_task: dict[str, list[tuple[Run, Run]]] = {}
-    for run in other.scored:
-        if partner := earlier.get((run.task, run.repeat)):
-            by_task.setdefault(run.task, []).append((partner, run))
-    broken = _broken(by_task)
-    pass_rate = paired_share_difference(_values(by_task.values(), "passed"))
+    pairing = paired(baseline.scored, other.scored)
     return Contrast(
         other.condition,
         baseline.condition,
         other.kind,
-        sum(map(len, by_task.values())),
-        pass_rate,
-        {measure: paired_difference(_values(by_task.values(), measure)) for measure in MEASURES},
-        broken,
-        "void" if void else _verdict(pass_rate, bool(broken)),
+        sum(map(len, pairing.values())),
+        pass_rate_difference(pairing),
+        {measure: difference_in(measure, pairing) for measure in MEASURES},
+        broken_tasks(pairing),
+        "void" if void else verdict_on(pairing),
     )
-
-
-def _broken(by_task: dict[str, list[tuple[Run, Run]]]) -> list[str]:
-    """Return the tasks that always passed before and never now, unless luck explains it.
-
-    Where repeats disagree, a task does this by luck at worst once in 4 ** repeats.
-    """
-    unsteady = sum(len({(a.passed, b.passed) for a, b in pairs}) > 1 for pairs in by_task.values())
-    return sorted(
-        task
-        for task, pairs in by_task.items()
-        if len(pairs) >= _REPEATS_TO_CALL_BROKEN
-        and unsteady * 0.25 ** len(pairs) <= _BY_CHANCE
-        and all(a.passed and not b.passed for a, b in pairs)
-    )
-
-
-def _verdict(difference: Estimate | None, breaks_a_task: bool) -> Verdict:
-    if difference and difference.low > 0:
-        return "better"
-    if breaks_a_task or (difference and difference.high < 0):
-        return "worse"
-    if difference is None:
-        return "too few runs to tell"
-    return "no worse" if difference.low >= -MARGIN else "too few runs to tell"
-
-
-def _values(
-    tasks: Iterable[list[tuple[Run, Run]]], measure: str
-) -> list[list[tuple[float, float]]]:
-    raw = ([(getattr(a, measure), getattr(b, measure)) for a, b in pairs] for pairs in tasks)
-    return [[(float(a), float(b)) for a, b in pairs if None not in (a, b)] for pairs in raw]

@@ -112,6 +112,14 @@ class Sweep:
         return [count for count in self.counts if not self.best or count.tools > self.best.tools]
 
     @property
+    def failed_below(self) -> list[CountResult]:
+        """Return the counts that failed although they are smaller than the recommended one."""
+        largest = self.best.tools if self.best else 0
+        return [
+            count for count in self.counts if count.tools < largest and count.verdict == "fails"
+        ]
+
+    @property
     def at_least(self) -> bool:
         """Say whether the ceiling may be higher, since no larger count failed."""
         return self.best is not None and all(count.verdict != "fails" for count in self.above)
