@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from tooltax._util.programs import find_program, windows_start
+from tooltax._util.shell import find_program, windows_start
 
 
 @pytest.fixture

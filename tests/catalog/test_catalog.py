@@ -7,7 +7,7 @@ from tests.strategies import wild_schemas
 from tests.support import catalog_of, definition
 from tooltax import schema
 from tooltax.catalog import Server, Tool, ToolFilter
-from tooltax.catalog.operations import selectors
+from tooltax.catalog.tool import selectors
 from tooltax.errors import TooltaxError
 
 

@@ -1,6 +1,6 @@
 import json
 
-from tooltax._util.documents import parse_document
+from tooltax._util.reading import parse_document
 from tooltax.clients import client_profile, find_setup, named_setup
 
 

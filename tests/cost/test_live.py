@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.support import definition
-from tooltax.cost import count_live
+from tooltax.cost.live import count_live
 from tooltax.errors import TooltaxError
 from tooltax.providers import Api, from_wire, resolve_endpoint, violations
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tests.servers import scripted_command
 from tests.support import definition
-from tooltax._util.documents import dig, parse_document
+from tooltax._util.reading import dig, parse_document
 from tooltax.clients import CLIENTS, Entry, Machine, find_setup, places, resolve_entry
 from tooltax.connect import connect
 from tooltax.install import InstallRequest, prepare_install, prepare_uninstall

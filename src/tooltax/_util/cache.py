@@ -5,6 +5,8 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
 
 from tooltax._util.folders import cache_folder
 
@@ -78,3 +80,12 @@ class Cache:
                     self.path.unlink()
         except OSError:
             pass
+
+
+def install_stamp(package: str) -> str | None:
+    """Return a cache key that changes when the package does, or None if it is not installed."""
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        return None
+    # Reading a version through importlib.metadata would take longer than a cached count.
+    return f"{spec.origin}@{Path(spec.origin).stat().st_mtime_ns}"

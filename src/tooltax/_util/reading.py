@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -133,4 +133,24 @@ def _read_within_limit(stream: BinaryIO, origin: str) -> bytes:
     data = stream.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise TooltaxError(f"{origin}: is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
+    return data
+
+
+def parse_document(text: str, origin: str) -> Any:
+    """Parses TOML or YAML if `origin` has such a suffix, and otherwise JSON with comments."""
+    if origin.lower().endswith(".toml"):
+        return parse_toml(text, origin)
+    if origin.lower().endswith((".yaml", ".yml")):
+        return parse_yaml(text, origin)
+    try:
+        return parse_json(text, origin)
+    except TooltaxError:
+        # Most files have no comments, and so skip this slower pass.
+        return parse_json(blank_comments(text), origin)
+
+
+def dig(data: Any, path: Iterable[str]) -> Any:
+    """Follows the keys into nested objects, and returns None if they lead nowhere."""
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
     return data

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import tooltax
+from tooltax._util.cache import install_stamp
 from tooltax.catalog import Catalog
-from tooltax.cost import Meter, install_stamp
+from tooltax.cost import Meter
 
 if TYPE_CHECKING:
     from tooltax.clients import ClientSetup

@@ -5,9 +5,9 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tooltax._util.cache import Cache
+from tooltax._util.cache import Cache, install_stamp
 from tooltax.catalog import Json, Tool
-from tooltax.cost import Meter, install_stamp
+from tooltax.cost import Meter
 from tooltax.schema import COMBINATORS, inlined, parameters, properties
 
 

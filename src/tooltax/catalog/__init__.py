@@ -1,4 +1,4 @@
-"""The registry: tools exactly as their servers sent them. Nothing here does I/O."""
+"""Tools exactly as their servers sent them. Nothing here does I/O."""
 
 from lazy_loader import attach_stub
 

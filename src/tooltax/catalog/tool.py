@@ -1,13 +1,14 @@
-"""One tool of one server."""
+"""One tool of one server, and the operations that it may dispatch to."""
 
 import json
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from tooltax.catalog.canonical import canonical_definition, digest
-from tooltax.schema import Json
+from tooltax.schema import Json, choices, declarations
 
 __all__ = ["KEY_SEPARATOR", "MAX_NESTING", "Json", "Tool", "definition_error", "finite"]
 
@@ -18,6 +19,9 @@ MAX_CHARACTERS = 1_000_000
 _encode = json.JSONEncoder(
     ensure_ascii=False, check_circular=False, separators=(",", ":"), default=str
 ).encode
+SELECTOR_NAMES = frozenset(
+    {"action", "operation", "op", "command", "cmd", "method", "verb", "mode"}
+)
 
 
 @dataclass(frozen=True)
@@ -152,3 +156,21 @@ def _nested_too_deeply(tool: Tool) -> bool:
         if not level:
             return False
     return True
+
+
+class Selector(NamedTuple):
+    """A parameter whose value picks what the tool does."""
+
+    parameter: str
+    operations: tuple[Any, ...]
+
+
+def selectors(schema: Json, extra_names: Collection[str] = ()) -> list[Selector]:
+    """Return the schema's selectors, the one with the most operations first."""
+    names = SELECTOR_NAMES.union(name.lower() for name in extra_names)
+    offered: dict[str, dict[str, Any]] = {}
+    for name, node in declarations(schema):
+        for value in choices(node, schema) if name.lower() in names else ():
+            offered.setdefault(name, {})[repr(value)] = value
+    found = [Selector(name, tuple(values.values())) for name, values in offered.items()]
+    return sorted(found, key=lambda selector: -len(selector.operations))

@@ -1,12 +1,15 @@
-"""Finds the command, and turns errors into exit statuses."""
+"""Finds the command, prepares the standard streams, and turns errors into exit statuses."""
 
+import io
+import os
+import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
-from tooltax.cli.streams import leave, steady_streams
 from tooltax.errors import TooltaxError, did_you_mean
 
 # Summaries live here so that `--help` imports no command.
@@ -67,12 +70,12 @@ class _LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # The reader left early, as `head` does.
-            leave(141)
+            _exit(141)
         except (KeyboardInterrupt, click.Abort):
-            leave(130)
+            _exit(130)
         except click.UsageError as error:
             path = (error.ctx or ctx).command_path
-            leave(2, f"{error.format_message()}\nSee `{path} --help`.")
+            _exit(2, f"{error.format_message()}\nSee `{path} --help`.")
 
 
 def _print_completion(ctx: click.Context, _param: click.Parameter, shell: str | None) -> None:
@@ -108,19 +111,19 @@ def app() -> None:
 
 
 def run(arguments: list[str]) -> None:
-    steady_streams()
+    _prepare_streams()
     # The parser would drop the `--` that sets a server's command apart from other sources.
     cut = arguments.index("--") if "--" in arguments else len(arguments)
     try:
         app(arguments[:cut], prog_name="tooltax", obj=tuple(arguments[cut + 1 :]))
     except TooltaxError as error:
-        leave(2, str(error))
+        _exit(2, str(error))
     except OSError as error:
-        leave(2, _system_refusal(error))
+        _exit(2, _system_refusal(error))
     except UnicodeEncodeError:  # Such bytes cannot be sent or stored, and may be part of a secret.
-        leave(2, "An argument, a variable or a file name is not valid UTF-8. Retype or rename it.")
+        _exit(2, "An argument, a variable or a file name is not valid UTF-8. Retype or rename it.")
     except MemoryError:
-        leave(2, "Out of memory. Read fewer sources at once, or raise the limit on memory.")
+        _exit(2, "Out of memory. Read fewer sources at once, or raise the limit on memory.")
 
 
 def _system_refusal(error: OSError) -> str:
@@ -131,3 +134,30 @@ def _system_refusal(error: OSError) -> str:
         return "The current folder is gone. Change to one that exists."
     place = f"{error.filename}: " if error.filename else ""
     return f"{place}{error.strerror or error}."
+
+
+def _prepare_streams() -> None:
+    """Replace a closed stream with the null device, and show unencodable text as `?`."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    if sys.platform == "win32" and isinstance(sys.stderr, io.TextIOWrapper):
+        # As results are, and as a console is already. A pipe would get the legacy code page.
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _exit(status: int, error: str | None = None) -> NoReturn:
+    if error:
+        from tooltax.cli.output import notice
+
+        with suppress(OSError):
+            notice(f"error: {error}")
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would try again at exit, complain, and change the status.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(status)

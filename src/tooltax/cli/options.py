@@ -7,8 +7,6 @@ from typing import Any, TypeVar
 
 import click
 
-from tooltax.providers import DEFAULT_MODEL
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Whoever opens the file says what is wrong with it.
@@ -50,13 +48,15 @@ def form(*forms: str, help: str = "The result's form.") -> Callable[[Function], 
     return click.option("--format", "form", type=click.Choice(forms), default=forms[0], help=help)
 
 
+def model(command: Function) -> Function:
+    from tooltax.providers import DEFAULT_MODEL  # `wrap` has no such option, and must start fast.
+
+    text = f"The model to count and price for [the client's own, else {DEFAULT_MODEL}]."
+    return click.option("--model", metavar="MODEL", help=text)(command)
+
+
 output = click.option(
     "--output", "-o", type=PATH, metavar="FILE", help="Write the result to this file."
-)
-model = click.option(
-    "--model",
-    metavar="MODEL",
-    help=f"The model to count and price for [the client's own, else {DEFAULT_MODEL}].",
 )
 calls = click.option(
     "--calls",
@@ -78,6 +78,11 @@ mode = click.option(
     type=click.Choice(["progressive", "brief", "static"]),
     help="Search for tools, list them shortened, or list them whole. Overrides the policy.",
 )
+results = click.option(
+    "--results",
+    metavar="raw|compact|TOKENS",
+    help="Compact tools' results, and with a number also clip them.",
+)
 server = click.option("--server", metavar="NAME", help="Which server, if the source has several.")
 yes = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
 price = click.option(
@@ -86,3 +91,14 @@ price = click.option(
     help="Dollars per million input, output, cache-read and cache-write tokens, for a model "
     "without a known price.",
 )
+
+
+client = click.argument(
+    "client", shell_complete=complete_client, help="Such as claude-code, codex, cursor or gemini."
+)
+scope = click.option(
+    "--scope",
+    type=click.Choice(["user", "local", "project"]),
+    help="Which config. A file that git tracks changes only with this.",
+)
+dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and do not make it.")

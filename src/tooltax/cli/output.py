@@ -10,6 +10,7 @@ from typing import NoReturn
 import click
 
 from tooltax._util.writing import write_atomically
+from tooltax.errors import TooltaxError
 from tooltax.report.document import Command, Document, Text
 from tooltax.report.terminal import fitted, to_text
 
@@ -65,6 +66,16 @@ def can_ask() -> bool:
 def ask(question: str, *, default: bool = False) -> bool:
     """Ask the user a yes-or-no question. Without a terminal the answer is no."""
     return can_ask() and click.confirm(fitted(question, sys.stderr), default=default, err=True)
+
+
+def agreed(question: str, *, yes: bool, dry_run: bool) -> bool:
+    """Return whether to make a change, and ask the user unless a flag has decided."""
+    if not (dry_run or yes or can_ask()):
+        raise TooltaxError("Nothing was changed: there is no terminal to ask on. Pass --yes.")
+    if not dry_run and (yes or ask(question, default=True)):
+        return True
+    notice("Nothing was changed.")
+    return False
 
 
 def fail_gate(reasons: Iterable[str]) -> NoReturn:

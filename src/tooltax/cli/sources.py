@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tooltax._util.programs import find_program
+from tooltax._util.shell import find_program
 from tooltax._util.text import one_line
 from tooltax.cli.options import Number, complete_client
 from tooltax.cli.output import ask, can_ask, notice

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tooltax._util.documents import dig, parse_document
-from tooltax._util.reading import read_text
+from tooltax._util.reading import dig, parse_document, read_text
 from tooltax.catalog import Json
 from tooltax.clients.dialect import Dialect, Entry, Scope, Unpacked, by_key, holds_entries
 from tooltax.clients.environment import Machine, Platform, Reach

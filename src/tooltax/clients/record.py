@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from tooltax._util.documents import parse_document
-from tooltax._util.reading import read_text, stored_format
+from tooltax._util.reading import parse_document, read_text, stored_format
 from tooltax.catalog import Json
 from tooltax.clients.dialect import Scope
 from tooltax.clients.registry import CLIENTS

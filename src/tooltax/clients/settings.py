@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax.catalog import Json
 from tooltax.clients.naming import Rule
 

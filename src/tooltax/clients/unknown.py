@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax.catalog import Json
 from tooltax.clients import variables
 from tooltax.clients.config_files import ConfigFile, found_at

@@ -19,12 +19,12 @@ from .limits import (
     MAX_PAGES as MAX_PAGES,
     TOO_LARGE as TOO_LARGE,
 )
-from .login_offer import lacks_login as lacks_login
 from .messages import from_line as from_line, to_line as to_line
 from .oauth import (
     SECRET_VARIABLE as SECRET_VARIABLE,
     Registration as Registration,
     choose_remote as choose_remote,
+    lacks_login as lacks_login,
     login as login,
     logout as logout,
 )

@@ -32,9 +32,8 @@ from tooltax.catalog import Json, Remote, ServerSpec
 from tooltax.connect.channel import silence_sdk_logs
 from tooltax.connect.errors import ConnectError, HttpRefusal, LoginRequired
 from tooltax.connect.framing import message_id
-from tooltax.connect.headers import modern_headers
 from tooltax.connect.messages import from_line, to_line
-from tooltax.connect.negotiate import MAY_BE_SSE
+from tooltax.connect.negotiate import MAY_BE_SSE, modern_headers
 from tooltax.connect.remote import HttpTransport
 from tooltax.connect.sdk.provisional import failure_behind, why_unreadable
 from tooltax.connect.secrets import redactor_for

@@ -12,15 +12,15 @@ from mcp.shared import inbound
 from mcp_types import HEADER_MISMATCH, LOG_LEVEL_META_KEY, UNSUPPORTED_PROTOCOL_VERSION
 
 from tooltax._util.text import compact_json
-from tooltax.catalog import Json, Remote, Server, ServerSpec, Tool
+from tooltax.catalog import MAX_TOOLS, Json, Remote, Server, ServerSpec, Tool
 from tooltax.connect.channel import LISTS, Channel
 from tooltax.connect.errors import SERVER_BUG, BadList, ConnectError, ConnectionLost, RpcError
-from tooltax.connect.headers import modern_headers
-from tooltax.connect.limits import DEFAULT_TIMEOUT, MAX_ITEMS, MAX_MESSAGE_BYTES, MAX_PAGES
+from tooltax.connect.limits import DEFAULT_TIMEOUT, MAX_MESSAGE_BYTES, MAX_PAGES
 from tooltax.connect.negotiate import (
     HandshakeResult,
     Negotiator,
     envelope,
+    modern_headers,
     request_error,
     timeout_error,
 )
@@ -271,8 +271,8 @@ class Pages:
             raise BadList(f"sent a list without an array `{self._field}`")
         self.count += 1
         self.items += items or []
-        if len(self.items) > MAX_ITEMS:
-            raise BadList(f"lists more than the limit of {MAX_ITEMS:,} {self._field}")
+        if len(self.items) > MAX_TOOLS:
+            raise BadList(f"lists more than the limit of {MAX_TOOLS:,} {self._field}")
 
     def _check_limits(self, page: Json) -> None:
         with suppress(RecursionError):  # Such a tool is left out later.

@@ -1,12 +1,13 @@
 """Opening a channel to a server: finding its transport and its protocol version."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version as installed_version
 
 import anyio
 from anyio.abc import TaskGroup
+from mcp.shared import inbound
 from mcp.shared.inbound import MCP_METHOD_HEADER, MCP_PROTOCOL_VERSION_HEADER
 from mcp_types import (
     CLIENT_CAPABILITIES_META_KEY,
@@ -41,6 +42,8 @@ _CLIENT = {"name": "tooltax", "version": installed_version("tooltax")}
 _SECONDS_BEFORE_INITIALIZE = 2.0
 # The statuses after which the specification has a client try the older transport.
 MAY_BE_SSE = (400, 404, 405)
+Mirrored = Mapping[str, Mapping[tuple[str, ...], str]]
+"""For each tool, the arguments that its schema marks with `x-mcp-header`."""
 
 
 @dataclass(frozen=True)
@@ -206,10 +209,8 @@ async def _initialize_after(probe: _Probe, channel: Channel) -> HandshakeResult 
 async def _discover(channel: Channel, *, may_retry: bool = True) -> HandshakeResult | None:
     """Send `server/discover`. Return None if the server needs `initialize` instead."""
     method = "server/discover"
-    options: CallOptions = {
-        "cancel_on_abandon": False,
-        "headers": {MCP_PROTOCOL_VERSION_HEADER: LATEST_MODERN_VERSION, MCP_METHOD_HEADER: method},
-    }
+    headers = modern_headers(LATEST_MODERN_VERSION, method, {}, {})
+    options: CallOptions = {"cancel_on_abandon": False, "headers": headers}
     params = {"_meta": envelope(channel.hooks.capabilities)}
     try:
         result = await channel.request(method, params, options)
@@ -256,3 +257,14 @@ def request_error(transport: Transport, what: str, error: RpcError) -> ConnectEr
         f"{what} failed with error {error.code}: {reason}. "
         f"Check its settings, or update it.{transport.evidence()}"
     )
+
+
+def modern_headers(version: str, method: str, params: Json, mirrored: Mirrored) -> dict[str, str]:
+    """Return the HTTP headers that repeat parts of a modern request."""
+    headers = {MCP_PROTOCOL_VERSION_HEADER: version, MCP_METHOD_HEADER: method}
+    name = params.get(inbound.NAME_BEARING_METHODS.get(method, ""))
+    if isinstance(name, str):
+        headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
+        if method == "tools/call" and (marks := mirrored.get(name)):
+            headers |= inbound.mcp_param_headers(marks, params.get("arguments") or {})
+    return headers

@@ -4,7 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from urllib.parse import urljoin
 
+import httpx2
+from mcp.client.auth.utils import build_protected_resource_metadata_discovery_urls
 from mcp.client.oauth import (
     AuthorizationFailedError,
     Challenge,
@@ -37,6 +40,7 @@ _USE_A_KEY = "Give it a key instead, in its config or with --header 'Authorizati
 # With a path for each issuer, one cannot have another's code sent to it (RFC 9700, 4.4.2.2).
 _REDIRECT_URI = "http://127.0.0.1:8417/{issuer_hash}/callback"
 _LOOPBACK = re.compile(r"http://(?:127\.0\.0\.1|localhost|\[::1\]):(\d{1,5})(?:/[\w./~-]*)?")
+_SECONDS_FOR_METADATA = 5
 
 
 @dataclass(frozen=True)
@@ -239,3 +243,22 @@ def _failure(
         case _:
             remedy = _USE_A_KEY
     return TooltaxError(f"{spec.name}: the {action} failed: {cause}. {remedy}")
+
+
+async def lacks_login(remote: Remote) -> bool:
+    """Tell whether the server offers OAuth, while tooltax has no credentials for it.
+
+    Such a server may list its tools to anyone, and want the login only for calls.
+    """
+    if has_own_credentials(remote) or await stored_auth(remote.url):
+        return False
+    addresses = build_protected_resource_metadata_discovery_urls(None, remote.url)
+    addresses.append(urljoin(remote.url, "/.well-known/oauth-authorization-server"))
+    async with httpx2.AsyncClient(timeout=_SECONDS_FOR_METADATA) as client:
+        for address in addresses:
+            with suppress(httpx2.HTTPError):
+                # Only the headers are read, since a server may answer any path with a stream.
+                async with client.stream("GET", address) as reply:
+                    if reply.is_success and "json" in reply.headers.get("content-type", ""):
+                        return True
+    return False

@@ -23,7 +23,7 @@ _SECONDS_TO_LEAVE = 1.0
 _SECONDS_AFTER_TERM = 1.0
 
 if sys.platform == "win32":
-    from tooltax._util.programs import windows_start
+    from tooltax._util.shell import windows_start
 
     def basic_environment() -> dict[str, str]:
         from mcp.client.stdio import get_default_environment

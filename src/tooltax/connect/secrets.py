@@ -129,7 +129,7 @@ def _url_parts(url: re.Match[str]) -> Iterator[tuple[str, str]]:
 
 
 def _looks_issued(value: str) -> bool:
-    """Whether it has the look of a generated key, whatever it is called."""
+    """Tell whether a value has the look of a generated key, whatever it is called."""
     if _PATH.match(value) or re.search(r"[\s:@{]|=[^=]", value):
         return False
     runs = _ALPHANUMERIC_RUN.findall(value)

@@ -106,7 +106,7 @@ class Stdio(Transport):
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        """The pipes are closed with the process."""
+        """Do nothing, since the pipes are closed with the process."""
 
     async def send(self, item: SessionMessage) -> None:
         assert self._process.stdin

@@ -64,7 +64,7 @@ class Transport(ABC):
         """Say why opening or a request failed; for None, why the streams ended."""
 
     def is_final(self, failure: ConnectError) -> bool:
-        """Whether only a new connection can help after a request has failed in this way."""
+        """Tell whether only a new connection can help after a request has failed in this way."""
         return isinstance(failure, ConnectionLost)
 
     def notices(self) -> list[str]:

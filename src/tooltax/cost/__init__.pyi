@@ -3,9 +3,7 @@ from .counter import (
     ToolTokens as ToolTokens,
     characters as characters,
 )
-from .live import LiveCount as LiveCount, count_live as count_live
 from .meter import Meter as Meter
-from .package_stamp import install_stamp as install_stamp
 from .prices import Prices as Prices, Rates as Rates, prices_of as prices_of
 from .request import (
     PromptCounter as PromptCounter,

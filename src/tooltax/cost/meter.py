@@ -5,15 +5,9 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from tooltax.catalog import Catalog, Tool
-from tooltax.cost import (
-    Deferral,
-    TaskCost,
-    TaskShape,
-    TokenCounter,
-    ToolTokens,
-    prices_of,
-    task_cost,
-)
+from tooltax.cost.counter import TokenCounter, ToolTokens
+from tooltax.cost.prices import prices_of
+from tooltax.cost.task import Deferral, TaskCost, TaskShape, task_cost
 from tooltax.providers import DEFAULT_MODEL, Endpoint
 
 if TYPE_CHECKING:
@@ -21,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class Meter:
+    """Counts and prices tools for one model, and counts each tool only once."""
+
     def __init__(
         self,
         model: str | None = None,

@@ -7,8 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from tooltax._util.cache import Cache
-from tooltax.cost.package_stamp import install_stamp
+from tooltax._util.cache import Cache, install_stamp
 from tooltax.errors import TooltaxError
 from tooltax.providers import Api, Provider, Usage, model_profile
 

@@ -5,7 +5,15 @@ from typing import Any, NamedTuple
 
 from tooltax.cost.typescript import comment, signature
 from tooltax.providers import GEMINI_KEYWORDS, Api, to_wire
-from tooltax.schema import Json, RefResolver, Trail, list_at, properties, required
+from tooltax.schema import (
+    Json,
+    RefResolver,
+    Trail,
+    list_at,
+    properties,
+    required,
+    union_branches,
+)
 
 spaced_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -76,7 +84,7 @@ def _gemini_schema(resolver: RefResolver, schema: Any, trail: Trail) -> Json:
         kept["type"] = kind.upper()
     if "items" in kept:
         kept["items"] = _gemini_schema(resolver, kept["items"], trail)
-    if branches := list_at(node, "anyOf") or list_at(node, "oneOf") or list_at(node, "allOf"):
+    if branches := union_branches(node) or list_at(node, "allOf"):
         kept["anyOf"] = [_gemini_schema(resolver, branch, trail) for branch in branches]
     if named := properties(node):
         kept["properties"] = {key: _gemini_schema(resolver, named[key], trail) for key in named}

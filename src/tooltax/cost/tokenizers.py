@@ -9,7 +9,7 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 
-from tooltax.cost.package_stamp import install_stamp
+from tooltax._util.cache import install_stamp
 from tooltax.cost.word_cache import Memo, by_pieces
 from tooltax.errors import TooltaxError
 from tooltax.providers import ModelProfile

@@ -7,7 +7,15 @@ ChatGPT is seen to do with bounds, unions and nested objects.
 import json
 from typing import Any, NamedTuple
 
-from tooltax.schema import Json, RefResolver, Trail, list_at, properties, required
+from tooltax.schema import (
+    Json,
+    RefResolver,
+    Trail,
+    list_at,
+    own_choices,
+    properties,
+    required,
+)
 
 _NOTED = (
     *("default", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
@@ -77,7 +85,7 @@ class _Writer(RefResolver):
         return "{\n" + "".join(lines) + "}"
 
     def _text(self, node: Json, trail: Trail, heading: str) -> str:
-        if values := [node["const"]] if "const" in node else list_at(node, "enum"):
+        if values := own_choices(node):
             return " | ".join(map(_literal, values))
         for keyword, joiner in _JOINERS.items():
             if list_at(node, keyword) and not properties(node):

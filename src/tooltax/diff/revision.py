@@ -6,8 +6,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tooltax._util.programs import find_program
 from tooltax._util.reading import decode
+from tooltax._util.shell import find_program
 from tooltax._util.text import one_line
 from tooltax.catalog import Catalog
 from tooltax.errors import TooltaxError

@@ -4,18 +4,22 @@ import asyncio
 import logging
 import signal
 import sys
-from collections.abc import Coroutine, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 
 from tooltax._util.address import listen
+from tooltax._util.tasks import until_first
+from tooltax.catalog import ToolCall
 from tooltax.clients import ClientSetup, name_limit
+from tooltax.connect import mask_keys, redactor_for
 from tooltax.errors import TooltaxError
-from tooltax.gateway.listeners import learn_from_searches, logging_usage
 from tooltax.gateway.server import Gateway
 from tooltax.gateway.settings import HttpSettings
 from tooltax.gateway.stdio import serve_stdio
 from tooltax.policy import Policy
-from tooltax.runtime import Pool, Toolbox
+from tooltax.runtime import Event, Pool, Toolbox, logging_to
+from tooltax.search import LearnedQueries
+from tooltax.sessions import UsageLog, prune_logs
 from tooltax.surface import Target
 
 _SECONDS_TO_COUNT = 1.5  # The SDKs' clients send SIGTERM two seconds after the end of input.
@@ -38,17 +42,17 @@ async def serve(
     stop = _stop_on_signals()
     async with Toolbox(pool, policy, _target(setups)) as toolbox:
         gateway = Gateway(toolbox, pool, shared=http is not None)
-        with logging_usage(toolbox):
+        with _logging_usage(toolbox):
             if http:
                 from tooltax.gateway.http import serve_http
 
                 served = serve_http(gateway, http, listen(http.host, http.port), stop)
-                await _until_first(served, gateway.background.run())
+                await until_first(served, gateway.background.run())
             else:
                 if policy.learn_from_searches:
-                    learn_from_searches(toolbox, pool)
-                await _until_first(serve_stdio(gateway), gateway.background.run(), stop.wait())
-                await _until_first(
+                    _learn_from_searches(toolbox, pool)
+                await until_first(serve_stdio(gateway), gateway.background.run(), stop.wait())
+                await until_first(
                     gateway.background.wait_for_hidden_tools(_SECONDS_TO_COUNT), stop.wait()
                 )
             gateway.pending_requests.close()
@@ -82,13 +86,31 @@ def _stop_on_signals() -> asyncio.Event:
     return stop
 
 
-async def _until_first(*jobs: Coroutine[Any, Any, Any]) -> None:
-    """Run jobs until one ends. The rest are not awaited: a read from a terminal cannot be."""
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-    for task in done:
-        task.result()
+@contextmanager
+def _logging_usage(toolbox: Toolbox) -> Iterator[None]:
+    prune_logs()
+    with closing(UsageLog()) as log:
+        write = logging_to(log)
+        toolbox.listeners.append(write)
+        yield
+        toolbox.listeners.remove(write)
+
+
+def _learn_from_searches(toolbox: Toolbox, pool: Pool) -> None:
+    """Teach the index the stored searches, and store each that leads to a successful call."""
+    learned = LearnedQueries(server.name for server in pool.catalog.servers)
+    redactors = list(map(redactor_for, pool.live.values()))
+
+    def learn(event: Event) -> None:
+        match event:
+            case ToolCall(outcome="ok", query=str(query), offered_as=str(key)):
+                if key.endswith(query.strip()):  # A tool's name teaches nothing.
+                    return
+                for redactor in redactors:
+                    query = redactor.redact(query)
+                query = mask_keys(query)
+                learned.add(query, key)
+                toolbox.learn([(query, key)])
+
+    toolbox.learn(learned.load())
+    toolbox.listeners.append(learn)

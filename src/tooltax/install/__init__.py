@@ -1,4 +1,4 @@
-"""Putting the gateway into a client's config, and taking it out again.
+"""Putting tooltax into a client's config, and taking it out again.
 
 installation = prepare_install(Order("cursor"))    # starts the servers, and writes nothing
 installation.commit()

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax.catalog import Command, Json, Remote, Server, ServerSpec
 from tooltax.clients import (
     HELD,

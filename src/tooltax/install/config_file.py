@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from tooltax._util.programs import find_program
 from tooltax._util.reading import decode, read_bytes
+from tooltax._util.shell import find_program
 from tooltax._util.writing import write_atomically
 from tooltax.errors import TooltaxError
 

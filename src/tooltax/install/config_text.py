@@ -11,8 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from tooltax._util.documents import parse_document
-from tooltax._util.reading import blank_comments
+from tooltax._util.reading import blank_comments, parse_document
 from tooltax._util.spans import children, root_start
 from tooltax.catalog import Json
 from tooltax.errors import TooltaxError

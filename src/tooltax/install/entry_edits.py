@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax.catalog import Json
 from tooltax.clients import Dialect, Launch, Wrapper
 from tooltax.install.config_text import CannotEdit, ConfigText, to_source

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax.catalog import Json
 from tooltax.install.config_text import CannotEdit, ConfigText, to_source
 from tooltax.install.scope_files import ScopeFiles

@@ -17,8 +17,8 @@ from pathlib import Path
 
 import tomlkit
 
-from tooltax._util.documents import dig
 from tooltax._util.folders import data_folder
+from tooltax._util.reading import dig
 from tooltax._util.writing import write_atomically
 from tooltax.catalog import Command, Json, ServerSpec
 from tooltax.clients import (

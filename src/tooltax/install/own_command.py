@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from tooltax._util.folders import expanded
-from tooltax._util.programs import find_program
+from tooltax._util.shell import find_program
 from tooltax.clients import same_file
 from tooltax.errors import TooltaxError
 

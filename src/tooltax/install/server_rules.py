@@ -12,8 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.documents import parse_document
-from tooltax._util.reading import read_text
+from tooltax._util.reading import parse_document, read_text
 from tooltax.catalog import ServerSpec
 from tooltax.clients import (
     Approvals,

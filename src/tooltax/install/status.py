@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from tooltax._util.programs import find_program
+from tooltax._util.shell import find_program
 from tooltax.catalog import Catalog, Server, ServerSpec
 from tooltax.clients import (
     CLIENTS,

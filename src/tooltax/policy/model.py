@@ -137,10 +137,6 @@ class Policy:
         return self.access == "read-only" or lists or limits
 
     @property
-    def shapes_results(self) -> bool:
-        return any(setting != "raw" for setting in self.results_settings)
-
-    @property
     def clips_results(self) -> bool:
         return any(isinstance(setting, int) for setting in self.results_settings)
 

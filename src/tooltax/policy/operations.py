@@ -106,7 +106,7 @@ class Pickers:
 
 
 def _read(value: Any) -> Any:
-    """Python's SDK parses text that is the JSON of a list, an object or null."""
+    """Parse text that is the JSON of a list, an object or null, as Python's SDK does."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{", "null")):
         with suppress(ValueError, RecursionError):
             return json.loads(value)
@@ -114,7 +114,7 @@ def _read(value: Any) -> Any:
 
 
 def _spelling(operation: Any) -> str:
-    """In JSON, 1.0 is the same number as 1."""
+    """Write an operation as text. In JSON, 1.0 is the same number as 1."""
     whole = isinstance(operation, float) and operation.is_integer()
     return str(int(operation) if whole else operation).strip()
 

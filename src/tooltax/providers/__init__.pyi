@@ -25,7 +25,6 @@ from .profile import Layout as Layout, ModelProfile as ModelProfile
 from .prompt import (
     Message as Message,
     Prompt as Prompt,
-    ToolResult as ToolResult,
     UnreadableRequest as UnreadableRequest,
     as_json as as_json,
     read_prompt as read_prompt,
@@ -35,7 +34,6 @@ from .wire import (
     FUNCTION_GROUPS as FUNCTION_GROUPS,
     SCHEMA_FIELDS as SCHEMA_FIELDS,
     from_wire as from_wire,
-    is_hosted as is_hosted,
     to_wire as to_wire,
     wire_tools as wire_tools,
 )

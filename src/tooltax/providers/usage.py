@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from operator import add
 from typing import Any
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax.providers.api import Api
 
 

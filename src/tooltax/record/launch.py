@@ -15,8 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from tooltax._util.programs import find_program, windows_start
-from tooltax._util.shell import quoted
+from tooltax._util.shell import find_program, quoted, windows_start
 from tooltax._util.text import one_line
 from tooltax._util.writing import write_atomically
 from tooltax.errors import TooltaxError

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax._util.text import compact_json
 from tooltax.providers import Api
 from tooltax.record.connection import HttpRequest

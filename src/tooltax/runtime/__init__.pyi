@@ -1,6 +1,5 @@
-from .backend import Backend as Backend, NoResult as NoResult
+from .backend import Backend as Backend, DryRunBackend as DryRunBackend, NoResult as NoResult
 from .caller import Caller as Caller
-from .dry_run import DryRunBackend as DryRunBackend
 from .events import (
     Event as Event,
     SearchEvent as SearchEvent,

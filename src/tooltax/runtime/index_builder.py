@@ -97,7 +97,7 @@ class IndexBuilder:
 
 
 def _give_memory_back() -> None:
-    """glibc keeps what the encoding threads have freed, which is tens of megabytes."""
+    """Have glibc release the tens of megabytes that the encoding threads have freed."""
     if sys.platform == "linux":
         import ctypes
 
@@ -111,5 +111,5 @@ def _teach(built: "asyncio.Task[Index]", pairs: list[tuple[str, str]]) -> None:
 
 
 def _same_tools(old: Catalog, new: Catalog) -> bool:
-    """A server that only goes down or comes up keeps its very tuple of tools."""
+    """Compare by identity: a server that only goes down or comes up keeps its tuple of tools."""
     return all(a.tools is b.tools for a, b in zip(old.servers, new.servers, strict=True))

@@ -268,7 +268,7 @@ class Pipeline:
         )
 
     async def _look_for(self, name: str) -> None:
-        """An unknown tool may be new, or on a server that has not listed its tools yet."""
+        """Wait for the servers that may have an unknown tool. It may be new, or not yet listed."""
         views = self._toolbox.surface.lookup.candidates(name)
         if len(views) == 1 and not views[0].guard.shuts_out:
             await self._backend.prepare(views[0].server.name, self._caller)
@@ -276,7 +276,7 @@ class Pipeline:
             await self._backend.discover([view.server.name for view in views], wait=True)
 
     async def _require_unchanged(self, call: NativeCall) -> None:
-        """The server may have changed its tools while the user was thinking, or by a restart."""
+        """Raise `NoResult` if the tool changed while the user was thinking, or by a restart."""
         request = await self._resolve()
         now = self._authorize(request) if isinstance(request, Invocation) else None
         if now is None or _identity(now) != _identity(call):

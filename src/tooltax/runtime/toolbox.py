@@ -11,8 +11,7 @@ from tooltax.runtime.caller import Caller
 from tooltax.runtime.events import Listener, RecentSearches, SearchEvent, emit
 from tooltax.runtime.index_builder import IndexBuilder
 from tooltax.runtime.pipeline import Pipeline
-from tooltax.runtime.seen_tools import Conversations
-from tooltax.runtime.stale_hints import AdvertisedHints
+from tooltax.runtime.seen_tools import AdvertisedHints, Conversations
 from tooltax.surface import NEXT_BEST, NativeCall, Refusal, Search, Surface, Target, parse_arguments
 
 if TYPE_CHECKING:

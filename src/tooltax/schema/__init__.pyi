@@ -1,13 +1,12 @@
-from .coercion import coerce as coerce
-from .editing import (
+from .flatten import (
     SCALARS as SCALARS,
     edit_parameters as edit_parameters,
     flat as flat,
     flat_parameters as flat_parameters,
+    flattened as flattened,
     narrowed as narrowed,
     required_parameters as required_parameters,
 )
-from .flatten import flattened as flattened
 from .normalize import (
     TYPES as TYPES,
     UNFOLDED as UNFOLDED,
@@ -23,7 +22,9 @@ from .reading import (
     choices as choices,
     declarations as declarations,
     effective as effective,
+    own_choices as own_choices,
     parameters as parameters,
+    union_branches as union_branches,
 )
 from .refs import (
     RefResolver as RefResolver,
@@ -35,6 +36,7 @@ from .refs import (
 from .traversal import (
     COMBINATORS as COMBINATORS,
     DEFINITION_KEYWORDS as DEFINITION_KEYWORDS,
+    SAFE_INTEGER as SAFE_INTEGER,
     Json as Json,
     Path as Path,
     list_at as list_at,
@@ -45,4 +47,4 @@ from .traversal import (
     subschemas as subschemas,
     walk as walk,
 )
-from .validation import ArgumentCheck as ArgumentCheck
+from .validation import ArgumentCheck as ArgumentCheck, coerce as coerce

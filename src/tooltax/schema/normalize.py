@@ -9,14 +9,12 @@ from typing import Any, NamedTuple, TypeGuard
 
 from tooltax._util.text import compact_json
 from tooltax.schema.refs import follow
-from tooltax.schema.traversal import Json, list_at, properties, required
+from tooltax.schema.traversal import SAFE_INTEGER, Json, list_at, properties, required
 
 TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 UNFOLDED = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
 
 _MAX_STEPS = 200_000
-# zod writes the range of JavaScript's safe integers on every integer; no caller is bound by it.
-_SAFE_INTEGER = 2**53 - 1
 
 Parts = tuple[Any, ...]
 """Schemas that all apply to one value."""
@@ -160,7 +158,7 @@ def unchanged(old: Parts, new: Parts) -> bool:
 
 
 def is_limit(value: Any) -> TypeGuard[float]:
-    return type(value) in (int, float) and abs(value) < _SAFE_INTEGER
+    return type(value) in (int, float) and abs(value) < SAFE_INTEGER
 
 
 def _admits(part: Json, kind: str) -> bool:

@@ -43,15 +43,20 @@ def declarations(schema: Json) -> Iterator[tuple[str, Any]]:
 def choices(node: Json, root: Json) -> list[Any]:
     """Return the values of an enum, a const or a union of those, or [] for any other schema."""
     node = effective(node, root)
-    union = list_at(node, "anyOf") or list_at(node, "oneOf")
-    branches = [node] if _own_choices(node) else [effective(branch, root) for branch in union]
-    groups = [_own_choices(branch) for branch in branches if not _is_null(branch)]
+    union = union_branches(node)
+    branches = [node] if own_choices(node) else [effective(branch, root) for branch in union]
+    groups = [own_choices(branch) for branch in branches if not _is_null(branch)]
     if not all(groups):
         return []
     return [value for group in groups for value in group if value is not None]
 
 
-def _own_choices(node: Json) -> list[Any]:
+def union_branches(node: Json) -> list[Any]:
+    return list_at(node, "anyOf") or list_at(node, "oneOf")
+
+
+def own_choices(node: Json) -> list[Any]:
+    """Return the values of the schema's own const or enum."""
     return [node["const"]] if "const" in node else list_at(node, "enum")
 
 

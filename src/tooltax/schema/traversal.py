@@ -8,6 +8,8 @@ Path = tuple[str | int, ...]
 
 COMBINATORS = ("anyOf", "oneOf", "allOf")
 DEFINITION_KEYWORDS = ("$defs", "definitions")
+SAFE_INTEGER = 2**53 - 1
+"""JavaScript's largest exact integer. zod writes it as a bound on every integer."""
 
 # Keywords whose value maps names to schemas, and those whose value is a schema or a list of them.
 _NAMED = frozenset(

@@ -54,7 +54,7 @@ class CallCounts:
         return sum(self.calls.values())
 
     def of(self, catalog: Catalog) -> Self:
-        """The calls of one part of the catalog."""
+        """Return the calls of one part of the catalog."""
         return replace(self, calls={key: n for key, n in self.calls.items() if catalog.get(key)})
 
     def never_called(self, tools: Iterable[Tool]) -> list[Tool]:

@@ -1,7 +1,6 @@
 from .command_line import (
     command_spec as command_spec,
     example_spec as example_spec,
-    is_plain as is_plain,
     is_url as is_url,
     url_spec as url_spec,
     without_secrets as without_secrets,

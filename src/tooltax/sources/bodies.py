@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tooltax._util.documents import dig
-from tooltax._util.reading import parse_json
+from tooltax._util.reading import dig, parse_json
 from tooltax._util.text import first_few, one_line
 from tooltax.catalog import Json, Server, Tool
 from tooltax.errors import TooltaxError

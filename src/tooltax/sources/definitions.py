@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, TypeGuard
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax._util.text import name_words
 from tooltax.catalog import Json
 from tooltax.providers import FUNCTION_GROUPS, SCHEMA_FIELDS, from_wire

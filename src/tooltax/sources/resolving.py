@@ -12,8 +12,13 @@ from tooltax.errors import TooltaxError, did_you_mean
 from tooltax.sources import command_line
 from tooltax.sources.command_line import is_url
 from tooltax.sources.inventory import Inventory, InventoryBuilder
-from tooltax.sources.saved import SAVED_FORMS, parse_saved, saved_servers
-from tooltax.sources.syntax import is_saved_reply, parse_source
+from tooltax.sources.saved import (
+    SAVED_FORMS,
+    is_saved_reply,
+    parse_saved,
+    parse_source,
+    saved_servers,
+)
 
 if TYPE_CHECKING:
     from tooltax.sources.request import SourceRequest

@@ -1,4 +1,4 @@
-"""The policy, the access decision, and what the model sees. Only `Policy.load` does I/O."""
+"""What the model sees of a catalog under a policy, and what its calls mean. It does no I/O."""
 
 from lazy_loader import attach_stub
 

@@ -1,4 +1,11 @@
-from .authorization import needing_consent as needing_consent
+from .authorization import (
+    ELICIT as ELICIT,
+    confirmation_question as confirmation_question,
+    is_confirmed as is_confirmed,
+    needing_consent as needing_consent,
+    shows_forms as shows_forms,
+    why_unconfirmed as why_unconfirmed,
+)
 from .brief import brief_definition as brief_definition, brief_definitions as brief_definitions
 from .calls import (
     NEXT_BEST as NEXT_BEST,
@@ -12,13 +19,6 @@ from .calls import (
     Search as Search,
     as_object as as_object,
     parse_arguments as parse_arguments,
-)
-from .confirmation import (
-    ELICIT as ELICIT,
-    confirmation_question as confirmation_question,
-    is_confirmed as is_confirmed,
-    shows_forms as shows_forms,
-    why_unconfirmed as why_unconfirmed,
 )
 from .definitions import Target as Target, present as present
 from .exposed_tool import ACTION as ACTION
@@ -48,7 +48,6 @@ from .slimming import (
 )
 from .surface import Surface as Surface
 from .whole_definition import (
-    CHECKED as CHECKED,
     DESCRIBE_TOOL as DESCRIBE_TOOL,
     definition_text as definition_text,
     described as described,

@@ -1,7 +1,8 @@
-"""The authorize step: from a call on the surface to a native call that may be sent."""
+"""The authorize and confirm steps: from a call on the surface to a native call that may be sent."""
 
 from dataclasses import replace
 
+from tooltax._util.text import compact_json, one_line, printable
 from tooltax.catalog import Json, Tool
 from tooltax.policy import Decision
 from tooltax.surface.calls import REQUIRES_USER, Invocation, NativeCall, Refusal
@@ -10,6 +11,16 @@ from tooltax.surface.meta.base import CALL_READ_TOOL, CALL_WRITE_TOOL, FIND_TOOL
 from tooltax.surface.modes import ModeStrategy
 from tooltax.surface.signatures import signature
 from tooltax.surface.whole_definition import definition_text, unchecked_text, without_code
+
+ELICIT = "elicitation/create"
+
+_LONGEST_VALUE = 1_000
+# Codex, for one, can accept a form without fields on its own.
+_FORM = {
+    "type": "object",
+    "properties": {"confirm": {"type": "boolean", "title": "Make this call", "default": True}},
+    "required": ["confirm"],
+}
 
 
 def authorize(invocation: Invocation, mode: ModeStrategy, *, server_validates: bool) -> NativeCall:
@@ -102,3 +113,36 @@ def _usage(invocation: Invocation, route: Route | None, mode: ModeStrategy) -> s
     if mode.searches and not usage.complete:
         text += f"\nCall {FIND_TOOLS} with this name for the full definition."
     return text
+
+
+def shows_forms(capabilities: Json) -> bool:
+    """Return whether a client with these capabilities can put a form to its user."""
+    declared = capabilities.get("elicitation")
+    return isinstance(declared, dict) and ("form" in declared or "url" not in declared)
+
+
+def confirmation_question(tool: Tool, arguments: Json) -> Json:
+    """Return the elicitation, with a line for each argument so that a long one hides no other."""
+    lines = [f"Allow this call to {one_line(tool.name, 200)} on {one_line(tool.server, 200)}?"]
+    for name, value in arguments.items():
+        text = compact_json(value)
+        if (more := len(text) - _LONGEST_VALUE) > 0:
+            text = f"{text[:_LONGEST_VALUE]}… ({more:,} more characters)"
+        lines.append(f"{one_line(name, 200)}: {text}")
+    return {"message": printable("\n".join(lines)), "requestedSchema": _FORM}
+
+
+def is_confirmed(answer: Json) -> bool:
+    filled = answer.get("content")
+    unticked = isinstance(filled, dict) and filled.get("confirm", True) is not True
+    return answer.get("action") == "accept" and not unticked
+
+
+def why_unconfirmed(decision: Decision, *, asked: bool) -> str:
+    """Tell the model why its call was not made."""
+    if asked:
+        return "The user did not confirm this call, so it was not made."
+    return (
+        f"This call was not made: {decision.reason}, and this client cannot ask the user. "
+        "Tell the user; do not try another way."
+    )

@@ -4,10 +4,19 @@ from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 from tooltax._util.text import compact_json, first_sentence, one_line
-from tooltax.schema import Json, RefResolver, Trail, flat, list_at, properties, required
-from tooltax.surface.boilerplate import Boilerplate
+from tooltax.schema import (
+    Json,
+    RefResolver,
+    Trail,
+    flat,
+    list_at,
+    own_choices,
+    properties,
+    required,
+    union_branches,
+)
 from tooltax.surface.calls import REQUIRES_USER
-from tooltax.surface.prose import loses_prose, prose_of
+from tooltax.surface.prose import Boilerplate, loses_prose, prose_of
 from tooltax.surface.whole_definition import CHECKED, DESCRIBE_TOOL, takes_checked
 
 _LEVELS = 2
@@ -108,7 +117,7 @@ class _Shortener:
 
     def _own_keywords(self, node: Json, levels: int, trail: Trail) -> Json:
         short: Json = {"type": node["type"]} if "type" in node else {}
-        values = [node["const"]] if "const" in node else list_at(node, "enum")
+        values = own_choices(node)
         if values and len(compact_json(values)) <= _LONGEST_ENUM:
             short["enum"] = values
         elif values and all(isinstance(value, str) for value in values):
@@ -119,7 +128,7 @@ class _Shortener:
         return short | self.object_keywords(node, levels, trail)
 
     def _union(self, node: Json, levels: int, trail: Trail) -> Json:
-        branches = list_at(node, "anyOf") or list_at(node, "oneOf")
+        branches = union_branches(node)
         # zod writes "optional" as a branch that nothing fits.
         shorts = [self._value(part, levels, trail) for part in branches if part != {"not": {}}]
         distinct = list({compact_json(short): short for short in shorts}.values())
@@ -149,7 +158,7 @@ def _hints_read_only(definition: Json) -> bool:
 
 
 def _asks_user(definition: Json) -> bool:
-    """A client asks before each call to such a tool, also before one that the check sends back."""
+    """Tell whether a client asks before each call, also before one that the check sends back."""
     meta = definition.get("_meta")
     return isinstance(meta, dict) and bool(meta.get(REQUIRES_USER))
 

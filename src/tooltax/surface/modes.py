@@ -208,7 +208,7 @@ class ModeStrategy(ABC):
         return {exposed.tool.key: exposed for exposed in matches if exposed.allowed}
 
     def _naming_servers(self, advice: str = "") -> str:
-        """Some clients repeat the instructions on every tool, so they only name the servers."""
+        """Write instructions that only name the servers. Some clients repeat them on every tool."""
         form = "Tools of {} are available here." + advice
         return form.format(server_list(self.lookup.open_servers(), MAX_DESCRIPTION - len(form)))
 

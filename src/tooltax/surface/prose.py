@@ -1,8 +1,17 @@
-"""The prose of a definition, where units and formats are often stated and nowhere else."""
+"""The prose of definitions: what a tool says of itself, and what many tools of a server repeat."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
 
 from tooltax._util.text import one_line
 from tooltax.schema import Json, walk
 from tooltax.surface.slimming import slim
+
+_CLAUSE_END = re.compile(r"(?<=[.!?:\]|])\s+|(?<=[。！？])|(?<= [-–—]) |\n")
+_MANY_TOOLS = 4
+_SHORTEST = 20
+_CHARACTERS_READ = 4_000
 
 
 def prose_of(definition: Json) -> list[str]:
@@ -22,3 +31,23 @@ def loses_prose(prose: list[str], shown: str) -> bool:
     """Return whether some of a definition's prose is missing from the text that stands for it."""
     shown = one_line(shown)
     return any(text not in shown for text in prose)
+
+
+class Boilerplate:
+    """The sentences that many of these descriptions share."""
+
+    def __init__(self, descriptions: Iterable[str]) -> None:
+        counts = Counter(clause for text in descriptions for clause in set(_clauses(text)))
+        self._shared = {clause for clause, count in counts.items() if count >= _MANY_TOOLS}
+
+    def purpose(self, description: str) -> str:
+        """Return the description from its first own sentence on, or all of it if it has none."""
+        clauses = _clauses(description)
+        own = next((clause for clause in clauses if clause not in self._shared), None)
+        if own is None or (start := description.index(own)) < _SHORTEST:
+            return description
+        return description[start:]
+
+
+def _clauses(text: str) -> list[str]:
+    return list(filter(None, map(str.strip, _CLAUSE_END.split(text[:_CHARACTERS_READ]))))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tooltax._util.text import one_line, printable
 from tooltax.catalog import Tool
@@ -13,13 +13,17 @@ from tooltax.search import CONFIDENT, latin_share
 from tooltax.surface.calls import DEFAULT_LIMIT, NEXT_BEST, Search
 from tooltax.surface.exposed_tool import ExposedTool
 from tooltax.surface.meta.base import FIND_TOOLS
+from tooltax.surface.meta.call_tools import call_tool_of
 from tooltax.surface.prose import loses_prose
-from tooltax.surface.search_entries import ENTRY, SearchEntries, SearchEntry
 from tooltax.surface.server_view import ServerView
+from tooltax.surface.signatures import Signature, full_signature, outline, signature
+from tooltax.surface.whole_definition import code_argument, definition_json
 
 if TYPE_CHECKING:
     from tooltax.surface.modes import ModeStrategy
 
+_ENTRY = re.compile(r"^(.+) \(use call_\w+_tool\)( \[short\])?$((?:\n.+)*)", re.MULTILINE)
+"""Reads an entry back: the tool's name, the mark of a shortened one, and the lines below."""
 _BUDGET_PER_HIT = 400
 _FIRST_BONUS = 600
 _FEWEST_ENTRIES = 2
@@ -34,13 +38,66 @@ _ENGLISH = re.compile(r"\b(?:the|and|of|for|with|from|to)\b")
 _SHORT_NOTE = f"[short] marks a shortened entry. Give {FIND_TOOLS} its exact name to see it all."
 
 
+class _Entry(NamedTuple):
+    text: str
+    is_short: bool = False
+    code: str = ""
+    """The line with the check code, which goes only with all of a tool's prose."""
+
+    def __str__(self) -> str:
+        return self.text + self.code
+
+
+class _EntryWriter:
+    """Writes one tool as a reply shows it: whole, as a signature, or in outline."""
+
+    def __init__(self, mode: "ModeStrategy") -> None:
+        self._mode = mode
+        self._known: dict[tuple[str, int | None], _Entry] = {}
+
+    def whole(self, exposed: ExposedTool) -> _Entry:
+        """Write a full signature, or the JSON where a signature cannot say it all."""
+        text = full_signature(exposed.tool)
+        if text is None or loses_prose(exposed.prose, text):
+            text = definition_json(exposed.tool.definition, self._mode.name_of(exposed))
+        return _Entry(f"{self._heading(exposed)}\n{text}", code=self._code(exposed))
+
+    def within(self, exposed: ExposedTool, budget: int | None) -> _Entry:
+        """Write a signature of about `budget` characters, or for None an outline."""
+        tool = exposed.tool
+        if (tool.key, budget) not in self._known:
+            purpose = self._mode.lookup.purpose_of(tool)
+            own = outline(tool, purpose) if budget is None else signature(tool, budget, purpose)
+            self._known[tool.key, budget] = self._entry(exposed, own)
+        return self._known[tool.key, budget]
+
+    def _entry(self, exposed: ExposedTool, own: Signature) -> _Entry:
+        if own.complete and not loses_prose(exposed.prose, own.text):
+            return _Entry(f"{self._heading(exposed)}\n{own.text}", code=self._code(exposed))
+        if exposed.stays_whole:
+            return self.whole(exposed)
+        return _Entry(f"{self._heading(exposed)} [short]\n{own.text}", is_short=True)
+
+    def _heading(self, exposed: ExposedTool) -> str:
+        if exposed.by_name:
+            return f"{one_line(self._mode.name_of(exposed))} (call it directly)"
+        return f"{one_line(self._mode.lookup.name_of(exposed.tool))} (use {call_tool_of(exposed)})"
+
+    def _code(self, exposed: ExposedTool) -> str:
+        """Give the code with a tool's prose, since another reply may show the tool in part."""
+        is_listed = exposed.tool.key in self._mode.names
+        if exposed.read_only or is_listed or exposed.stays_whole or not exposed.prose:
+            return ""
+        return f"\n  send {code_argument(exposed.tool.definition)}"
+
+
 class SearchReplies:
     """Writes the answers to searches. `ranked` holds tools of `Surface.searchable`, best first."""
 
     def __init__(self, mode: "ModeStrategy") -> None:
         self._lookup = mode.lookup
         self._mode = mode
-        self._entries = SearchEntries(mode)
+        self._entries = _EntryWriter(mode)
 
     def exact(self, search: Search) -> ExposedTool | None:
         """Return the tool whose exact name the query is. Such a query needs no ranking."""
@@ -92,7 +149,7 @@ class SearchReplies:
         This reads the reply itself, so that it also serves for those of a stored conversation.
         """
         names = [(name, True, "") for line in _NAMES.findall(text) for name in line.split(", ")]
-        for name, is_short, body in (*ENTRY.findall(text), *names):
+        for name, is_short, body in (*_ENTRY.findall(text), *names):
             for exposed in self._lookup.for_model(name):
                 if exposed.tool.key not in self._mode.names:
                     in_part = is_short and not exposed.stays_whole
@@ -110,7 +167,7 @@ class SearchReplies:
         off = [exposed for exposed in tools[: search.limit] if not exposed.allowed]
         return tools, allowed, list(self._switched_off(off))
 
-    def _fitted(self, allowed: list[ExposedTool], limit: int) -> list[SearchEntry]:
+    def _fitted(self, allowed: list[ExposedTool], limit: int) -> list[_Entry]:
         """Write the best hits, and make room for the names after them.
 
         The lower hits become outlines, and then names themselves.
@@ -133,7 +190,7 @@ class SearchReplies:
             entries.pop()
         return entries
 
-    def _within_budget(self, hits: list[ExposedTool], limit: int) -> Iterator[SearchEntry]:
+    def _within_budget(self, hits: list[ExposedTool], limit: int) -> Iterator[_Entry]:
         """Give the best hit the most detail, and what a hit leaves over to the next."""
         room = _FIRST_BONUS + _BUDGET_PER_HIT * (max(limit, DEFAULT_LIMIT) - len(hits))
         for exposed in hits:
@@ -153,7 +210,7 @@ class SearchReplies:
         if abs(latin_share(search.query) - self._latin_share) > 0.5:
             yield f"The tools are described in another language. Search again in {self._language}."
         elif has_hits and search.confidence < _DOUBTFUL:
-            yield (f"No tool fits this well. Search again in other words, in {self._language}.")
+            yield f"No tool fits this well. Search again in other words, in {self._language}."
 
     @cached_property
     def _descriptions(self) -> list[str]:
@@ -217,7 +274,7 @@ class SearchReplies:
             yield note
 
 
-def _length(entries: list[SearchEntry]) -> int:
+def _length(entries: list[_Entry]) -> int:
     note = _SHORT_NOTE if any(entry.is_short for entry in entries) else ""
     return sum(len(entry.text) for entry in entries) + len(note)
 

@@ -9,8 +9,8 @@ from tooltax._util.text import one_line
 from tooltax.catalog import Json, Server, Tool, ToolFilter
 from tooltax.errors import did_you_mean
 from tooltax.policy import Guard, Merge, Override, Policy, ServerNames
-from tooltax.surface.boilerplate import Boilerplate
 from tooltax.surface.exposed_tool import ExposedTool, Route
+from tooltax.surface.prose import Boilerplate
 from tooltax.surface.transforms.merges import merged_tool, overlap
 from tooltax.surface.transforms.overrides import OverriddenTool
 from tooltax.surface.transforms.references import with_new_names

@@ -7,6 +7,7 @@ from typing import Any
 from tooltax._util.text import compact_json, first_sentence, one_line, printable
 from tooltax.catalog import Json, Tool
 from tooltax.schema import (
+    SAFE_INTEGER,
     SCALARS,
     choices,
     effective,
@@ -16,6 +17,7 @@ from tooltax.schema import (
     properties,
     required,
     required_parameters,
+    union_branches,
     walk,
 )
 from tooltax.surface.slimming import slim
@@ -129,7 +131,7 @@ def one_line_suffices(tool: Tool) -> bool:
         writer.complete
         and not any("object" in kind.rstrip("[]").strip("()").split("|") for kind in types)
         and not any("pattern" in nodes.get(name, {}) for name in needed)
-        and not (list_at(top, "anyOf") or list_at(top, "oneOf"))
+        and not union_branches(top)
         and len(nodes.keys() - needed) <= _LINE_OPTIONALS
         and len(listed_line(tool, tool.key)) <= _LINE_LENGTH
     )
@@ -182,7 +184,7 @@ class _Writer:
             return "…"
         if properties(node):
             return self._object(node, depth)
-        if union := list_at(node, "anyOf") or list_at(node, "oneOf"):
+        if union := union_branches(node):
             return "|".join(dict.fromkeys(self._branch(part, depth) for part in union))
         if parts := list_at(node, "allOf"):
             return " & ".join(dict.fromkeys(self._branch(part, depth) for part in parts))
@@ -257,5 +259,4 @@ def _shortened(line: str, limit: int) -> str:
 
 
 def _is_trivial_bound(value: Any) -> bool:
-    """Recognize the bounds of JavaScript's safe range, which zod gives every integer."""
-    return isinstance(value, int | float) and abs(value) >= 2**53 - 1
+    return isinstance(value, int | float) and abs(value) >= SAFE_INTEGER

@@ -9,7 +9,15 @@ from collections.abc import Callable
 from typing import Any
 
 from tooltax._util.text import name_words
-from tooltax.schema import DEFINITION_KEYWORDS, Json, properties, ref_path, rewrite, walk
+from tooltax.schema import (
+    DEFINITION_KEYWORDS,
+    SAFE_INTEGER,
+    Json,
+    properties,
+    ref_path,
+    rewrite,
+    walk,
+)
 
 _DYNAMIC = ("$anchor", "$dynamicRef", "$recursiveRef")
 _USUAL_DIALECT = re.compile(r"https?://json-schema\.org/draft(?:-07|/2019-09|/2020-12)/schema#?")
@@ -25,10 +33,9 @@ _OF_SOME_DRAFTS = frozenset(
 _IDLE_BESIDE_REF = frozenset(
     {"$ref", "$schema", "$comment", "definitions", "title", "description", "default", "examples"}
 )
-_SAFE_INTEGER = 2**53 - 1
 _IDLE_BOUNDS: dict[str, Callable[[Any], bool]] = {
-    "minimum": lambda value: type(value) in (int, float) and value <= -_SAFE_INTEGER,
-    "maximum": lambda value: type(value) in (int, float) and value >= _SAFE_INTEGER,
+    "minimum": lambda value: type(value) in (int, float) and value <= -SAFE_INTEGER,
+    "maximum": lambda value: type(value) in (int, float) and value >= SAFE_INTEGER,
     "minLength": lambda value: value == 0,
     "minItems": lambda value: value == 0,
     "propertyNames": lambda value: value == {"type": "string"},

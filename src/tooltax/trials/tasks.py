@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args
 
-from tooltax._util.documents import parse_document
-from tooltax._util.reading import read_text, stored_format
+from tooltax._util.reading import parse_document, read_text, stored_format
 from tooltax._util.text import compact_json, one_line, unix_newlines
 from tooltax.catalog import Catalog, Json
 from tooltax.errors import TooltaxError, did_you_mean

@@ -25,7 +25,7 @@ if sys.platform == "win32":
             import win32api
             import win32job
 
-            from tooltax._util.programs import windows_start
+            from tooltax._util.shell import windows_start
 
             self._job = win32job.CreateJobObject(None, "")
             kind = win32job.JobObjectExtendedLimitInformation

@@ -3,8 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tooltax.cli import installs, options
-from tooltax.cli.installs import agreed
+from tooltax.cli import options
 
 if TYPE_CHECKING:
     from tooltax.clients import Scope
@@ -12,8 +11,8 @@ if TYPE_CHECKING:
 
 
 @click.command("install")
-@installs.client
-@installs.scope
+@options.client
+@options.scope
 @options.policy_file
 @options.access
 @options.model
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
     help="Time for a server to start [30].",
 )
 @options.yes
-@installs.dry_run
+@options.dry_run
 def command(
     client: str,
     scope: "Scope | None",
@@ -45,7 +44,7 @@ def command(
       tooltax install gemini --dry-run
       tooltax install claude-code --scope local --policy tooltax.toml
     """
-    from tooltax.cli.output import emit
+    from tooltax.cli.output import agreed, emit
     from tooltax.install import InstallRequest, prepare_install
     from tooltax.report.install import install_done, install_preview
 

@@ -13,8 +13,6 @@ from tooltax.sources import SourceRequest
 if TYPE_CHECKING:
     from tooltax.policy import Access, Mode
 
-Format = Literal["text", "json"]
-
 
 @click.command("plan", cls=TakesSources)
 @click.option(
@@ -65,13 +63,13 @@ def command(
     model: str | None,
     calls: int,
     price: str | None,
-    form: Format,
+    form: Literal["text", "json"],
 ) -> None:
     """Write a policy that fits the tools and their usage, and show before and after.
 
     A new policy is read-write, so that it loses no tool. An existing one keeps your edits.
-    Usage comes from the gateway's log and the histories of Claude Code and Codex. Beside
-    another source, --client only says which client will read its tools.
+    Usage comes from tooltax's own log and the clients' histories. Beside another source,
+    --client only says which client will read its tools.
 
     \b
     Examples:

@@ -19,11 +19,7 @@ if TYPE_CHECKING:
 @options.policy_file
 @options.access
 @options.mode
-@click.option(
-    "--results",
-    metavar="raw|compact|TOKENS",
-    help="Compact tools' results, and with a number also clip them.",
-)
+@options.results
 @click.option(
     "--call-timeout",
     type=options.Number(min=0.1),

@@ -2,18 +2,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tooltax.cli import installs, options
-from tooltax.cli.installs import agreed
+from tooltax.cli import options
 
 if TYPE_CHECKING:
     from tooltax.clients import Scope
 
 
 @click.command("uninstall")
-@installs.client
-@installs.scope
+@options.client
+@options.scope
 @options.yes
-@installs.dry_run
+@options.dry_run
 def command(client: str, scope: "Scope | None", yes: bool, dry_run: bool) -> None:
     """Take tooltax out of a client again.
 
@@ -24,7 +23,7 @@ def command(client: str, scope: "Scope | None", yes: bool, dry_run: bool) -> Non
     Example:
       tooltax uninstall gemini
     """
-    from tooltax.cli.output import emit
+    from tooltax.cli.output import agreed, emit
     from tooltax.install import prepare_uninstall
     from tooltax.report.install import uninstall_preview
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from tooltax.cli import options
 from tooltax.errors import TooltaxError
 
 if TYPE_CHECKING:
@@ -28,23 +29,9 @@ if TYPE_CHECKING:
     metavar="TOOL",
     help="A tool that stays whole in brief mode. Repeatable.",
 )
-@click.option(
-    "--results",
-    metavar="raw|compact|TOKENS",
-    help="Compact tools' results, and with a number also clip them.",
-)
-@click.option(
-    "--access",
-    type=click.Choice(["read-only", "read-write"]),
-    help="Which tools may be called. Overrides the policy.",
-)
-@click.option(
-    "--policy",
-    "policy_file",
-    type=click.Path(path_type=Path, readable=False),
-    metavar="FILE",
-    help="A policy file (tooltax.toml).",
-)
+@options.results
+@options.access
+@options.policy_file
 @click.option(
     "--set",
     "lines",

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax.catalog import Json
 from tooltax.clients.config_files import ConfigFile, found_at
 from tooltax.clients.dialect import DISABLED, Dialect, Entry

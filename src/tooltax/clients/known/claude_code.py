@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax._util.text import one_line
 from tooltax.catalog import Json
 from tooltax.clients.approvals import (

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax._util.text import one_line
 from tooltax.catalog import Json
 from tooltax.clients.approvals import LISTED_COMMANDS, ApprovalRule, Approvals, Verdict

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax._util.text import one_line
 from tooltax.catalog import Json
 from tooltax.clients.config_files import ConfigFile, found_at

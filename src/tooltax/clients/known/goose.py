@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax.catalog import Json
 from tooltax.clients.config_files import ConfigFile, found_at, read_config
 from tooltax.clients.dialect import NOT_ENABLED, Dialect, Unpacked, by_key_or_name, renamed_keys

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tooltax._util.cache import Cache
-from tooltax._util.programs import find_program
+from tooltax._util.shell import find_program
 from tooltax.catalog import Command, Json, Server, ServerSpec, Tool, digest
 from tooltax.connect import logins_folder
 

@@ -7,9 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.documents import parse_document
 from tooltax._util.jsonl import read_lines
-from tooltax._util.reading import read_text
+from tooltax._util.reading import parse_document, read_text
 from tooltax._util.text import unix_newlines
 from tooltax.errors import TooltaxError
 from tooltax.schema import Json

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax.providers import Api, Prompt, UnreadableRequest, read_prompt
 from tooltax.schema import Json, list_at
 from tooltax.sessions.traces.wire import Response

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.documents import dig, parse_document
-from tooltax._util.reading import read_text
+from tooltax._util.reading import dig, parse_document, read_text
 from tooltax.errors import TooltaxError
 from tooltax.schema import list_at
 from tooltax.sessions.model import Reading

@@ -7,7 +7,7 @@ default, and then the spans of tools show what came in between two requests.
 from pathlib import Path
 from typing import Any
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax.catalog import Tool, definition_error
 from tooltax.providers import Prompt, Usage, from_wire
 from tooltax.schema import Json, list_at

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax.schema import Json, list_at
 from tooltax.sessions.traces.documents import seconds
 

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
-from tooltax._util.documents import dig
+from tooltax._util.reading import dig
 from tooltax._util.text import compact_json, unix_newlines
 from tooltax.providers import Api, Usage, read_usage
 from tooltax.schema import Json, list_at
