@@ -17,7 +17,14 @@ from pathlib import Path
 from benchmarks.support import print_table
 from tooltax.providers import Api, Endpoint
 from tooltax.sources import SourceRequest, resolve
-from tooltax.trials import ComparePlan, Observer, Settings, SweepPlan, run_comparison, run_sweep
+from tooltax.trials import (
+    ComparePlan,
+    Observer,
+    SweepPlan,
+    TrialSettings,
+    run_comparison,
+    run_sweep,
+)
 
 QUESTIONS, AT_A_TIME, LATENCY = 1000, 32, 0.2
 
@@ -63,7 +70,7 @@ def measure(experiment, plan, latency, concurrency):
         server.start()
         try:
             endpoint = Endpoint(Api.OPENAI_CHAT, "scripted", url, "", "LLM_API_KEY")
-            settings = Settings(endpoint, Path(out), concurrency=concurrency)
+            settings = TrialSettings(endpoint, Path(out), concurrency=concurrency)
             result = asyncio.run(experiment(plan, settings, observer))
         finally:
             server.terminate()

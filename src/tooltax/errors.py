@@ -8,7 +8,7 @@ class TooltaxError(Exception):
 
 
 def nearest(word: str, known: Iterable[str], limit: int = 3) -> list[str]:
-    """Returns the known words that `word` may be a typo of, closest first."""
+    """Return the known words that `word` may be a typo of, closest first."""
     from rapidfuzz import fuzz, process, utils
 
     matches = process.extract(
@@ -23,5 +23,5 @@ def nearest(word: str, known: Iterable[str], limit: int = 3) -> list[str]:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """Returns a hint to append to a message, with its leading space, or "" if none is close."""
+    """Return a hint to append to a message, with its leading space, or "" if none is close."""
     return "".join(f" Did you mean {match!r}?" for match in nearest(word, known, limit=1))

@@ -9,8 +9,9 @@ from tests.support import catalog_of, definition
 from tooltax import load
 from tooltax.catalog import Catalog, Server
 from tooltax.cost import Meter
-from tooltax.diff import GrowthLimit, compare, snapshot_of
+from tooltax.diff import GrowthLimit, compare
 from tooltax.diff.changes import text_difference
+from tooltax.diff.snapshots import snapshot_of
 from tooltax.errors import TooltaxError
 from tooltax.report.diff import render_diff
 from tooltax.report.terminal import to_text

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import catalog_of, definition, run_tooltax, save_list
-from tooltax.diff import snapshot_of
 from tooltax.diff.revision import catalog_at
+from tooltax.diff.snapshots import snapshot_of
 from tooltax.errors import TooltaxError
 
 GET = definition("get", "Get a row.", ["id", "table"], id="string", table="string")

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, strategies as st
 from scipy import stats
 
-from tooltax.scoring import bootstrap, wilson
+from tooltax.scoring import wilson
+from tooltax.scoring.intervals import bootstrap
 
 
 @given(st.integers(0, 2_000), st.integers(0, 2_000))

@@ -5,7 +5,7 @@ from hypothesis import given, strategies as st
 
 from tests.sessions.records import function_call, logged, rolled, said, used, write_lines
 from tests.support import catalog_of, definition
-from tooltax.audit import find_unused
+from tooltax.audit.unused import find_unused
 from tooltax.clients import CLIENTS, Machine, find_setup
 from tooltax.cost import Meter
 from tooltax.errors import TooltaxError

@@ -10,7 +10,7 @@ from tooltax import trials
 from tooltax.providers import Api, Endpoint
 from tooltax.sources import SourceRequest, resolve
 from tooltax.trials import ComparePlan, SweepPlan, run_comparison
-from tooltax.trials.experiment import Observer, Settings
+from tooltax.trials.experiment import Observer, TrialSettings
 
 KEY = "dummy-key-0123456789"
 ASKS_FOR_CODE = r'call again with "checked": "(\w+)"'
@@ -18,7 +18,7 @@ ASKS_FOR_CODE = r'call again with "checked": "(\w+)"'
 
 def settings_for(provider, folder, model="mock", api="openai-chat", **options):
     url = provider.url + ("" if api == "anthropic" else "/v1")
-    return Settings(Endpoint(Api(api), model, url, KEY, "LLM_API_KEY"), folder, **options)
+    return TrialSettings(Endpoint(Api(api), model, url, KEY, "LLM_API_KEY"), folder, **options)
 
 
 def shards(count):

@@ -2,9 +2,10 @@ import random
 
 import pytest
 
-from tooltax.trials import Arm, Comparison
+from tooltax.trials import Comparison
 from tooltax.trials.compare.contrast import RUNS_TO_DECIDE
 from tooltax.trials.compare.decision import default_repeats
+from tooltax.trials.compare.summary import Arm
 from tooltax.trials.runs import Run
 from tooltax.trials.tasks import Task, TaskSet
 

@@ -9,7 +9,7 @@ _ADDRESS = re.compile(r"(?:(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[^:/\s]*)):)?(?P<por
 
 
 def parse_address(text: str) -> tuple[str, int]:
-    """Splits HOST:PORT. Without a host, it is the loopback address."""
+    """Split HOST:PORT. Without a host, it is the loopback address."""
     match = _ADDRESS.fullmatch(text.strip())
     if not match or int(match["port"]) > 65535:
         raise TooltaxError(f"{text!r} is not HOST:PORT. Write it as in 127.0.0.1:8000.")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 
 def expanded(path: str) -> Path:
-    """Expands `~` as a shell does. Unlike `Path.expanduser`, it keeps an unknown `~name`."""
+    """Expand `~` as a shell does. Unlike `Path.expanduser`, it keeps an unknown `~name`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def cache_folder() -> Path:
-    """Returns the folder for what can be rebuilt."""
+    """Return the folder for what can be rebuilt."""
     if home := os.environ.get("TOOLTAX_HOME"):
         return expanded(home) / "cache"
     import platformdirs
@@ -19,7 +19,7 @@ def cache_folder() -> Path:
 
 
 def data_folder() -> Path:
-    """Returns the folder for what must be kept: logins, usage logs and install records."""
+    """Return the folder for what must be kept: logins, usage logs and install records."""
     if home := os.environ.get("TOOLTAX_HOME"):
         return expanded(home) / "data"
     import platformdirs

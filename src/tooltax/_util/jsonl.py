@@ -68,7 +68,7 @@ def _ends_within_a_line(stream: BinaryIO) -> bool:
 
 
 def read_lines(path: Path, *, foreign: bool = False) -> Iterator[bytes]:
-    """Yields the lines that are not blank, stripped and in UTF-8, in constant memory.
+    """Yield the lines that are not blank, stripped and in UTF-8, in constant memory.
 
     A `foreign` file is one that tooltax did not write, so it may be in UTF-16 or have a byte-order
     mark. A `.zst` file is unpacked, and an endless line comes in pieces. Raises `OSError`.
@@ -79,7 +79,7 @@ def read_lines(path: Path, *, foreign: bool = False) -> Iterator[bytes]:
 
 
 def parse_record(line: bytes | str) -> dict[str, Any] | None:
-    """Returns the object on a line, or None if the line is cut off or holds something else."""
+    """Return the object on a line, or None if the line is cut off or holds something else."""
     try:
         record = json.loads(line)
     except (ValueError, RecursionError):
@@ -90,7 +90,7 @@ def parse_record(line: bytes | str) -> dict[str, Any] | None:
 def read_journal(
     path: Path, *, version: int = 1, foreign: bool = False
 ) -> Iterator[dict[str, Any] | None]:
-    """Yields a `Journal`'s records, and None for each damaged line. A later format is refused."""
+    """Yield a `Journal`'s records, and None for each damaged line. A later format is refused."""
     try:
         for record in map(parse_record, read_lines(path, foreign=foreign)):
             if record is None or type(number := record.get("format", 1)) is not int:

@@ -37,7 +37,7 @@ def read_stdin() -> str:
 
 
 def decode(data: bytes, origin: str) -> str:
-    """Decodes a user's file, which may be UTF-8 or UTF-16 and have a byte-order mark."""
+    """Decode a user's file, which may be UTF-8 or UTF-16 and have a byte-order mark."""
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
@@ -63,7 +63,7 @@ def parse_json(text: str, origin: str, *, first_line: int = 1) -> Any:
 
 
 def blank_comments(text: str) -> str:
-    """Replaces comments and trailing commas in JSON with spaces, so that no offset changes."""
+    """Replace comments and trailing commas in JSON with spaces, so that no offset changes."""
 
     def blank(match: re.Match[str]) -> str:
         return re.sub(r"[^\r\n]", " ", match[0]) if match[1] else match[0]
@@ -83,7 +83,7 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
 
 
 def parse_yaml(text: str, origin: str) -> Any:
-    """Parses YAML into the same kinds of data as JSON: keys and dates become text."""
+    """Parse YAML into the same kinds of data as JSON: keys and dates become text."""
     import yaml
 
     try:
@@ -108,7 +108,7 @@ def parse_yaml(text: str, origin: str) -> Any:
 
 
 def stored_format(record: Mapping[str, Any], newest: int, origin: str) -> int:
-    """Returns the record's `format` number, 1 by default, and refuses a later release's."""
+    """Return the record's `format` number, 1 by default, and refuse a later release's."""
     number = record.get("format", 1)
     if type(number) is not int or number < 1:
         raise TooltaxError(f"{origin}: `format` must be a whole number, such as {newest}.")
@@ -121,7 +121,7 @@ def stored_format(record: Mapping[str, Any], newest: int, origin: str) -> int:
 
 
 def read_stored(path: Path, newest: int) -> dict[str, Any] | None:
-    """Reads a JSON file that tooltax wrote. Returns None if it holds no object."""
+    """Read a JSON file that tooltax wrote. Return None if it holds no object."""
     record = parse_json(read_text(path), str(path))
     if not isinstance(record, dict):
         return None
@@ -137,7 +137,7 @@ def _read_within_limit(stream: BinaryIO, origin: str) -> bytes:
 
 
 def parse_document(text: str, origin: str) -> Any:
-    """Parses TOML or YAML if `origin` has such a suffix, and otherwise JSON with comments."""
+    """Parse TOML or YAML if `origin` has such a suffix, and otherwise JSON with comments."""
     if origin.lower().endswith(".toml"):
         return parse_toml(text, origin)
     if origin.lower().endswith((".yaml", ".yml")):
@@ -150,7 +150,7 @@ def parse_document(text: str, origin: str) -> Any:
 
 
 def dig(data: Any, path: Iterable[str]) -> Any:
-    """Follows the keys into nested objects, and returns None if they lead nowhere."""
+    """Follow the keys into nested objects, and return None if they lead nowhere."""
     for key in path:
         data = data.get(key) if isinstance(data, dict) else None
     return data

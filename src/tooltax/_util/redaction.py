@@ -23,7 +23,7 @@ class Redactor:
         self._in_data: set[str] = set()
 
     def add(self, value: str, *, credential: bool = True) -> None:
-        """Adds a value to mask. `scrub` leaves a mere setting (`credential=False`) alone."""
+        """Add a value to mask. `scrub` leaves a mere setting (`credential=False`) alone."""
         if value in (self._in_data if credential else self._in_messages):
             return
         forms = {form for form in _forms(value) if len(form) >= _SHORTEST}
@@ -32,15 +32,15 @@ class Redactor:
             self._in_data |= forms
 
     def redact(self, text: str) -> str:
-        """Masks every known value in a message. Do this before shortening or reflowing it."""
+        """Mask every known value in a message. Do this before shortening or reflowing it."""
         return _masked(text, list(_spans(text, self._in_messages)))
 
     def quote(self, text: object, limit: int = 200) -> str:
-        """Makes others' text fit for a message: redacted, printable, on one line and short."""
+        """Make others' text fit for a message: redacted, printable, on one line and short."""
         return one_line(self.redact(str(text)), limit)
 
     def redact_fragment(self, text: str) -> str:
-        """Redacts text cut out of a stream, which may begin or end inside a secret."""
+        """Redact text cut out of a stream, which may begin or end inside a secret."""
         spans = list(_spans(text, self._in_messages))
         for form in self._in_messages:
             for size in range(_SHORTEST, min(len(form), len(text) + 1)):
@@ -51,7 +51,7 @@ class Redactor:
         return _masked(text, spans)
 
     def scrub(self, data: Any) -> Any:
-        """Masks the credentials in JSON data. Data that holds none is returned as it is."""
+        """Mask the credentials in JSON data. Data that holds none is returned as it is."""
         if not self._in_data:
             return data
         text = compact_json(data)
@@ -90,7 +90,7 @@ def _inside_a_word(text: str, start: int, end: int) -> bool:
 
 
 def _masked(text: str, spans: list[tuple[int, int]]) -> str:
-    """Masks the spans. Those that overlap become one mask, so no secret is half covered."""
+    """Mask the spans. Those that overlap become one mask, so no secret is half covered."""
     pieces: list[str] = []
     position = 0
     for start, end in sorted(spans):

@@ -27,7 +27,7 @@ class Start(NamedTuple):
 
 
 def find_program(name: str, path: str | None = None) -> str | None:
-    """Finds a program on the PATH. Unlike `shutil.which`, it skips Windows' current folder."""
+    """Find a program on the PATH. Unlike `shutil.which`, it skips Windows' current folder."""
     if sys.platform != "win32":
         return shutil.which(name, path=path)
     suffixes = tuple(filter(None, os.environ.get("PATHEXT", _SUFFIXES).lower().split(";")))
@@ -42,7 +42,7 @@ def find_program(name: str, path: str | None = None) -> str | None:
 def windows_start(
     program: str, args: Sequence[str], env: Mapping[str, str], folder: str | None
 ) -> Start:
-    """Prepares a start on Windows, finding the program on its own PATH or in its own folder."""
+    """Prepare a start on Windows, finding the program on its own PATH or in its own folder."""
     env = {name.upper(): value for name, value in env.items()}
     is_bare = Path(program).name == program
     found = find_program(program, env.get("PATH")) if is_bare else None
@@ -65,7 +65,7 @@ def windows_start(
 
 
 def double_quoted(word: str) -> str:
-    """Quotes an argument of a Windows program, so that cmd too sees all of it as quoted."""
+    """Quote an argument of a Windows program, so that cmd too sees all of it as quoted."""
     return '"' + _BACKSLASHES_BEFORE_A_QUOTE.sub(r"\1\1", word).replace('"', '""') + '"'
 
 
@@ -74,7 +74,7 @@ def quoted(*words: str) -> str:
 
 
 def folded(command: str, width: int) -> list[str]:
-    """Breaks a command into lines, except on Windows, whose shells continue lines differently."""
+    """Break a command into lines, except on Windows, whose shells continue lines differently."""
     if len(command) <= width or not _is_posix():
         return [command]
     lines: list[str] = []
@@ -87,7 +87,7 @@ def folded(command: str, width: int) -> list[str]:
 
 
 def _pieces(command: str, width: int) -> Iterable[str]:
-    """Splits a command into words, keeping an option with its value if both fit on a line."""
+    """Split a command into words, keeping an option with its value if both fit on a line."""
     for piece in _OPTION_OR_WORD.findall(command):
         yield from [piece] if len(piece) <= width else re.findall(_WORD, piece)
 
@@ -97,7 +97,7 @@ def _is_posix() -> bool:
 
 
 def _quoted_for_windows(word: str) -> str:
-    """Quotes for PowerShell. cmd differs only in `$` and `%NAME%`, and runs nothing in it."""
+    """Quote for PowerShell. cmd differs only in `$` and `%NAME%`, and runs nothing in it."""
     if _PLAIN_ON_WINDOWS.fullmatch(word):
         return word
     return _LIVE_IN_QUOTES.sub(r"`\g<0>", double_quoted(word))

@@ -23,7 +23,7 @@ def root_start(text: str) -> int:
 
 
 def children(text: str, start: int) -> Iterator[Span]:
-    """Yields the members or items of the container at `start`. The text must be valid JSON."""
+    """Yield the members or items of the container at `start`. The text must be valid JSON."""
     is_object = text[start] == "{"
     position = _skip(text, start + 1)
     index = 0

@@ -18,12 +18,12 @@ def compact_json(value: Any) -> str:
 
 
 def printable(text: str) -> str:
-    """Replaces the characters that could drive a terminal."""
+    """Replace the characters that could drive a terminal."""
     return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    """Returns printable text on one line, cut with an ellipsis at `limit` characters."""
+    """Return printable text on one line, cut with an ellipsis at `limit` characters."""
     line = printable(" ".join(text.split()))
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
@@ -37,7 +37,7 @@ def first_sentence(text: str) -> str:
 
 
 def name_words(name: str) -> list[str]:
-    """Splits an identifier in any convention into lower-case words: `getPRList`, `get_pr-list`."""
+    """Split an identifier in any convention into lower-case words: `getPRList`, `get_pr-list`."""
     return [word.lower() for word in _WORD_BREAK.split(name) if word]
 
 
@@ -46,18 +46,18 @@ def plural(count: int, noun: str) -> str:
 
 
 def first_few(words: Sequence[str], shown: int) -> str:
-    """Lists words as `a, b, c`, or as `a, b and 7 more`."""
+    """List words as `a, b, c`, or as `a, b and 7 more`."""
     more = len(words) - shown
     return ", ".join(words[:shown]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def numbered(stem: str, joiner: str) -> Iterator[str]:
-    """Yields `stem`, `stem-2`, `stem-3` and so on, for finding a name that is free."""
+    """Yield `stem`, `stem-2`, `stem-3` and so on, for finding a name that is free."""
     yield stem
     for number in itertools.count(2):
         yield f"{stem}{joiner}{number}"
 
 
 def unix_newlines(text: str) -> str:
-    """Ends every line with a line feed, also those of Windows and of old Macs."""
+    """End every line with a line feed, also those of Windows and of old Macs."""
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -17,7 +17,7 @@ _PAUSES = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()
 
 
 def write_atomically(path: Path, content: str | bytes, *, private: bool = False) -> None:
-    """Replaces the file, following a link and keeping its mode. `private` means owner-only."""
+    """Replace the file, following a link and keeping its mode. `private` means owner-only."""
     data = content.encode() if isinstance(content, str) else content
     try:
         if path.exists() and not path.is_file():
@@ -33,7 +33,7 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = False)
 
 @contextmanager
 def exclusive(path: Path, *, wait: float, when_held: str) -> Iterator[None]:
-    """Holds a lock file. After waiting `wait` seconds for another holder, it raises `when_held`."""
+    """Hold a lock file. After waiting `wait` seconds for another holder, it raises `when_held`."""
     from filelock import FileLock, Timeout
 
     lock = FileLock(path, timeout=wait, mode=0o600, thread_local=False)
@@ -51,7 +51,7 @@ def exclusive(path: Path, *, wait: float, when_held: str) -> Iterator[None]:
 
 
 def remove_drafts(folder: Path) -> None:
-    """Removes the temporary files of killed writers, which may hold secrets.
+    """Remove the temporary files of killed writers, which may hold secrets.
 
     A writer that is still at work notices the loss and starts again.
     """
@@ -65,7 +65,7 @@ _remove_drafts_once = cache(remove_drafts)
 
 
 def _replace(target: Path, data: bytes, private: bool) -> bool:
-    """Writes a draft and renames it. Returns False if another process removed the draft."""
+    """Write a draft and rename it. Return False if another process removed the draft."""
     target.parent.mkdir(parents=True, exist_ok=True, mode=0o700 if private else 0o777)
     old_mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
     # The draft is never more widely readable than the file that it becomes.

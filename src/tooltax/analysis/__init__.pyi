@@ -15,7 +15,6 @@ from .verbs import (
     effect_of as effect_of,
     guess_effect as guess_effect,
     is_plain_verb as is_plain_verb,
-    main_verb as main_verb,
     may_write as may_write,
     surely_deletes as surely_deletes,
     surely_writes as surely_writes,

@@ -15,5 +15,5 @@ from .spending import (
     client_spending as client_spending,
     spendings as spendings,
 )
-from .unused import Unused as Unused, find_unused as find_unused
+from .unused import Unused as Unused
 from .verdicts import Verdict as Verdict, verdict_on as verdict_on

@@ -9,6 +9,8 @@ from typing import Literal
 # Launch settings hold credentials, so they have no repr that could show them.
 @dataclass(frozen=True, repr=False)
 class Command:
+    """Starts a local server, which speaks MCP on its standard streams."""
+
     program: str
     args: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
@@ -20,6 +22,8 @@ class Command:
 
 @dataclass(frozen=True, repr=False)
 class Remote:
+    """Reaches a server over HTTP."""
+
     url: str
     headers: Mapping[str, str] = field(default_factory=dict)
     transport: Literal["auto", "http", "sse"] = "auto"
@@ -41,6 +45,8 @@ class ToolFilter:
 
 @dataclass(frozen=True)
 class ServerSpec:
+    """Names a live server, and says how to reach it."""
+
     name: str
     launch: Command | Remote
     tool_filter: ToolFilter = ToolFilter()

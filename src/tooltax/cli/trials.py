@@ -18,7 +18,7 @@ from tooltax.cli.output import log_as_notices, notice
 from tooltax.sources import SourceRequest
 
 if TYPE_CHECKING:
-    from tooltax.trials import Observer, Settings
+    from tooltax.trials import Observer, TrialSettings
 
 T = TypeVar("T")
 
@@ -105,13 +105,13 @@ class TrialOptions:
     seed: int
     form: str
 
-    def settings(self) -> "Settings":
+    def settings(self) -> "TrialSettings":
         from tooltax.providers import Api, resolve_endpoint
-        from tooltax.trials import Settings
+        from tooltax.trials import TrialSettings
 
         api = Api(self.api) if self.api else None
         endpoint = resolve_endpoint(self.model, api, self.base_url, needs_key=not self.dry_run)
-        return Settings(
+        return TrialSettings(
             endpoint,
             self.output,
             self.seed,

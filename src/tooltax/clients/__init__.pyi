@@ -25,7 +25,7 @@ from .installed_gateway import (
     name_limit as name_limit,
     runs_gateway as runs_gateway,
 )
-from .naming import Naming as Naming, RuleFilter as RuleFilter, rules_about as rules_about
+from .naming import Naming as Naming
 from .profile import ClientProfile as ClientProfile
 from .record import RECORD_NAME as RECORD_NAME, Record as Record, is_record as is_record
 from .registry import (
@@ -38,8 +38,6 @@ from .settings import Settings as Settings, strings_in as strings_in
 from .setup import (
     ClientSetup as ClientSetup,
     added_environment as added_environment,
-    effective as effective,
-    is_off as is_off,
     layered_setup as layered_setup,
 )
 from .unknown import UNKNOWN_CLIENT as UNKNOWN_CLIENT

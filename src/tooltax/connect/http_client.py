@@ -36,6 +36,8 @@ class TooLarge(httpx2.RequestError):
 
 
 class HttpClient(httpx2.AsyncClient):
+    """Limits each body, and raises `Refused` for an answer that holds no MCP message."""
+
     def __init__(
         self,
         headers: Mapping[str, str],

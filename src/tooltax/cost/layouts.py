@@ -16,6 +16,8 @@ from tooltax.schema import Json
 
 @dataclass(frozen=True)
 class Style:
+    """Says how a prompt's layout renders tools, and how many tokens each fixed part takes."""
+
     form: str
     """What tools are rendered as, in words."""
     render: Callable[[Json], Rendered]

@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from tooltax.cost.typescript import comment, signature
+from tooltax.cost.typescript import comment, signature, spaced_json
 from tooltax.providers import GEMINI_KEYWORDS, Api, to_wire
 from tooltax.schema import (
     Json,
@@ -14,8 +14,6 @@ from tooltax.schema import (
     required,
     union_branches,
 )
-
-spaced_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Rendered(NamedTuple):

@@ -23,7 +23,7 @@ _NOTED = (
 )
 _TYPES = ("string", "number", "integer", "boolean", "null", "array", "object")
 _JOINERS = {"anyOf": "|", "oneOf": "|", "allOf": "&"}
-_literal = json.JSONEncoder(ensure_ascii=False).encode
+spaced_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class _Type(NamedTuple):
@@ -86,7 +86,7 @@ class _Writer(RefResolver):
 
     def _text(self, node: Json, trail: Trail, heading: str) -> str:
         if values := own_choices(node):
-            return " | ".join(map(_literal, values))
+            return " | ".join(map(spaced_json, values))
         for keyword, joiner in _JOINERS.items():
             if list_at(node, keyword) and not properties(node):
                 return _joined([self.type_of(branch, trail) for branch in node[keyword]], joiner)
@@ -120,13 +120,13 @@ def _joined(members: list[_Type], joiner: str) -> str:
 def _heading(node: Json) -> str:
     heading = "//\n".join(filter(None, map(comment, (node.get("title"), node.get("description")))))
     if examples := list_at(node, "examples"):
-        heading += "// Examples:\n" + "".join(f"// - {_literal(value)}\n" for value in examples)
+        heading += "// Examples:\n" + "".join(f"// - {spaced_json(value)}\n" for value in examples)
     return heading
 
 
 def _remark(node: Json) -> str:
     notes = [
-        f"pattern: /{node[key]}/" if key == "pattern" else f"{key}: {_literal(node[key])}"
+        f"pattern: /{node[key]}/" if key == "pattern" else f"{key}: {spaced_json(node[key])}"
         for key in _NOTED
         if key in node
     ]

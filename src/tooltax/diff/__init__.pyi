@@ -8,4 +8,4 @@ from .run import (
     diff as diff,
     snapshot as snapshot,
 )
-from .snapshots import keep_apart as keep_apart, snapshot_of as snapshot_of
+from .snapshots import keep_apart as keep_apart

@@ -1,11 +1,12 @@
 from .direct import ClientLoad as ClientLoad, client_load as client_load
-from .policy_savings import Served as Served, served_by as served_by
 from .through_gateway import (
+    Served as Served,
     current_load as current_load,
     gateway_load as gateway_load,
     installed_load as installed_load,
     policy_of as policy_of,
+    served_by as served_by,
     surface_of as surface_of,
     unlisted as unlisted,
 )
-from .through_wrap import wrapped_catalog as wrapped_catalog, wrapped_names as wrapped_names
+from .through_wrap import wrapped_catalog as wrapped_catalog

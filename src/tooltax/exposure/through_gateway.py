@@ -1,14 +1,14 @@
 """Counts what a client loads when some of its servers are wrapped, or behind a gateway."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from tooltax._util.text import plural
-from tooltax.catalog import Catalog, Server, ServerSpec
+from tooltax.catalog import Catalog, Server, ServerSpec, Tool
 from tooltax.clients import ClientSetup, ConfiguredServer, Entry, InstalledGateway, name_limit
-from tooltax.cost import Meter
+from tooltax.cost import Meter, TaskCost
 from tooltax.errors import TooltaxError
 from tooltax.exposure.direct import ClientLoad, client_load
 from tooltax.exposure.through_wrap import wrapped_catalog, wrapped_names
@@ -103,3 +103,37 @@ def gateway_load(
         for gateway in gateways
     }
     return client_load(replace(setup, servers=servers), Catalog((*direct, *gateways)), meter)
+
+
+@dataclass(frozen=True)
+class Served:
+    """What a policy lists, and what it saves."""
+
+    surface: Surface
+    tokens: int
+    """The listed definitions, the hidden prompt included."""
+    instruction_tokens: int
+    removed: tuple[Tool, ...]
+    """Native tools that can no longer be called."""
+    saved_by_removal: int
+    saved_by_deferral: int
+    """The rest of the saving, which loses no capability: deferral, slimming and transforms."""
+    cost: TaskCost | None
+    """Of the list alone. A search adds a turn, and what it finds."""
+
+
+def served_by(catalog: Catalog, policy: Policy, meter: Meter) -> Served:
+    surface = Surface(catalog, policy)
+    tokens = meter.request([Tool("", definition) for definition in surface.tools])
+    kept = {tool.key for tool in surface.natives()}
+    removed = tuple(tool for tool in catalog if tool.key not in kept)
+    saved_by_removal = meter.total(removed)
+    return Served(
+        surface,
+        tokens,
+        instruction_tokens=meter.texts([surface.instructions])[0],
+        removed=removed,
+        saved_by_removal=saved_by_removal,
+        saved_by_deferral=meter.request(catalog.tools) - saved_by_removal - tokens,
+        cost=meter.cost(tokens),
+    )

@@ -24,6 +24,8 @@ Layout = Literal[
 
 @dataclass(frozen=True)
 class ModelProfile:
+    """Holds how one model counts a prompt, and what its API takes."""
+
     provider: Provider
     api: Api
     """The API to use unless told otherwise."""

@@ -50,6 +50,8 @@ class Message:
 
 @dataclass
 class Prompt:
+    """Holds a parsed request. Each API's reader fills it through the `add_` methods."""
+
     messages: list[Message] = field(default_factory=list)
     length: int = 0
     """The number of entries in the request's history."""

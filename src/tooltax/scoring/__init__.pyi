@@ -1,6 +1,5 @@
 from .intervals import (
     Estimate as Estimate,
-    bootstrap as bootstrap,
     paired_difference as paired_difference,
     paired_share_difference as paired_share_difference,
     wilson as wilson,

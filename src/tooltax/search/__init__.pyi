@@ -3,9 +3,5 @@ from .hit import CONFIDENT as CONFIDENT, Hit as Hit
 from .index import Index as Index
 from .keywords import PlainBm25 as PlainBm25
 from .learned_queries import LearnedQueries as LearnedQueries, forget_queries as forget_queries
-from .similarity import (
-    PAIRING_WINDOW as PAIRING_WINDOW,
-    SimilarPair as SimilarPair,
-    ToolSpace as ToolSpace,
-)
+from .similarity import SimilarPair as SimilarPair, ToolSpace as ToolSpace
 from .words import latin_share as latin_share, terms as terms

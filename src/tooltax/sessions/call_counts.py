@@ -35,7 +35,7 @@ class SessionUse:
 
 @dataclass(frozen=True)
 class CallCounts:
-    """`Tally()` is no usage at all."""
+    """Holds the past calls of each tool. `CallCounts()` stands for no usage at all."""
 
     calls: Mapping[str, int] = field(default_factory=dict)
     """By key, the most used first. A tool that was never called is absent."""
@@ -143,7 +143,7 @@ def _covered(
     called: set[str],
     through_gateway: set[str],
 ) -> set[str]:
-    """A client's servers need its own history, or a log that the user has named as theirs.
+    """Name the servers whose calls are known, from their client's history or a named log.
 
     Servers of no known client need a call, or any history that the user has named.
     """

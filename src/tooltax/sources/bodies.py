@@ -28,7 +28,7 @@ class Body:
 
 
 def find_body(document: Json, depth: int = 0) -> Body | None:
-    """Returns the request in this document, if it is or wraps one that has tools."""
+    """Return the request in this document, if it is or wraps one that has tools."""
     named = (document.get(key) for key in _MODEL_FIELDS)
     model = next((name for name in named if isinstance(name, str) and name), None)
     if any(key in document for key in _BODY_FIELDS) and (entries := _entries(document)):
@@ -44,7 +44,7 @@ def find_body(document: Json, depth: int = 0) -> Body | None:
 
 
 def as_request(server: Server, model: str | None) -> Server:
-    """Marks a server as read from one request, which is for `model`."""
+    """Mark a server as read from one request, which is for `model`."""
     if model and not model_profile(model).known:
         notice = f"the request's model, {one_line(model, 60)}, is not known; --model names another"
         return replace(server, requests=1, notices=(*server.notices, notice))
@@ -52,7 +52,7 @@ def as_request(server: Server, model: str | None) -> Server:
 
 
 def combined(requests: Sequence[Server]) -> Server:
-    """Returns the tools of several requests once each, as the latest request defines them."""
+    """Return the tools of several requests once each, as the latest request defines them."""
     largest = max(reversed(requests), key=lambda request: len(request.tools))
     first, latest = requests[0], requests[-1]
     tools: list[Tool] = []
@@ -82,7 +82,7 @@ def combined(requests: Sequence[Server]) -> Server:
 
 
 def by_agent(requests: Sequence[Server]) -> list[list[Server]]:
-    """Groups requests that share a tool, since they are taken to be turns of one agent."""
+    """Group requests that share a tool, since they are taken to be turns of one agent."""
     groups: list[list[Server]] = []
     group_of_tool: dict[str, list[Server]] = {}
     for request in requests:
@@ -97,7 +97,7 @@ def by_agent(requests: Sequence[Server]) -> list[list[Server]]:
 
 
 def _entries(body: Json) -> list[Any]:
-    """Collects the tools from each place where an API or its SDK keeps them."""
+    """Collect the tools from each place where an API or its SDK keeps them."""
     entries: list[Any] = []
     for holder in (body, body.get("toolConfig"), body.get("config")):
         tools = dig(holder, ["tools"])

@@ -36,7 +36,7 @@ def is_url(source: str) -> bool:
 
 
 def without_secrets(source: str) -> str:
-    """Returns the source as it may be shown. A key may be in any part of a URL."""
+    """Return the source as it may be shown. A key may be in any part of a URL."""
     return "URL" if is_url(source) and not _PLAIN_URL.fullmatch(source) else source
 
 
@@ -78,12 +78,12 @@ def command_spec(command: Sequence[str]) -> ServerSpec:
 
 
 def is_runner(program: str) -> bool:
-    """Tells whether the program only starts another, as npx does."""
+    """Tell whether the program only starts another, as npx does."""
     return bool(_RUNNER.fullmatch(re.sub(r"\.(?:exe|cmd)$", "", PureWindowsPath(program).name)))
 
 
 def is_plain(command: Sequence[str]) -> bool:
-    """Tells whether a command is safe to show: a program, a runner's words, a package, files."""
+    """Tell whether a command is safe to show: a program, a runner's words, a package, files."""
     known = {*_BARE_FLAGS, *_RUNNER_WORDS}
     if is_runner(command[0]) and (target := _target(iter(command))):
         known.add(target)
@@ -98,7 +98,7 @@ def _header(line: str) -> tuple[str, str]:
 
 
 def _command_name(command: Sequence[str]) -> str:
-    """Names a server after its program or package. Later words may be secrets."""
+    """Name a server after its program or package. Later words may be secrets."""
     target = _target(iter(command)) or command[0]
     path = PureWindowsPath(re.sub(r"(?<=\w)(?:[@:=<>~\[][^/\\]*|@sha256:\w+)$", "", target))
     stem = re.sub(r"\.(?:[cm]?[jt]s|py|rb|php|jar|dll|sh|exe|cmd|bat)$", "", path.name)

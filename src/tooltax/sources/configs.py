@@ -25,7 +25,7 @@ from tooltax.sources.inventory import InventoryBuilder
 
 
 def add_config(builder: InventoryBuilder, path: Path, document: Any) -> bool:
-    """Adds a named config's servers, or returns False if the file is none.
+    """Add a named config's servers, or return False if the file is none.
 
     To name a file is to consent to its commands.
     """
@@ -36,7 +36,7 @@ def add_config(builder: InventoryBuilder, path: Path, document: Any) -> bool:
 
 
 def add_record(builder: InventoryBuilder, path: Path, document: Any) -> bool:
-    """Adds an install record's servers, or returns False if the file is none."""
+    """Add an install record's servers, or return False if the file is none."""
     if not is_record(document):
         return False
     record = Record.of(document, path)

@@ -37,7 +37,7 @@ class Definitions:
 
 
 def is_definition(entry: Any) -> bool:
-    """Tells a tool, or a group of tools, from any other JSON that has a name."""
+    """Tell a tool, or a group of tools, from any other JSON that has a name."""
     if not isinstance(entry, dict):
         return False
     if any(dig(entry, [key, "name"]) for key in ("toolSpec", "function")):
@@ -52,7 +52,7 @@ def is_definition(entry: Any) -> bool:
 
 
 def read_definitions(entries: list[Any]) -> Definitions:
-    """Converts each entry by its own form."""
+    """Convert each entry by its own form."""
     found = Definitions()
     # Where arguments are listed, a tool that takes none has only a name and a description.
     lists_arguments = any(isinstance(e, dict) and _argument_list(e) is not None for e in entries)
@@ -86,7 +86,7 @@ def _add(found: Definitions, entry: Any, *, deferred: bool = False) -> None:
 
 
 def _add_group(found: Definitions, group: Json, deferred: bool) -> None:
-    """Adds one of OpenAI's namespaces, or one of Gemini's entries, which may name hosted tools."""
+    """Add one of OpenAI's namespaces, or one of Gemini's entries, which may name hosted tools."""
     for key, members in group.items():
         if key in _GROUPS and members is not None:
             for member in members if isinstance(members, list) else [members]:
@@ -100,7 +100,7 @@ def _add_group(found: Definitions, group: Json, deferred: bool) -> None:
 
 
 def _convert(entry: Json, function: Json) -> list[Any]:
-    """Returns the entry's definition, or nothing if the provider hosts the tool."""
+    """Return the entry's definition, or nothing if the provider hosts the tool."""
     if (arguments := _argument_list(function)) is not None:
         return [_with_schema(function, _schema_of_arguments(arguments))]
     if isinstance(schema := entry.get("inputSchema"), dict):
@@ -135,7 +135,7 @@ def _with_schema(entry: Json, schema: Any) -> Json:
 
 
 def _from_sdk_dump(tool: Json) -> Json:
-    """Undoes the Python SDK's `model_dump`, which writes snake case and a null for each gap."""
+    """Undo the Python SDK's `model_dump`, which writes snake case and a null for each gap."""
     definition = _in_camel_case(tool)
     for key in ("annotations", "execution"):
         if key in definition:
@@ -158,7 +158,7 @@ def _in_camel_case(fields: Any) -> Any:
 
 
 def _argument_list(entry: Json) -> list[Json] | None:
-    """Returns the tool's arguments if it lists them in place of a schema, as Docker's tools do."""
+    """Return the tool's arguments if it lists them in place of a schema, as Docker's tools do."""
     if "description" not in entry:
         return None
     for key in _ARGUMENT_MAPS:
@@ -184,7 +184,7 @@ def _has_schema(entry: Json, besides: str = "") -> bool:
 
 
 def _maps_parameters(table: Any) -> TypeGuard[dict[str, Json]]:
-    """Tells a map of parameters from a schema, and from the inputs of an action or a workflow."""
+    """Tell a map of parameters from a schema, and from the inputs of an action or a workflow."""
     return (
         isinstance(table, dict)
         and "properties" not in table

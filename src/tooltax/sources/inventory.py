@@ -26,7 +26,7 @@ class ProjectFile:
     specs: tuple[ServerSpec, ...]
 
     def describe(self) -> str:
-        """Says what consent would run, without secrets."""
+        """Say what consent would run, without secrets."""
         heading = f"{one_line(str(self.path))} belongs to this project. To list its tools, tooltax:"
         return "\n".join([heading, *map(_effect, self.specs)])
 
@@ -68,7 +68,7 @@ class Inventory:
         return tuple(member for member in self.members if isinstance(member, ServerSpec))
 
     def approve(self, consent: Callable[[ProjectFile], bool]) -> Self:
-        """Asks about each project file once. The servers of those with a yes become live."""
+        """Ask about each project file once. The servers of those with a yes become live."""
         approved = [file for file in self.unapproved if consent(file)]
         specs = {spec.name: spec for file in approved for spec in file.specs}
         return replace(
@@ -90,20 +90,20 @@ class InventoryBuilder:
         self._found_in: dict[str, Path] = {}
 
     def add_saved(self, server: Server, origin: str) -> str:
-        """Returns the server's name here. `origin` is a word that tells it from a namesake."""
+        """Return the server's name here. `origin` is a word that tells it from a namesake."""
         name = self._free_name(server.name, origin)
         self._members[name] = renamed(server, name)
         return name
 
     def add_unreachable(self, server: Server, origin: str) -> str:
-        """Adds an entry that cannot be launched, once even if two clients read its file."""
+        """Add an entry that cannot be launched, once even if two clients read its file."""
         identity = (server.name, server.error)
         if identity not in self._names:
             self._names[identity] = self.add_saved(server, origin)
         return self._names[identity]
 
     def add_setup(self, setup: "ClientSetup") -> None:
-        """Adds a client's setup. It replaces that client's setups whose servers it all holds."""
+        """Add a client's setup. It replaces that client's setups whose servers it all holds."""
         servers = set(setup.servers or ())
         same_client = [other for other in self._setups if other.profile is setup.profile]
         if not any(servers <= set(other.servers or ()) for other in same_client):
@@ -111,7 +111,7 @@ class InventoryBuilder:
             self._setups = [*(other for other in self._setups if other not in covered), setup]
 
     def add_live(self, spec: ServerSpec, origin: str, found_in: Path | None = None) -> str:
-        """Adds a server to launch. One that was only `found_in` a project needs consent."""
+        """Add a server to launch. One that was only `found_in` a project needs consent."""
         identity = (spec.name, launch_identity(spec.launch), spec.tool_filter)
         name = self._names.get(identity)
         if name is None:
@@ -125,7 +125,7 @@ class InventoryBuilder:
         return name
 
     def combine_requests(self) -> None:
-        """Makes one server of the request bodies of each agent, which must not be added up."""
+        """Make one server of the request bodies of each agent, which must not be added up."""
         saved = (member for member in self._members.values() if isinstance(member, Server))
         for requests in by_agent([server for server in saved if server.requests]):
             if len(requests) == 1:
@@ -153,7 +153,7 @@ class InventoryBuilder:
         )
 
     def _free_name(self, name: str, origin: str) -> str:
-        """Finds an unused name. The first server keeps its own, so a new source renames nothing."""
+        """Find an unused name. The first server keeps its own, so a new source renames nothing."""
         word = re.sub(r"[\W_]+", "-", origin).strip("-")
         qualified = f"{name}-{word}" if word and word != name else name
         numbers = self._numbers.setdefault(qualified, count(2))
@@ -162,7 +162,7 @@ class InventoryBuilder:
 
 
 def launch_identity(launch: Command | Remote) -> Hashable:
-    """Returns a key that is equal for entries that start the same server, in any client."""
+    """Return a key that is equal for entries that start the same server, in any client."""
     if isinstance(launch, Remote):
         return launch.url, frozenset(launch.headers.items()), launch.transport == "sse"
     return launch.program, launch.args, frozenset(launch.env.items()), launch.cwd

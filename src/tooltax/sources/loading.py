@@ -28,7 +28,7 @@ class LoadedSources:
     """What was passed over. A server's own errors are in its `error` and `notices`."""
 
     def problems(self) -> list[str]:
-        """Returns a line for each server that failed or was skipped, and for each notice."""
+        """Return a line for each server that failed or was skipped, and for each notice."""
         lines = []
         for server in self.catalog.servers:
             name = one_line(server.name, 80)
@@ -41,7 +41,7 @@ class LoadedSources:
 def read(
     inventory: Inventory, *, timeout: float = DEFAULT_TIMEOUT, on_done: OnDone | None = None
 ) -> LoadedSources:
-    """Lists the live servers side by side, also from inside a running event loop.
+    """List the live servers side by side, also from inside a running event loop.
 
     `on_done` is called with each server as its listing ends.
     """

@@ -137,7 +137,7 @@ def as_tuple(words: str | Iterable[str]) -> tuple[str, ...]:
 
 
 def load(*sources: str | os.PathLike[str], timeout: float = DEFAULT_TIMEOUT) -> Catalog:
-    """Reads the tools of saved lists, folders, config files, URLs and `example:NAME`, in any mix.
+    """Read the tools of saved lists, folders, config files, URLs and `example:NAME`, in any mix.
 
     With no source, it reads the installed clients. A server that cannot be read stays in the
     catalog with its `error`, and makes it `partial`; if none can, that is a `TooltaxError`.

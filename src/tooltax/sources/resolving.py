@@ -27,7 +27,7 @@ _LIST_SUFFIXES = (".json", ".jsonl", ".ndjson", ".sse")
 
 
 def resolve(request: "SourceRequest") -> Inventory:
-    """Finds the servers that a request names, without launching any.
+    """Find the servers that a request names, without launching any.
 
     A named source that cannot be understood is an error. One that was only found is not.
     """

@@ -25,7 +25,7 @@ _OBJECT_ON_A_LINE = re.compile(r"\s*+\{[^\r\n]*\}[ \t]*[\r\n]\s*+\{")
 
 
 def parse_saved(text: str, origin: str, *, path: str | None = None) -> Catalog:
-    """Reads a saved list from text. It launches nothing, so a client's config is an error.
+    """Read a saved list from text. It launches nothing, so a client's config is an error.
 
     `origin` is for messages. The stem of `path`, else of `origin`, names a nameless server.
     """
@@ -39,7 +39,7 @@ def parse_saved(text: str, origin: str, *, path: str | None = None) -> Catalog:
 
 
 def saved_servers(document: Any, origin: str, path: str | None) -> list[Server] | None:
-    """Returns the servers in a document, or None if it is not a saved list at all."""
+    """Return the servers in a document, or None if it is not a saved list at all."""
     name = PurePath(path or origin).stem
     if isinstance(document, dict):
         if "mcpServers" in document:
@@ -91,7 +91,7 @@ def _requests_server(bodies: list[Body], name: str, path: str | None) -> Server:
 
 
 def _joined_replies(messages: list[Json], origin: str) -> Json | None:
-    """Joins the pages of a list, and takes the server's instructions from any reply."""
+    """Join the pages of a list, and take the server's instructions from any reply."""
     results = [m["result"] if isinstance(m.get("result"), dict) else m for m in messages]
     pages = [(result, tools) for result in results if (tools := _tools_of(result)) is not None]
     if not pages:
@@ -181,7 +181,7 @@ def _server(name: str, found: Definitions, listing: Json, path: str | None) -> S
 
 
 def parse_source(text: str, origin: str) -> Any:
-    """Parses a source's text. The messages of a stream or a log become the items of a list."""
+    """Parse a source's text. The messages of a stream or a log become the items of a list."""
     if origin.lower().endswith((".toml", ".yaml", ".yml")):
         return parse_document(text, origin)
     if text.startswith("HTTP/"):
@@ -199,12 +199,12 @@ def parse_source(text: str, origin: str) -> Any:
 
 
 def is_saved_reply(text: str) -> bool:
-    """Tells whether the text starts as an HTTP reply or a stream of server-sent events does."""
+    """Tell whether the text starts as an HTTP reply or a stream of server-sent events does."""
     return text.startswith("HTTP/") or bool(_EVENT_STREAM.match(text))
 
 
 def _events(text: str, origin: str) -> list[Any]:
-    """Returns the JSON messages in a stream of server-sent events."""
+    """Return the JSON messages in a stream of server-sent events."""
     messages = []
     data: list[str] = []
     first_line = 1

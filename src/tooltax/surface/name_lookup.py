@@ -14,6 +14,8 @@ _NEAREST = 4
 
 @dataclass(frozen=True)
 class NameLookup:
+    """Finds exposed tools by key, bare name or pattern."""
+
     servers: ServerNames
     views: Mapping[str, ServerView]
     """The servers, in the order of their names."""

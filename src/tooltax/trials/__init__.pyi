@@ -3,13 +3,16 @@ from .compare.decision import Decision as Decision
 from .compare.run import run_comparison as run_comparison
 from .compare.summary import (
     MEASURES as MEASURES,
-    Arm as Arm,
     Cell as Cell,
     Comparison as Comparison,
     Contrast as Contrast,
 )
 from .drafting import DRAFTED_QUESTIONS as DRAFTED_QUESTIONS
-from .experiment import CostSummary as CostSummary, Observer as Observer, Settings as Settings
+from .experiment import (
+    CostSummary as CostSummary,
+    Observer as Observer,
+    TrialSettings as TrialSettings,
+)
 from .runs import Run as Run
 from .sweep.questions import SweepPlan as SweepPlan
 from .sweep.run import run_sweep as run_sweep

@@ -29,7 +29,7 @@ _TOKENS_OF_A_QUESTION = 40
 
 
 @dataclass(frozen=True)
-class Settings:
+class TrialSettings:
     """The options that `sweep` and `compare` share."""
 
     endpoint: Endpoint
@@ -113,7 +113,7 @@ class CostSummary:
 class Experiment:
     """Runs jobs on the model within a budget, and stores each as it ends."""
 
-    def __init__(self, settings: Settings, observer: Observer) -> None:
+    def __init__(self, settings: TrialSettings, observer: Observer) -> None:
         self.settings = settings
         self.notice = observer.notice
         model = settings.endpoint.model

@@ -121,7 +121,7 @@ def view_of(
 
 
 def _prefetched(toolset: Toolset, prompt: str, loaded: dict[str, int]) -> list[str]:
-    """If the model has the likeliest tool already, its rivals are not worth a change."""
+    """Choose the tools to load, without the rivals of a best hit that the model already has."""
     names = toolset.prefetch(prompt)
     has_best = bool(names) and (names[0] in loaded or names[0] not in toolset.hidden)
     return names[:1] if has_best else names

@@ -263,7 +263,7 @@ async def _final_output(
 
 
 def _is_pinned(tool: FunctionTool) -> bool:
-    """The user has left these to OpenAI's own search, or to code that the model writes."""
+    """Tell whether the user has left a tool to OpenAI's search, or to the model's code."""
     return bool(tool.defer_loading or tool.allowed_callers or tool.qualified_name != tool.name)
 
 

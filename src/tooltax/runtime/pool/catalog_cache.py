@@ -69,6 +69,8 @@ class ServerState(NamedTuple):
 
 
 class CatalogCache:
+    """Stores servers' listings and last errors, for all tooltax processes of this user."""
+
     def __init__(self) -> None:
         self._cache = Cache("catalogs")
         self._salt = self._cache.get("salt") or os.urandom(32)

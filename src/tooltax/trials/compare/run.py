@@ -18,7 +18,7 @@ from tooltax.trials.compare.decision import default_repeats
 from tooltax.trials.compare.environment import TaskEnvironment
 from tooltax.trials.compare.summary import Arm, Comparison
 from tooltax.trials.drafting import draft_tasks
-from tooltax.trials.experiment import Experiment, Observer, PlannedRequests, Registry, Settings
+from tooltax.trials.experiment import Experiment, Observer, PlannedRequests, Registry, TrialSettings
 from tooltax.trials.runs import Run, RunStore
 from tooltax.trials.scheduling import Block, Job
 from tooltax.trials.tasks import EXAMPLE_TASKS, TaskSet, read_tasks
@@ -31,7 +31,7 @@ _WITHHELD_SHOWN = 30
 
 
 async def run_comparison(
-    plan: ComparePlan, settings: Settings, observer: Observer | None = None
+    plan: ComparePlan, settings: TrialSettings, observer: Observer | None = None
 ) -> Comparison | None:
     """Run or resume a comparison. A dry run stops after the estimate, and returns None."""
     check_names(plan)

@@ -11,7 +11,7 @@ from tooltax.hosts import AsyncHost
 from tooltax.policy import Policy
 from tooltax.runtime import Backend
 from tooltax.trials.agent import RunLimits
-from tooltax.trials.experiment import Experiment, Observer, PlannedRequests, Registry, Settings
+from tooltax.trials.experiment import Experiment, Observer, PlannedRequests, Registry, TrialSettings
 from tooltax.trials.runs import Purpose, Run
 from tooltax.trials.scheduling import Block, Job
 from tooltax.trials.sweep.questions import (
@@ -28,7 +28,7 @@ _EVERYTHING = Policy(access="read-write", mode="static")
 
 
 async def run_sweep(
-    plan: SweepPlan, settings: Settings, observer: Observer | None = None
+    plan: SweepPlan, settings: TrialSettings, observer: Observer | None = None
 ) -> Sweep | None:
     """Run or resume a sweep. A dry run stops after the estimate, and returns None."""
     async with (
