@@ -34,11 +34,28 @@ def test_install_takes_a_few_lines_and_uninstall_needs_only_the_config(home):
     screen = run_tooltax("install", "gemini", "--yes").stdout
     assert "db: brief definitions, results clipped to 5,000 tokens." in screen
     assert screen.endswith("Undo: tooltax uninstall gemini\n")
-    assert len(screen.splitlines()) <= 8
+    assert len(screen.splitlines()) <= 9
+    assert "rest of a brief definition or a clipped result" in screen
+    assert "install again" not in screen
     config(path, path.read_text().replace("Mine", "Edited"))
     shutil.rmtree(home / "tooltax")
     assert run_tooltax("uninstall", "gemini", "--yes").returncode == 0
     assert path.read_text() == before.replace("Mine", "Edited")
+
+
+def test_install_says_why_results_are_not_clipped():
+    configure("gemini")
+    screen = " ".join(run_tooltax("install", "gemini", "--dry-run").stdout.split())
+    assert "A compact result holds the same data" in screen
+    assert "If you approve a server as a whole, install again." in screen
+
+
+def test_an_audit_never_says_that_more_loads_than_there_is(home):
+    configure("gemini", trust=True)
+    (policy := home / "whole.toml").write_text('format = 1\neager = ["*"]\naccess = "read-write"\n')
+    assert run_tooltax("install", "gemini", "--yes", "--policy", policy).returncode == 0
+    headline = run_tooltax("audit", "--client", "gemini").stdout.splitlines()[0]
+    assert headline.endswith("tokens in every request: 4 tools on 1 server")
 
 
 def test_an_entry_starts_without_a_path_or_data_and_status_counts_what_it_saved(home):
@@ -55,7 +72,7 @@ def test_an_entry_starts_without_a_path_or_data_and_status_counts_what_it_saved(
     (server,) = client["servers"]
     assert (server["through"], server["state"], server["saved"]["calls"]) == ("wrap", "ok", 1)
     assert client["tokens"] < client["tokens_without"]
-    assert "results have taken about" in run_tooltax("status").stdout
+    assert run_tooltax("status").stdout.splitlines()[2].startswith("Results took about")
 
 
 def test_audit_and_plan_list_the_real_server_and_count_what_loads():

@@ -68,8 +68,7 @@ def _install_parts(installation: Installation) -> Iterator[Part]:
         yield from _money(installation.direct, installation.installed)
     elif installation.direct.exposure.defers:
         yield Text(installation.direct.exposure.reason)
-    if any(choice.results != "raw" for choice in active):
-        yield Text("Results shrink as they arrive. `tooltax status` will count what that saves.")
+    yield from _explanation(installation)
     if replaced := one_line(", ".join(installation.replaced_guards)):
         yield Text(f"This replaces the guards in the entries of {replaced}.", "yellow")
     if files.changed and active and files.scope == "project":
@@ -83,8 +82,35 @@ def _money(direct: ClientLoad, installed: ClientLoad) -> Iterator[Part]:
     if before and after and after.cached < before.cached:
         yield Text(
             f"On {meter.model.id} that saves about {dollars(before.cached - after.cached)} in a "
-            f"session of {meter.task.calls} cached requests, less any turn that a first write adds."
+            f"session of {meter.task.calls} requests, less if the model needs extra turns."
         )
+
+
+def _explanation(installation: Installation) -> Iterator[Part]:
+    """Says what the settings mean for the model, and how to save more."""
+    active = _active(installation)
+    clips = any(isinstance(choice.results, int) for choice in active)
+    shortened = ["a brief definition"] if any(choice.brief for choice in active) else []
+    if clips:
+        shortened.append("a clipped result")
+    sentences = []
+    if any(choice.results == "compact" for choice in active):
+        sentences.append("A compact result holds the same data in fewer tokens.")
+    if shortened:
+        sentences.append(f"The model can ask for the rest of {' or '.join(shortened)}.")
+    if any(choice.results != "raw" for choice in active):
+        sentences.append("`tooltax status` will count what the results save.")
+    if sentences:
+        yield Text(" ".join(sentences))
+    if any(map(_is_unclipped_for_approval, active)):
+        yield Text(
+            "Large results are clipped only where the client runs all of a server's tools without "
+            "asking. If you approve a server as a whole, install again."
+        )
+
+
+def _is_unclipped_for_approval(choice: Choice) -> bool:
+    return choice.way == "wrap" and choice.results == "compact" != choice.policy.results
 
 
 def _active(installation: Installation) -> list[Choice]:

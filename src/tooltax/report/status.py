@@ -52,6 +52,9 @@ def status_data(clients: Sequence[ClientStatus]) -> Json:
 def _client_parts(client: ClientStatus) -> Iterator[Part]:
     setup = client.setup
     yield Text(setup.profile.title, "bold")
+    if client.now and any(server.through in ("wrap", "gateway") for server in client.servers):
+        yield Text(up_front_change(client.without, client.now))
+    yield Text(_results_line(client))
     rows = [_row(server) for server in client.servers]
     rows += [(name, "", Styled("off", "dim"), "", "", "") for name in setup.disabled]
     yield Table(("Server", "Through", "State", "Tools", "Calls", "Result tokens"), rows, "lllrrr")
@@ -62,9 +65,6 @@ def _client_parts(client: ClientStatus) -> Iterator[Part]:
             yield Text(one_line(f"{server.name}{when}: {server.error}", 600), indent=2, hanging=2)
     for error in client.errors:
         yield Text(error, "red", indent=2, hanging=2)
-    if client.now and any(server.through in ("wrap", "gateway") for server in client.servers):
-        yield Text(up_front_change(client.without, client.now))
-    yield Text(_results_line(client))
     for gateway in setup.gateways:
         scope = "" if gateway.entry.scope == "user" else f" --scope {gateway.entry.scope}"
         yield Text(
@@ -82,7 +82,7 @@ def _results_line(client: ClientStatus) -> str:
     since = time.strftime("%Y-%m-%d", time.localtime(min(saving.first for saving in savings)))
     after = sum(saving.results_after + saving.overhead_tokens for saving in savings)
     change = f"{abs(before - after) * 100 // before}% {'less' if after <= before else 'more'}"
-    line = f"Since {since}, results have taken about {after:,} tokens of {before:,} ({change})."
+    line = f"Results took about {after:,} tokens in place of {before:,} ({change}), since {since}."
     if added := sum(saving.overhead_calls for saving in savings):
         line += f" That includes {plural(added, 'call')} that tooltax added."
     return line
@@ -94,7 +94,5 @@ def _row(server: ServerStatus) -> tuple[Cell, ...]:
     state = Styled("" if is_unseen else server.state, _STYLES[server.state])
     saved = server.saved
     calls = f"{saved.calls:,}" if saved else ""
-    results = (
-        f"{saved.results_after:,} of {saved.results_before:,}" if saved and saved.calls else ""
-    )
+    results = f"{saved.results_before:,} → {saved.results_after:,}" if saved and saved.calls else ""
     return server.name, server.through, state, tools, calls, results

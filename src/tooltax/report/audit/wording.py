@@ -24,7 +24,8 @@ def headline(audit: Audit) -> str:
         return f"{len(audit.clients)} clients, each counted apart{partial}"
     if client := audit.sole_client:
         title, loaded = client.setup.profile.title, client.up_front_tokens
-        if client.exposure.defers or client.through_gateway:
+        # What a client adds to each tool can make a shortened list larger than the bare tools.
+        if (client.exposure.defers or client.through_gateway) and loaded < audit.tokens:
             return f"{title} loads {loaded:,} tokens up front, of {_size(audit)}{partial}"
         return f"{title} loads {loaded:,} tokens in every request: {_count(audit)}{partial}"
     if deferred := len(audit.request.deferred):
