@@ -1,6 +1,7 @@
 import json
 import random
 import time
+import tracemalloc
 
 import pytest
 
@@ -11,6 +12,7 @@ from tooltax.errors import TooltaxError
 from tooltax.profile import profile
 from tooltax.report.profile import render_profile
 from tooltax.report.terminal import to_text
+from tooltax.results import shape_result
 
 INPUT = ("input", "cache_write", "cache_read")
 
@@ -119,7 +121,8 @@ def test_the_hour_cache_is_advised_only_where_it_pays(tmp_path):
     (entry,) = advice(Script().steps(3, pause=600), tmp_path).values()
     short = (10_000 + 10_050 + 10_100) * 3.75
     long = 10_100 * 6 + (10_000 + 10_050) * 0.3
-    assert entry["dollars"] == pytest.approx((short - long) / 1e6)
+    assert entry["replayed_dollars"] == pytest.approx((short - long) / 1e6)
+    assert entry["dollars"] == pytest.approx(30 * entry["replayed_dollars"])
     assert not advice(Script("b").steps(3, pause=4000), tmp_path)
 
 
@@ -139,6 +142,49 @@ def test_clipping_is_advised_for_a_server_and_otherwise_nothing_is_offered(tmp_p
     }
     path = Script("b").step("Read", 20_000).steps(9).save(tmp_path)
     assert "tooltax has nothing to offer" in to_text(render_profile(profile(path), "text"))
+
+
+def test_compacting_is_replayed_at_the_rate_of_a_real_result(tmp_path):
+    text = json.dumps([{"number": n, "state": "open", "title": "SECRET"} for n in range(150)])
+    script = Script().step("mcp__git__issues", 2500)
+    script.records[-1]["message"]["content"][0]["content"] = text
+    (entry,) = advice(script.steps(9), tmp_path).values()
+    shaped = shape_result({"content": [{"type": "text", "text": text}]}, "compact")
+    spared = 2500 * (1 - shaped.tokens_after / shaped.tokens_before)
+    assert entry["action"].startswith("Compact the results of mcp__git__issues")
+    assert entry["replayed_dollars"] == pytest.approx(spared * (3.75 + 8 * 0.3) / 1e6)
+    assert b"SECRET" not in (cache_folder() / "sessions.sqlite").read_bytes()
+
+
+@pytest.mark.parametrize(("model", "factor"), [("claude-opus-4-6", 6), ("claude-opus-4-8", 2)])
+def test_fast_mode_costs_a_multiple(tmp_path, model, factor):
+    script = Script(model=model).step().step()
+    usual = data(script.save(tmp_path))["billed"]["dollars"]
+    for record in script.records:
+        record["message"]["usage"]["speed"] = "fast"
+    assert data(script.save(tmp_path))["billed"]["dollars"] == pytest.approx(factor * usual)
+
+
+def test_a_repeat_run_drops_requests_that_have_become_too_old(tmp_path, monkeypatch):
+    now = time.time()
+    path = Script(start=now - 3000).step().step(pause=2000).save(tmp_path)
+    assert profile(path, since="1h", timelines=1) == profile(path, since="1h", timelines=1)
+    monkeypatch.setattr(time, "time", lambda: now + 1000)
+    assert profile(path, since="1h", timelines=1).requests == 1
+
+
+def test_memory_does_not_grow_with_a_history_s_text(tmp_path):
+    data(Script("first").step("mcp__db__rows", 100).step().save(tmp_path))
+    script = Script()
+    for _ in range(100):
+        script.step("mcp__db__rows", 100_000)
+    path = script.save(tmp_path)
+    tracemalloc.start()
+    try:
+        assert data(path)["requests"] == 100
+        assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 4
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_subscription_leads_with_tokens(tmp_path):

@@ -14,9 +14,9 @@ from tests.support import TOOLTAX
 
 COMMANDS = {
     "claude-code": "claude --mcp-config servers.json -p Go.",
-    "codex": "codex -c openai_base_url=$OPENAI_BASE_URL exec --skip-git-repo-check Go.",
-    "gemini": "GEMINI_CLI_TRUST_WORKSPACE=true gemini -m gemini-2.5-pro -p Go.",
-    "opencode": "OPENCODE_DISABLE_MODELS_FETCH=1 opencode run -m anthropic/claude-sonnet-4-6 Go.",
+    "codex": "codex exec --skip-git-repo-check -c model=gpt-5.5 Go.",
+    "gemini": "env GEMINI_CLI_TRUST_WORKSPACE=true gemini -m gemini-2.5-pro -p Go.",
+    "opencode": "env OPENCODE_DISABLE_MODELS_FETCH=1 opencode run -m anthropic/claude-opus-4-6 Go.",
 }
 
 
@@ -45,7 +45,7 @@ def test_a_client_is_recorded(home, client):
     (home / ".gemini").mkdir()
     settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
     (home / ".gemini" / "settings.json").write_text(json.dumps(settings))
-    result = record(home, client, "sh", "-c", COMMANDS[client])
+    result = record(home, client, *COMMANDS[client].split())
     assert result.returncode == 0 and "sent it to no model" in result.stdout, result.stderr
     line = lines_of(home / "run")[-1]
     assert line["client"] == client
@@ -56,5 +56,7 @@ def test_a_client_is_recorded(home, client):
 
 
 def test_codex_is_not_left_to_bypass_the_recorder(home):
+    (home / ".codex").mkdir()
+    (home / ".codex" / "config.toml").write_text('model_provider = "ollama"')
     result = record(home, "codex", "codex", "exec", "Go.")
-    assert result.returncode == 2 and "ignores OPENAI_BASE_URL" in result.stderr
+    assert result.returncode == 2 and "would bypass the recorder" in result.stderr

@@ -178,7 +178,7 @@ def test_a_provider_that_does_not_answer_is_named(file):
     with raw_provider(lambda *_: None) as url, recorder(file, url) as run:
         response = httpx2.post(f"{run.url}/v1/messages", content=BODY)
     assert response.status_code == 502
-    assert f"no response from {url[7:]}" in response.json()["error"]["message"]
+    assert f"no response from {url}" in response.json()["error"]["message"]
 
 
 def test_the_recorder_uses_the_proxy_and_the_program_does_not(file):

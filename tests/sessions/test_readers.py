@@ -67,7 +67,7 @@ def test_gemini_keeps_each_last_record_and_bills_what_was_rewound(home):
 
 
 @pytest.mark.parametrize(("more", "output"), [({"total": 1035}, 35), ({}, 30)])
-def test_opencode_reads_its_store_and_exports_alike(home, more, output):
+def test_opencode_reads_its_store_folder_and_exports_alike(home, more, output):
     tokens = {"input": 100, "output": 30, "reasoning": 5, "cache": {"read": 900, "write": 0}}
     info = {"role": "assistant", "time": {"created": 1_798_884_000_000}, "tokens": tokens | more}
     part = {"type": "tool", "tool": "git_log", "state": {"output": "commits"}}
@@ -82,6 +82,13 @@ def test_opencode_reads_its_store_and_exports_alike(home, more, output):
             store.execute("INSERT INTO session VALUES (?, NULL)", [name])
             store.execute("INSERT INTO message VALUES (?, ?, 1, ?)", [name, name, json.dumps(info)])
             store.execute("INSERT INTO part VALUES (1, ?, ?)", [name, json.dumps(part)])
-    for found in (data(since="all"), data(path)):
+    storage = path.with_name("storage")
+    write_lines(storage / "session/p/ses_1.json", [{"id": "ses_1", "projectID": "p"}])
+    write_lines(storage / "message/ses_1/msg_1.json", [info | {"id": "msg_1"}])
+    write_lines(storage / "part/msg_1/prt_1.json", [part])
+    for found in (data(since="all"), data(path), data(storage)):
         assert (found["sessions"], billed(found)) == (1, [100, 0, 900, output])
         assert [(tool["server"], tool["calls"]) for tool in found["tools"]] == [("git", 1)]
+    later = info | {"id": "msg_2", "time": {"created": 1_798_884_009_000}}
+    write_lines(storage / "message/ses_1/msg_2.json", [later])
+    assert data(storage)["requests"] == 2

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tooltax._util.text import first_few, plural
 from tooltax.profile.ledger import ClientUse, Ledger
 from tooltax.profile.model import Advice, Cost, DefinitionCost
-from tooltax.profile.replay import CLIP_TOKENS
+from tooltax.results import CLIPPED_TO, READ_RESULT
 from tooltax.sessions import HISTORY_CLIENTS
 
 _MOST_ACTIONS = 5
@@ -32,9 +33,10 @@ def advise(ledger: Ledger, scale: float) -> list[Advice]:
         for action, command, saving in _Actions(ledger, client, use):
             worth = saving.dollars if priced else saving.tokens
             if worth > _LEAST_SHARE * bill:
-                dollars = saving.dollars * scale if priced else None
+                replayed = saving.dollars if priced else None
+                dollars = replayed and replayed * scale
                 tokens = max(round(saving.tokens * scale), 0)
-                found.append((worth, Advice(action, dollars, command, tokens)))
+                found.append((worth, Advice(action, dollars, command, tokens, replayed)))
     found.sort(key=lambda pair: -pair[0])
     return [advice for _, advice in found[:_MOST_ACTIONS]]
 
@@ -59,7 +61,8 @@ class _Actions:
         yield from self._idle_servers()
         yield from self._unused_tools()
         yield from self._brief_definitions()
-        yield from self._shaped_results()
+        if self._client != "codex":  # Its scripts parse results, so they are left alone.
+            yield from self._shaped_results()
         yield from self._cache()
 
     def _idle_servers(self) -> Iterator[_Action]:
@@ -109,31 +112,46 @@ class _Actions:
         yield action, self._wrapping("--mode brief"), total
 
     def _shaped_results(self) -> Iterator[_Action]:
-        if self._client == "codex":  # Its scripts parse results, so they are left alone.
+        """Yield what `install` does by itself, and what it adds once `read_result` is allowed."""
+        names, saving = self._paying(self._use.compacting, Cost())
+        action = f"Compact the results of {first_few(names, 3)}{self._where}, which loses nothing."
+        yield self._shaping(action, names, "compact", saving)
+
+        names, more = self._paying(self._use.clipping, self._meta_tool())
+        if not self._pays(more):
             return
+        action = (
+            f"Clip the results of {first_few(names, 3)}"
+            f"{self._where} to {CLIPPED_TO:,} tokens, with the rest kept in reach."
+        )
+        if self._client == _CLAUDE_CODE:
+            servers = dict.fromkeys(self._ledger.tools[name].server for name in names)
+            rules = ", ".join(f"mcp__{server}__{READ_RESULT['name']}" for server in servers)
+            action += f" First allow {rules} in /permissions. Remote servers are not clipped."
+        elif self._client:
+            action += f" First let the servers' {READ_RESULT['name']} tool run without asking."
+        yield self._shaping(action, names, CLIPPED_TO, more)
+
+    def _paying(self, savings: dict[str, Cost], overhead: Cost) -> tuple[list[str], Cost]:
+        """Return the tools of the servers whose savings exceed the overhead, and the net saving."""
         by_server: dict[str | None, list[str]] = {}
-        clipping = self._use.clipping
-        for name in sorted(clipping, key=lambda name: -clipping[name].tokens):
+        for name in sorted(savings, key=lambda name: -savings[name].tokens):
             by_server.setdefault(self._ledger.tools[name].server, []).append(name)
         total, names = Cost(), []
         for server, tools in by_server.items():
-            saving = self._meta_tool()
+            saving = replace(overhead)
             for name in tools:
-                saving.add(clipping[name].tokens, clipping[name].dollars)
+                saving.add(savings[name].tokens, savings[name].dollars)
             # A client's own tools do not pass through tooltax, but those of a program can.
             if (server or not self._client) and self._pays(saving):
                 total.add(saving.tokens, saving.dollars)
                 names += tools
-        action = (
-            f"Clip the results of {first_few(names, 3)}{self._where} to {CLIP_TOKENS:,} tokens, "
-            "with the rest kept in reach."
-        )
-        if self._client:
-            action += " For that, let the servers' read_result tool run without asking."
+        return names, total
+
+    def _shaping(self, action: str, names: list[str], setting: str | int, saving: Cost) -> _Action:
         if any(self._ledger.tools[name].server for name in names):
-            yield action, self._wrapping(f"--results {CLIP_TOKENS}"), total
-        else:
-            yield f"{action} In the host library, set results={CLIP_TOKENS}.", None, total
+            return action, self._wrapping(f"--results {setting}"), saving
+        return f"{action} In the host library, set results={json.dumps(setting)}.", None, saving
 
     def _cache(self) -> Iterator[_Action]:
         use, where = self._use, self._where

@@ -1,12 +1,13 @@
 """The running totals of sessions: the bill, its parts, each tool's share and the misses."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field, replace
 
 from tooltax.cost import Prices, Rates, prices_of
 from tooltax.profile.model import CacheMiss, Cost, DefinitionCost, ToolCost
 from tooltax.providers import Usage
-from tooltax.sessions import Cause, Session
+from tooltax.sessions import FAST, Cause, Session
 
 MILLION = 1e6
 NO_PRICE = Prices((Rates(0, 0, 0, 0, 0),))
@@ -23,8 +24,10 @@ class ClientUse:
     """What one more token in every prefix would have cost."""
     turns: Cost = field(default_factory=Cost)
     """What one more request after each would have cost."""
+    compacting: dict[str, Cost] = field(default_factory=dict)
+    """By tool, what compacting its results would have saved."""
     clipping: dict[str, Cost] = field(default_factory=dict)
-    """By tool, what clipping its results would have saved, net of reading some back."""
+    """By tool, what clipping them would then have saved, net of reading some back."""
     hour_cache: float = 0
     """What the one-hour cache would have saved, net of its dearer writes."""
     caching: float = 0
@@ -38,7 +41,9 @@ class ClientUse:
 class Ledger:
     """Holds totals only, so its size does not depend on that of the sessions."""
 
-    def __init__(self, price: str | None) -> None:
+    def __init__(self, price: str | None, compacted: Mapping[str, tuple[int, int]]) -> None:
+        self.compacted = compacted
+        """By tool, the tokens of some of its results, before and after they are compacted."""
         self.requests = self.unbilled = self.on_subscription = self.largest = 0
         self.billed = Usage()
         self.prefix, self.input = Cost(), Cost()
@@ -64,7 +69,7 @@ class Ledger:
     def prices(self, model: str) -> Prices:
         if model not in self._prices:
             # A request that names no model has no list price.
-            listed = prices_of(model) if model else None
+            listed = _list_prices(model) if model else None
             given = prices_of(model, self._price) if self._price else None
             self._prices[model] = listed or given or NO_PRICE
         return self._prices[model]
@@ -77,3 +82,13 @@ class Ledger:
         if name not in self.tools:
             self.tools[name] = ToolCost(name, session.server_of(name))
         return self.tools[name]
+
+
+def _list_prices(model: str) -> Prices | None:
+    """Look up a model's prices. Claude's fast mode costs a multiple of them."""
+    if "claude" not in model or not model.endswith(FAST):
+        return prices_of(model)
+    if not (usual := prices_of(model.removesuffix(FAST))):
+        return None
+    factor = 6 if "opus-4-6" in model or "opus-4-7" in model else 2
+    return replace(usual, tiers=(Rates(*(factor * rate for rate in astuple(usual.tiers[0]))),))

@@ -65,6 +65,8 @@ class Advice:
     """A command to run, or the setting that `action` speaks of."""
     tokens: int = 0
     """Input tokens saved in a month. Keeping the cache saves none, but makes them cheaper."""
+    replayed_dollars: float | None = None
+    """Saved on the sessions that were read."""
 
 
 @dataclass(frozen=True)
@@ -98,9 +100,7 @@ class Profile:
     cache_misses: list[CacheMiss] = field(default_factory=list)
     advice: list[Advice] = field(default_factory=list)
     days: int | None = None
-    """From the first request to the last. None if no log has times."""
-    per_month: bool = False
-    """Whether savings are scaled to 30 days. Less than a week of sessions is not."""
+    """From the first request to the last. If no log has times, savings are not monthly."""
     largest_context: int = 0
     subscription: bool = False
     """Whether most requests were paid for by a plan."""

@@ -11,12 +11,11 @@ from tooltax.profile import misses
 from tooltax.profile.ledger import MILLION, NO_PRICE, ClientUse, Ledger
 from tooltax.profile.model import CacheMiss, Cost, DefinitionCost, Timeline
 from tooltax.providers import Usage
+from tooltax.results import CLIPPED_TO
 from tooltax.sessions import ContextItem, Request, Session
 
-CLIP_TOKENS = 5000
-
-_READ_BACK = 1 / 3
-"""The share of clipped results for which the model is assumed to ask for a further page."""
+_READ_BACK = 0.11
+"""The share of clipped results that lost a value which was used later, in benchmarks/results.py."""
 _TURN_OUTPUT = 100
 _SEARCH_TOOLS = ("ToolSearch", "MCPSearch", "tool_search", "find_tools", "describe_tool")
 
@@ -150,8 +149,8 @@ class _Replay:
                 tool.carried_tokens += item.tokens * requests
                 if self.priced:
                     tool.dollars = (tool.dollars or 0) + item.tokens * rate
-                if item.tokens > CLIP_TOKENS:
-                    self._replay_clipped(item, request, Cost(requests, rate))
+                if item.tokens > CLIPPED_TO or item.tool in ledger.compacted:
+                    self._replay_shaped(item, request, Cost(requests, rate))
         if session.requests[-1].number:
             for item in session.unsent:
                 if item.tool:
@@ -211,15 +210,20 @@ class _Replay:
         now, then = (self._session.tool_lists[r.tool_list or 0] for r in (request, previous))
         return now != then and len(now) == len(then) and all(tool in then for tool in now)
 
-    def _replay_clipped(self, item: ContextItem, request: Request, token: Cost) -> None:
-        """Note what clipping a result would have saved, given what each of its tokens cost."""
+    def _replay_shaped(self, item: ContextItem, request: Request, token: Cost) -> None:
+        """Note what compacting and clipping a result would save, given what a token of it cost."""
         if item.opaque:
             return
+        before, after = self._ledger.compacted.get(item.tool, (0, 0))
+        if spared := item.tokens * (1 - after / before) if after < before else 0:
+            saving = self._use.compacting.setdefault(item.tool, Cost())
+            saving.add(spared * token.tokens, spared * token.dollars)
+        if (cut := item.tokens - spared - CLIPPED_TO) <= 0:
+            return
         rates = self._ledger.prices(request.model).at(request.tokens)
-        cut = item.tokens - CLIP_TOKENS
-        saved = cut - _READ_BACK * min(cut, CLIP_TOKENS)
+        saved = cut - _READ_BACK * min(cut, CLIPPED_TO)
         turns = 0 if item.kept else _READ_BACK
-        prompt = request.tokens - cut
+        prompt = request.tokens - spared - cut
         turn = (prompt * rates.cache_read + _TURN_OUTPUT * rates.output) / MILLION
         saving = self._use.clipping.setdefault(item.tool, Cost())
         saving.add(saved * token.tokens - turns * prompt, saved * token.dollars - turns * turn)

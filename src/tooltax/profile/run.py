@@ -14,11 +14,11 @@ from tooltax.profile.advice import advise
 from tooltax.profile.ledger import Ledger
 from tooltax.profile.model import Profile, Timeline
 from tooltax.profile.replay import add_session
+from tooltax.profile.stored import StoredProfile
 from tooltax.sessions import HISTORY_CLIENTS, Histories
 
 _DAY = 86_400
 _MONTH_DAYS = 30
-_FEWEST_DAYS = 7
 _SECONDS = {"h": 3600, "d": _DAY, "w": 7 * _DAY}
 
 
@@ -44,7 +44,11 @@ def profile(
     if price is not None:
         prices_of(price=price)  # A bad one is refused before any file is read.
     start = _start(since or ("all" if named else "30d"))
-    source, ledger = Histories(named, client=client, since=start), Ledger(price)
+    source = Histories(named, client=client, since=start)
+    stored = StoredProfile(source, (named, client, since, price, timelines))
+    if result := stored.get(start):
+        return result
+    ledger = Ledger(price, source.compacted)
     session_ids: set[str] = set()
     kept: list[Timeline] = []
     for session in source:
@@ -60,6 +64,7 @@ def profile(
     result = _totals(ledger)
     result.sessions, result.timelines = source.count(session_ids), kept
     result.histories = list(source.read.values())
+    stored.put(result, first=min(ledger.times, default=math.inf))
     return result
 
 
@@ -83,7 +88,6 @@ def _totals(ledger: Ledger) -> Profile:
     conversation = int(ledger.input.tokens) - prefix - results
     times = ledger.times
     days = max(math.ceil((max(times) - min(times)) / _DAY), 1) if times else None
-    per_month = days is not None and days >= _FEWEST_DAYS
     result = Profile(
         requests=ledger.requests,
         billed=ledger.billed if ledger.requests > ledger.unbilled else None,
@@ -93,9 +97,8 @@ def _totals(ledger: Ledger) -> Profile:
         search_turns=ledger.search_turns,
         search_cost=ledger.search_cost,
         cache_misses=ledger.misses,
-        advice=advise(ledger, _MONTH_DAYS / days if days and per_month else 1),
+        advice=advise(ledger, _MONTH_DAYS / days if days else 1),
         days=days,
-        per_month=per_month,
         largest_context=ledger.largest,
         subscription=ledger.on_subscription * 2 > ledger.requests,
         unbilled_requests=ledger.unbilled,

@@ -40,12 +40,15 @@ class ProviderRoute:
         address = f"{login}{_LOOPBACK}:{self.listener.getsockname()[1]}"
         return self.upstream._replace(scheme="http", netloc=address).geturl()
 
-    def target(self, requested: bytes) -> bytes:
-        """Returns the path and query to ask the provider for."""
+    def destination(self, target: bytes, *, has_chatgpt_login: bool) -> tuple[str, bytes]:
+        """Returns the origin to which a request goes, and the path and query to ask it for."""
+        # Left to itself, Codex takes a ChatGPT login to another host than it takes a key.
+        if has_chatgpt_login and self.upstream.geturl() == _DEFAULT_URLS["OPENAI_BASE_URL"]:
+            return "https://chatgpt.com", b"/backend-api/codex" + target.removeprefix(b"/v1")
         # Vercel's AI SDK takes the variable to include the version, which it otherwise adds.
-        if self.is_anthropic and requested.startswith(b"/messages"):
-            return b"/v1" + requested
-        return requested
+        if self.is_anthropic and target.startswith(b"/messages"):
+            target = b"/v1" + target
+        return f"{self.upstream.scheme}://{self.host}", target
 
 
 def open_routes(environment: Mapping[str, str]) -> list[ProviderRoute]:

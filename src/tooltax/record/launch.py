@@ -19,13 +19,9 @@ from tooltax._util.shell import find_program, quoted, windows_start
 from tooltax._util.text import one_line
 from tooltax._util.writing import write_atomically
 from tooltax.errors import TooltaxError
+from tooltax.record import codex
 from tooltax.record.environment import ProviderRoute, open_routes, redirected
 
-_CODEX = (
-    "Codex ignores OPENAI_BASE_URL, so it would bypass the recorder. `tooltax profile --client "
-    "codex` reads its own history. If it uses an API key, you can record it as "
-    "`sh -c 'codex -c openai_base_url=$OPENAI_BASE_URL'`."
-)
 _GEMINI = (
     "Gemini CLI is recorded only if its settings choose an API key: run /auth in it, or set "
     "security.auth.selectedType to gemini-api-key. `tooltax profile --client gemini` reads its own "
@@ -45,10 +41,12 @@ def record(command: Sequence[str], output: Path, *, offline: bool = False) -> No
     if not (program := find_program(command[0])):
         name = quoted(one_line(command[0]))
         raise TooltaxError(f"Cannot run {name}: there is no such program, or it is not executable.")
-    if Path(program).stem == "codex":
-        raise TooltaxError(_CODEX)
-    routes = open_routes(os.environ)
+    is_codex = Path(program).stem == "codex"
+    own_url = {codex.VARIABLE: codex.own_base_url(os.environ)} if is_codex else {}
+    routes = open_routes(os.environ | own_url)
     environment = redirected(os.environ, routes)
+    if is_codex:
+        command = codex.with_base_url(command, environment[codex.VARIABLE])
     write_atomically(output, b"", private=True)
     if_empty = _GEMINI if Path(program).stem == "gemini" else _ANY_PROGRAM
     run_recorder = partial(_run_recorder, routes, output, offline, if_empty)

@@ -86,14 +86,15 @@ class HttpRelay:
         entry: ExchangeWriter,
     ) -> None:
         kept = [pair for pair in request.headers if pair[0].lower() not in _NOT_FORWARDED]
+        has_login = bool(request.header(b"chatgpt-account-id"))
+        origin, target = route.destination(request.target, has_chatgpt_login=has_login)
         try:
-            origin = httpx2.URL(f"{route.upstream.scheme}://{route.host}")
-            url = origin.copy_with(raw_path=route.target(request.target))
+            url = httpx2.URL(origin).copy_with(raw_path=target)
             outgoing = httpx2.Request(request.method, url, headers=kept, content=request.body)
             response = await self._client.send(outgoing, stream=True)
         except (httpx2.TransportError, httpx2.InvalidURL) as error:
             cause = str(error) if isinstance(error, httpx2.ConnectError) else type(error).__name__
-            message = f"tooltax record got no response from {route.host}: {cause}"
+            message = f"tooltax record got no response from {origin}: {cause}"
             await _reply(connection, request, entry, offline.failure(502, message))
             return
         async with aclosing(response):

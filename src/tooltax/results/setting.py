@@ -6,6 +6,9 @@ from tooltax.errors import TooltaxError
 
 ResultsSetting = Literal["raw", "compact"] | int
 
+CLIPPED_TO = 5_000
+"""The tokens to which `install` has results clipped, unless the user says otherwise."""
+
 READ_RESULT: dict[str, Any] = {
     "name": "read_result",
     "description": "Read more of a clipped tool result.",

@@ -13,6 +13,7 @@ from .log import (
     used_tools as used_tools,
 )
 from .model import (
+    FAST as FAST,
     Cause as Cause,
     ContextItem as ContextItem,
     Definition as Definition,

@@ -17,7 +17,7 @@ _HISTORIES = {
     "claude-code": ("Claude Code", "claude_code", ["**/*.jsonl"]),
     "codex": ("Codex", "codex", ["**/*.jsonl", "**/*.jsonl.zst"]),
     "gemini": ("Gemini CLI", "gemini", ["*/chats/**/*.json", "*/chats/**/*.jsonl"]),
-    "opencode": ("opencode", "opencode", ["opencode*.db"]),
+    "opencode": ("opencode", "opencode", ["opencode*.db", "storage/session/*/ses_*.json"]),
 }
 HISTORY_CLIENTS = {client: title for client, (title, _, _) in _HISTORIES.items()}
 
@@ -41,13 +41,20 @@ class HistoryFile:
 
 def _file(path: Path, client: str = "", argument: Path | None = None) -> HistoryFile:
     """Describe a file. An empty one gets no stamp."""
-    # SQLite's latest writes are in a file beside the store.
-    journal = path.with_name(path.name + "-wal") if path.suffix == ".db" else None
-    states = [path.stat(), *([journal.stat()] if journal and journal.exists() else [])]
+    states = [file.stat() for file in (path, *_companions(path))]
     stamp = b"".join(b"%d %d " % (s.st_size, s.st_mtime_ns) for s in states if s.st_size)
     return HistoryFile(
         path, stamp and stamp + b"\n", max(s.st_mtime for s in states), client, argument
     )
+
+
+def _companions(path: Path) -> list[Path]:
+    """List the other files that hold part of opencode's history, and so change it."""
+    if path.name.endswith(".db"):
+        return [journal] if (journal := path.with_name(path.name + "-wal")).exists() else []
+    if path.name.startswith("ses_"):
+        return sorted((path.parent.parent.parent / "message" / path.stem).glob("*.json"))
+    return []
 
 
 def own_files(only: str | None) -> list[HistoryFile]:

@@ -1,5 +1,6 @@
 """Streams the sessions of histories, each request once, through a cache for each file."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -27,6 +28,8 @@ GATEWAY = "gateway"
 TRACES = "traces"
 
 _FILES_PER_BATCH = 100
+_SAMPLED_CHARACTERS = 2**18
+"""Compacting is slow, so after this much only a tool that has no sample yet is sampled."""
 
 
 @dataclass
@@ -78,6 +81,9 @@ class Histories:
         """By origin, what has been read so far."""
         self.late_output = Counter[str]()
         """By model, the output tokens that only a later copy of a request has."""
+        self.compacted: dict[str, tuple[int, int]] = {}
+        """By tool, the tokens of some of its results, before and after they are compacted."""
+        self._sampled = 0
         self._client, self._since, self._takes_logs = client, since, logs
         self._files = named_files(paths) if paths else own_files(client)
         self._understood = {file.argument for file in self._files if not file.stamp}
@@ -104,6 +110,11 @@ class Histories:
                 f"{argument}: is not {log}a history of "
                 f"{', '.join(HISTORY_CLIENTS.values())}, or a log of requests."
             )
+
+    def stamp(self) -> bytes:
+        """Return bytes that change whenever one of the files does, or the code that reads them."""
+        files = (os.fsencode(file.path) + file.stamp for file in self._files)
+        return _code_stamp() + b"".join(files) + b"\0"
 
     def count(self, session_ids: Iterable[str]) -> int:
         """Count sessions, with each subagent, fork and resumption as part of its first session."""
@@ -161,6 +172,11 @@ class Histories:
             return None
         for session in reading.sessions:
             attribute(session)
+        for tool, text in reading.samples.items():
+            if self._sampled < _SAMPLED_CHARACTERS or tool not in self.compacted:
+                self._sampled += len(text)
+                reading.compacted[tool] = _compacted(tool, text)
+        reading.samples = {}
         return reading
 
     def _history(self, origin: str) -> History:
@@ -177,6 +193,9 @@ class Histories:
         history = self._history(client if client in HISTORY_CLIENTS else TRACES)
         history.files += 1
         history.skipped += reading.skipped
+        for tool, (before, after) in reading.compacted.items():
+            sums = self.compacted.get(tool, (0, 0))
+            self.compacted[tool] = sums[0] + before, sums[1] + after
         for session in reading.sessions:
             if self._client and session.client not in ("", self._client):
                 continue
@@ -207,8 +226,17 @@ class Histories:
         return counts
 
 
+def _compacted(tool: str, text: str) -> tuple[int, int]:
+    from tooltax.results import shape_result  # Most histories have no server's results.
+
+    result = {"content": [{"type": "text", "text": text}]}
+    shaped = shape_result(result, "compact", tool={"name": tool.rpartition("__")[2]})
+    return shaped.tokens_before, shaped.tokens_after
+
+
 @cache
 def _code_stamp() -> bytes:
-    """Identify this version of the readers, so that no other one's readings are used."""
-    sources = list(Path(__file__).parent.rglob("*.py"))
+    """Identify this version of the code, so that no other one's readings and totals are used."""
+    root = Path(__file__).parents[1]
+    sources = [*root.glob("sessions/**/*.py"), *root.glob("profile/*.py")]
     return b"%d " % sum(source.stat().st_mtime_ns for source in sources)

@@ -13,6 +13,10 @@ from msgspec import Struct
 from tooltax.providers import Usage
 
 Cause = Literal["idle", "tools", "system", "model", "history", "compaction", "unknown"]
+FAST = "-fast"
+"""Ends the name of a model in Claude's fast mode, which has its own prices and cache."""
+
+_LONGEST_SAMPLE = 2**17
 
 
 class ContextItem(Struct, array_like=True, gc=False):
@@ -118,6 +122,14 @@ class Reading(Struct, array_like=True, gc=False):
     sessions: list[Session] = []
     skipped: int = 0
     """The number of records that are cut off or of an unknown kind."""
+    samples: dict[str, str] = {}
+    """A long result of each tool that tooltax could shape. It is dropped once it is measured."""
+    compacted: dict[str, tuple[int, int]] = {}
+    """The tokens of a tool's sample, before and after it is compacted."""
+
+    def sample(self, tool: str, text: str) -> None:
+        if len(self.samples.get(tool, "")) < len(text) <= _LONGEST_SAMPLE:
+            self.samples[tool] = text
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def profile_data(profile: Profile) -> dict[str, Any]:
         },
         "cache_misses": [_row(miss) for miss in profile.cache_misses],
         "advice": [_row(advice) for advice in profile.advice],
-        "advice_per_month": profile.per_month,
+        "advice_per_month": bool(profile.days),
         "largest_context": profile.largest_context,
         "subscription": profile.subscription,
         "unbilled_requests": profile.unbilled_requests,
@@ -72,4 +72,4 @@ def _row(record: Any) -> dict[str, Any]:
 
 
 def _rounded(dollars: float | None) -> float | None:
-    return None if dollars is None else round(dollars, 8)
+    return None if dollars is None else round(float(dollars), 8)

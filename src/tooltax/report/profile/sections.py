@@ -9,6 +9,7 @@ from tooltax.report.formats import dollars, percent
 from tooltax.report.profile.data import by_server
 
 _ROWS = 8
+_FEW_DAYS = 7
 _BAR_CELLS = 16
 _BUILT_IN = "(no server)"
 CAUSES = {
@@ -169,6 +170,9 @@ def _notes(profile: Profile) -> Iterator[Part]:
 
 def _advice(profile: Profile) -> Iterator[Part]:
     yield Heading("What would save most")
+    if profile.advice and profile.days and profile.days < _FEW_DAYS:
+        days = "this one day" if profile.days == 1 else f"these {profile.days} days"
+        yield Text(f"A month here is 30 days like {days}.", "dim")
     if not any((advice.command or "").startswith("tooltax") for advice in profile.advice):
         yield Text(_nothing_to_offer(profile))
     for number, advice in enumerate(profile.advice, 1):
@@ -181,7 +185,9 @@ def _nothing_to_offer(profile: Profile) -> str:
     from_servers = sum(tool.carried_tokens for tool in profile.tools if tool.server)
     if from_servers:
         share = percent(from_servers / sum(profile.parts.values()))
-        reason = f"results from MCP servers were {share} of the input, and clipping would not pay"
+        reason = (
+            f"results from MCP servers were {share} of the input, and shaping would not pay"
+        )
     else:
         reason = "no result came straight from an MCP server"
     text = f"tooltax has nothing to offer for these sessions: {reason}."
@@ -193,7 +199,7 @@ def _nothing_to_offer(profile: Profile) -> str:
 
 
 def _saving(advice: Advice, profile: Profile) -> str:
-    period = "a month" if profile.per_month else "on these sessions"
+    period = "a month" if profile.days else "on these sessions"
     tokens = f"{_tokens(advice.tokens)} tokens"
     if advice.dollars is None or (profile.subscription and advice.tokens):
         return f"{tokens} {period}"

@@ -1,5 +1,6 @@
 """Reads Claude Code's history, and its output with `--output-format stream-json`."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,10 +20,11 @@ from tooltax.sessions.histories.records import (
     relayed_names,
     size_of,
 )
-from tooltax.sessions.model import ContextItem, Definition, Reader, Reading, Request, Session
+from tooltax.sessions.model import FAST, ContextItem, Definition, Reader, Reading, Request, Session
 
 CLIENT = "claude-code"
 
+_FIRST_KEY = re.compile(rb'(?m)^\{"parentUuid":')
 _SUBSCRIPTION_LIMITS = ("five_hour", "seven_day")
 
 
@@ -36,6 +38,7 @@ class _Usage(Struct, gc=False):
     cache_read_input_tokens: Count | None = 0
     cache_creation_input_tokens: Count | None = 0
     cache_creation: _CacheWrites | None = None
+    speed: str | None = None
 
     def billed(self) -> Usage:
         read, written = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
@@ -246,6 +249,8 @@ class _File:
         usage = message.usage
         if usage and (not request.usage or (usage.output_tokens or 0) > request.usage.output):
             request.usage = usage.billed()
+        if usage and usage.speed == "fast":
+            request.model = f"{message.model}{FAST}"
         if message.stop_reason:
             request.output_final = True
         for block in blocks:
@@ -268,10 +273,15 @@ class _File:
                 self._answered.add(block.tool_use_id)
                 item = ContextItem(self._tools.get(block.tool_use_id, ""))
                 if isinstance(block.content, str):
-                    item.size = size_of(block.content)
+                    text = block.content
                 elif isinstance(block.content, list):
-                    item.size = sum(size_of(part.text or "") for part in block.content)
+                    text = "".join([part.text or "" for part in block.content])
                     item.opaque = sum(part.type != "text" for part in block.content)
+                else:
+                    text = ""
+                item.size = size_of(text)
+                if item.tool.startswith("mcp__"):
+                    self.reading.sample(item.tool, text)
                 items.append(item)
 
     def _context(self, record: _Record) -> _Context:
@@ -306,7 +316,7 @@ def _read(path: Path) -> Reading:
 
 
 def _recognizes(head: bytes) -> bool:
-    return head.startswith(b'{"parentUuid":') or any(
+    return bool(_FIRST_KEY.search(head)) or any(
         "type" in record
         and ("sessionId" in record or "session_id" in record or _is_message(record))
         for record in first_records(head)

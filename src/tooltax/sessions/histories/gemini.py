@@ -162,9 +162,10 @@ class _Chat:
             response = part.function_response.response if part.function_response else part.text
             if isinstance(response, dict) and len(response) == 1:
                 (response,) = response.values()
-            result.size += size_of(
-                response if isinstance(response, str) else compact_json(response)
-            )
+            text = response if isinstance(response, str) else compact_json(response)
+            result.size += size_of(text)
+            if call.name in self._session.servers:
+                self.reading.sample(call.name, text)
             result.opaque += bool(part.inline_data)
         return result
 

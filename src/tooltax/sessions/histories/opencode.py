@@ -1,4 +1,4 @@
-"""Reads opencode's SQLite store, and what `opencode export` writes."""
+"""Reads opencode's SQLite store, its older folder of files, and what `opencode export` writes."""
 
 import re
 import sqlite3
@@ -26,6 +26,7 @@ CLIENT = "opencode"
 
 _SQLITE = b"SQLite format 3\0"
 _EXPORT = re.compile(rb'\s*\{\s*"info"\s*:\s*\{[^{]*"id"\s*:\s*"ses')
+_SESSION_FILE = re.compile(rb'\s*\{\s*"id"\s*:\s*"ses_[^{]*"projectID"')
 # Any other name with an underscore is taken for `SERVER_TOOL`.
 _BUILT_IN = re.compile(r"[^_]*|apply_patch|plan_(enter|exit)|lsp_.*|(list|read)_mcp_resource.*")
 _MESSAGES = """
@@ -105,8 +106,11 @@ class _Export(Struct, gc=False):
 _INFO, _PART = msgspec.json.Decoder(_Info), msgspec.json.Decoder(_Part)
 
 
-def _session(session_id: str, parent: str | None, messages: Iterable[_Message]) -> Session:
+def _add_session(
+    reading: Reading, session_id: str, parent: str | None, messages: Iterable[_Message]
+) -> None:
     session = Session(session_id, CLIENT, parent=parent or "")
+    reading.sessions.append(session)
     compacted = False
     for message in messages:
         info = message.info
@@ -120,7 +124,9 @@ def _session(session_id: str, parent: str | None, messages: Iterable[_Message]) 
                 request.restart, request.change, compacted = True, "compaction", False
         if bytes(info.summary) == b"true" and session.requests:
             session.requests[-1].change, compacted = "compaction", True
-    return session
+        for part in message.parts:
+            if part.tool in session.servers and part.state:
+                reading.sample(part.tool, part.state.output or "")
 
 
 def _steps(message: _Message) -> Iterator[tuple[list[_Part], _Tokens | None]]:
@@ -165,25 +171,41 @@ def _stored_messages(
             yield _Message(info, list(decoded(rows, _PART, reading)))
 
 
+def _filed_messages(storage: Path, session_id: str, reading: Reading) -> Iterator[_Message]:
+    def texts(kind: str, owner: str) -> Iterator[bytes]:
+        return map(Path.read_bytes, sorted((storage / kind / Path(owner).name).glob("*.json")))
+
+    infos = decoded(texts("message", session_id), _INFO, reading)
+    for info in sorted(infos, key=lambda info: info.time.created):
+        yield _Message(info, list(decoded(texts("part", info.id), _PART, reading)))
+
+
 def _read(path: Path) -> Reading:
     reading = Reading()
     with path.open("rb") as stream:
         is_store = stream.read(len(_SQLITE)) == _SQLITE
     if not is_store:
         text = b"".join(read_lines(path, foreign=True))
-        for export in decoded([text], msgspec.json.Decoder(_Export), reading):
-            reading.sessions.append(_session(export.info.id, export.info.parent, export.messages))
+        if _SESSION_FILE.match(text):  # It is `storage/session/PROJECT/ID.json`.
+            for info in decoded([text], _INFO, reading):
+                messages = _filed_messages(path.parent.parent.parent, info.id, reading)
+                _add_session(reading, info.id, info.parent, messages)
+        else:
+            for export in decoded([text], msgspec.json.Decoder(_Export), reading):
+                _add_session(reading, export.info.id, export.info.parent, export.messages)
         return reading
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as store:
             for session_id, parent in store.execute("SELECT id, parent_id FROM session"):
                 messages = _stored_messages(store, session_id, reading)
-                reading.sessions.append(_session(str(session_id), parent, messages))
+                _add_session(reading, str(session_id), parent, messages)
     except sqlite3.Error as error:
         raise OSError(0, f"it is not a store of opencode's that can be read ({error})") from error
     return reading
 
 
-READER = Reader(
-    "opencode", lambda head: head.startswith(_SQLITE) or bool(_EXPORT.match(head)), _read
-)
+def _recognizes(head: bytes) -> bool:
+    return head.startswith(_SQLITE) or bool(_EXPORT.match(head) or _SESSION_FILE.match(head))
+
+
+READER = Reader("opencode", _recognizes, _read)

@@ -46,24 +46,25 @@ class _Conversation:
 
 def read_sessions(path: Path, exchanges: Iterable[Exchange | None]) -> Reading:
     """Returns the sessions in a file's exchanges. None stands for a record that was not read."""
-    log, skipped = _Log(), 0
+    reading = Reading()
+    log = _Log(reading)
     for exchange in exchanges:
         if exchange is None:
-            skipped += 1
+            reading.skipped += 1
         else:
             log.add(exchange)
     with path.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()[:16]
-    for number, session in enumerate(log.sessions, 1):
+    for number, session in enumerate(reading.sessions, 1):
         session.id = f"{path.stem}-{number}-{digest[:4]}"
         for place, request in enumerate(session.requests):
             request.id = request.id or f"{digest}:{number}:{place}"
-    return Reading(log.sessions, skipped)
+    return reading
 
 
 class _Log:
-    def __init__(self) -> None:
-        self.sessions: list[Session] = []
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
         self._counter = cache(PartCounter)
         self._measured: dict[tuple[str, int], list[Definition]] = {}
         self._served: dict[str, str] = {}
@@ -92,7 +93,7 @@ class _Log:
             prefix=counter.prefix(parts),
             tool_list=self._tool_list(conversation, parts),
         )
-        _advance(conversation, request, parts, counter, is_stored=bool(exchange.thread))
+        _advance(conversation, request, parts, counter, self._reading, bool(exchange.thread))
         conversation.call_names.update(exchange.response.calls)
         self._index(conversation, exchange, parts, tips[-1] if tips else 0)
 
@@ -125,8 +126,8 @@ class _Log:
         return latest if is_second or _has_summary(parts, set(latest.hashes)) else None
 
     def _start(self, exchange: Exchange, parts: Parts) -> _Conversation:
-        self.sessions.append(Session("", exchange.client))
-        return _Conversation(self.sessions[-1], parts.head, (len(parts.hashes), parts.replies))
+        self._reading.sessions.append(session := Session("", exchange.client))
+        return _Conversation(session, parts.head, (len(parts.hashes), parts.replies))
 
     def _tool_list(self, conversation: _Conversation, parts: Parts) -> int:
         key = parts.head.model, parts.head.tools
@@ -159,6 +160,7 @@ def _advance(
     request: Request,
     parts: Parts,
     counter: PartCounter,
+    reading: Reading,
     is_stored: bool,
 ) -> None:
     """Fills in what the request adds to the conversation, or how it changes it, and appends it."""
@@ -187,6 +189,8 @@ def _advance(
         # A result that the client has shortened is not a second result.
         for item, result in zip_longest(items, message.results):
             item.kept = is_old or (result is not None and result.call_id in answered)
+            if result:
+                reading.sample(item.tool, "".join(result.texts))
         request.items += items
     if requests:
         # Without the responses, a call shows only in the next request.

@@ -11,6 +11,7 @@ from tooltax._util.reading import dig
 from tooltax._util.text import compact_json, unix_newlines
 from tooltax.providers import Api, Usage, read_usage
 from tooltax.schema import Json, list_at
+from tooltax.sessions.model import FAST
 from tooltax.sessions.traces.documents import parse_or_none
 
 _PATHS = {
@@ -73,6 +74,8 @@ def read_response(body: str, api: Api) -> Response:
                 call_id = _text(call, "call_id") or _text(call, "id") or str(len(calls))
                 calls[call_id, name] = None
     response.usage = read_usage({api.spec.usage_field: reported}, api)
+    if reported.get("speed") == "fast":
+        response.model += FAST
     response.calls = list(calls)
     return response
 
