@@ -13,6 +13,7 @@ from tooltax.profile import profile
 from tooltax.report.profile import render_profile
 from tooltax.report.terminal import to_text
 from tooltax.results import shape_result
+from tooltax.sessions.log import log_folder
 
 INPUT = ("input", "cache_write", "cache_read")
 
@@ -154,6 +155,9 @@ def test_compacting_is_replayed_at_the_rate_of_a_real_result(tmp_path):
     assert entry["action"].startswith("Compact the results of mcp__git__issues")
     assert entry["replayed_dollars"] == pytest.approx(spared * (3.75 + 8 * 0.3) / 1e6)
     assert b"SECRET" not in (cache_folder() / "sessions.sqlite").read_bytes()
+    call = {"format": 1, "client": "claude-code", "server": "git", "time": time.time()}
+    write_lines(log_folder() / "wrap.jsonl", [call])
+    assert not advice(script, tmp_path)
 
 
 @pytest.mark.parametrize(("model", "factor"), [("claude-opus-4-6", 6), ("claude-opus-4-8", 2)])

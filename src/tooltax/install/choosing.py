@@ -18,10 +18,8 @@ from tooltax.clients import (
 )
 from tooltax.install.entry_policy import EntryPolicy, Options
 from tooltax.install.server_rules import ServerRules
-from tooltax.results import READ_RESULT, ResultsSetting
+from tooltax.results import CLIPPED_TO, READ_RESULT, ResultsSetting
 from tooltax.surface import DESCRIBE_TOOL, brief_definitions
-
-CLIPPED_TO = 5_000
 
 # Only the client can act on these keys of a remote server's entry.
 _CLIENT_ONLY = re.compile(r"(?i)auth|oidc|helper|env_var|env_http|scopes|remoteConfigured")

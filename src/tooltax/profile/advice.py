@@ -1,7 +1,7 @@
 """Chooses the actions that would have saved most on the sessions that were read."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from tooltax._util.text import first_few, plural
@@ -25,12 +25,16 @@ _ESSENTIAL = frozenset(
 )
 
 
-def advise(ledger: Ledger, scale: float) -> list[Advice]:
-    """Return the few best actions, with their savings multiplied by `scale`."""
+def advise(ledger: Ledger, scale: float, wrapped: Collection[tuple[str, str]]) -> list[Advice]:
+    """Return the few best actions, with their savings multiplied by `scale`.
+
+    `wrapped` has the client and name of each server that already runs behind tooltax.
+    """
     priced, found = ledger.priced, []
     bill = ledger.input.dollars + ledger.output_dollars if priced else ledger.input.tokens
     for client, use in ledger.clients.items():
-        for action, command, saving in _Actions(ledger, client, use):
+        servers = {server for owner, server in wrapped if owner == client}
+        for action, command, saving in _Actions(ledger, client, use, servers):
             worth = saving.dollars if priced else saving.tokens
             if worth > _LEAST_SHARE * bill:
                 replayed = saving.dollars if priced else None
@@ -47,7 +51,8 @@ _Action = tuple[str, str | None, Cost]
 class _Actions:
     """Lists what could be done in one client, each with its command and its net saving."""
 
-    def __init__(self, ledger: Ledger, client: str, use: ClientUse) -> None:
+    def __init__(self, ledger: Ledger, client: str, use: ClientUse, wrapped: set[str]) -> None:
+        self._wrapped = wrapped
         self._ledger, self._client, self._use = ledger, client, use
         self._where = f" in {HISTORY_CLIENTS[client]}" if client in HISTORY_CLIENTS else ""
         self._evidence = f"never called in {plural(max(use.sessions, 1), 'session')}"
@@ -95,7 +100,7 @@ class _Actions:
     def _brief_definitions(self) -> Iterator[_Action]:
         use, total, servers = self._use, Cost(), []
         for server, costs in self._servers.items():
-            if not server or server not in self._used_servers:
+            if not server or server not in self._used_servers - self._wrapped:
                 continue
             saving = self._meta_tool()
             for cost in costs:
@@ -113,26 +118,26 @@ class _Actions:
 
     def _shaped_results(self) -> Iterator[_Action]:
         """Yield what `install` does by itself, and what it adds once `read_result` is allowed."""
-        names, saving = self._paying(self._use.compacting, Cost())
+        names, saving = self._paying(self._use.compacting, Cost(), self._wrapped)
         action = f"Compact the results of {first_few(names, 3)}{self._where}, which loses nothing."
         yield self._shaping(action, names, "compact", saving)
 
-        names, more = self._paying(self._use.clipping, self._meta_tool())
+        names, more = self._paying(self._use.clipping, self._meta_tool(), set())
         if not self._pays(more):
             return
         action = (
             f"Clip the results of {first_few(names, 3)}"
-            f"{self._where} to {CLIPPED_TO:,} tokens, with the rest kept in reach."
+            f"{self._where} to {CLIPPED_TO:,} tokens; the model can still read the rest."
         )
         if self._client == _CLAUDE_CODE:
             servers = dict.fromkeys(self._ledger.tools[name].server for name in names)
             rules = ", ".join(f"mcp__{server}__{READ_RESULT['name']}" for server in servers)
             action += f" First allow {rules} in /permissions. Remote servers are not clipped."
-        elif self._client:
-            action += f" First let the servers' {READ_RESULT['name']} tool run without asking."
         yield self._shaping(action, names, CLIPPED_TO, more)
 
-    def _paying(self, savings: dict[str, Cost], overhead: Cost) -> tuple[list[str], Cost]:
+    def _paying(
+        self, savings: dict[str, Cost], overhead: Cost, done: set[str]
+    ) -> tuple[list[str], Cost]:
         """Return the tools of the servers whose savings exceed the overhead, and the net saving."""
         by_server: dict[str | None, list[str]] = {}
         for name in sorted(savings, key=lambda name: -savings[name].tokens):
@@ -143,7 +148,7 @@ class _Actions:
             for name in tools:
                 saving.add(savings[name].tokens, savings[name].dollars)
             # A client's own tools do not pass through tooltax, but those of a program can.
-            if (server or not self._client) and self._pays(saving):
+            if (server or not self._client) and server not in done and self._pays(saving):
                 total.add(saving.tokens, saving.dollars)
                 names += tools
         return names, total

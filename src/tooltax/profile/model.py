@@ -101,6 +101,8 @@ class Profile:
     advice: list[Advice] = field(default_factory=list)
     days: int | None = None
     """From the first request to the last. If no log has times, savings are not monthly."""
+    wrapped: list[str] = field(default_factory=list)
+    """The servers that have lately run behind tooltax, so that installing it is not advised."""
     largest_context: int = 0
     subscription: bool = False
     """Whether most requests were paid for by a plan."""

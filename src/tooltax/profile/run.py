@@ -15,7 +15,7 @@ from tooltax.profile.ledger import Ledger
 from tooltax.profile.model import Profile, Timeline
 from tooltax.profile.replay import add_session
 from tooltax.profile.stored import StoredProfile
-from tooltax.sessions import HISTORY_CLIENTS, Histories
+from tooltax.sessions import HISTORY_CLIENTS, Histories, read_savings
 
 _DAY = 86_400
 _MONTH_DAYS = 30
@@ -45,7 +45,9 @@ def profile(
         prices_of(price=price)  # A bad one is refused before any file is read.
     start = _start(since or ("all" if named else "30d"))
     source = Histories(named, client=client, since=start)
-    stored = StoredProfile(source, (named, client, since, price, timelines))
+    savings = read_savings(time.time() - _SECONDS["w"])
+    wrapped = [(saving.client, saving.server) for saving in savings]
+    stored = StoredProfile(source, (named, client, since, price, timelines, wrapped))
     if result := stored.get(start):
         return result
     ledger = Ledger(price, source.compacted)
@@ -61,7 +63,7 @@ def profile(
         del kept[timelines:]
     for model, tokens in source.late_output.items():
         ledger.add_output(model, tokens)
-    result = _totals(ledger)
+    result = _totals(ledger, wrapped)
     result.sessions, result.timelines = source.count(session_ids), kept
     result.histories = list(source.read.values())
     stored.put(result, first=min(ledger.times, default=math.inf))
@@ -82,7 +84,7 @@ def _start(since: str) -> float | None:
         ) from None
 
 
-def _totals(ledger: Ledger) -> Profile:
+def _totals(ledger: Ledger, wrapped: list[tuple[str, str]]) -> Profile:
     tools = sorted(ledger.tools.values(), key=lambda t: (-t.carried_tokens, -t.calls, t.name))
     prefix, results = int(ledger.prefix.tokens), sum(tool.carried_tokens for tool in tools)
     conversation = int(ledger.input.tokens) - prefix - results
@@ -97,7 +99,8 @@ def _totals(ledger: Ledger) -> Profile:
         search_turns=ledger.search_turns,
         search_cost=ledger.search_cost,
         cache_misses=ledger.misses,
-        advice=advise(ledger, _MONTH_DAYS / days if days else 1),
+        advice=advise(ledger, _MONTH_DAYS / days if days else 1, wrapped),
+        wrapped=[server for client, server in wrapped if client in ledger.clients],
         days=days,
         largest_context=ledger.largest,
         subscription=ledger.on_subscription * 2 > ledger.requests,

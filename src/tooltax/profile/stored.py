@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from tooltax._util.cache import Cache
-from tooltax.cost import install_stamp
+from tooltax._util.cache import Cache, install_stamp
 from tooltax.profile.model import Profile
 from tooltax.sessions import Histories
 

@@ -11,7 +11,7 @@ from tooltax.report.profile.data import by_server
 _ROWS = 8
 _FEW_DAYS = 7
 _BAR_CELLS = 16
-_BUILT_IN = "(no server)"
+_BUILT_IN = "(built in)"
 CAUSES = {
     "idle": "a pause outlasted the cache",
     "tools": "the tools changed",
@@ -95,7 +95,7 @@ def _definitions(profile: Profile, rows: int | None) -> Iterator[Part]:
         )
         for server, costs in ordered[:rows]
     ]
-    yield Heading("Definitions, where the log has them")
+    yield Heading("Definitions")
     yield Table(("server", "tools", "called", "tokens", "carried", "cost"), table, "lrrrrr")
 
 
@@ -183,11 +183,11 @@ def _advice(profile: Profile) -> Iterator[Part]:
 
 def _nothing_to_offer(profile: Profile) -> str:
     from_servers = sum(tool.carried_tokens for tool in profile.tools if tool.server)
+    if any(tool.server in profile.wrapped for tool in profile.tools):
+        return "tooltax is installed for these servers. See what it has saved: tooltax status"
     if from_servers:
         share = percent(from_servers / sum(profile.parts.values()))
-        reason = (
-            f"results from MCP servers were {share} of the input, and shaping would not pay"
-        )
+        reason = f"results from MCP servers were {share} of the input, and shaping would not pay"
     else:
         reason = "no result came straight from an MCP server"
     text = f"tooltax has nothing to offer for these sessions: {reason}."
