@@ -1,5 +1,6 @@
 """The recorded program runs as it would by itself."""
 
+import json
 import os
 import signal
 import socket
@@ -93,3 +94,11 @@ def test_clients_act_as_they_would_with_the_same_host(variables, search, target)
     assert routes[0].target(b"/messages") == target
     for route in routes:
         route.listener.close()
+
+
+def test_audit_reads_a_recording_whose_last_line_is_cut_off(tmp_path):
+    tool = {"name": "weather", "input_schema": {"type": "object"}}
+    line = json.dumps({"request": {"model": "gpt-5", "messages": [], "tools": [tool]}})
+    (tmp_path / "run.jsonl").write_text(f"{line}\n{line[:40]}")
+    result = run_tooltax("audit", tmp_path / "run.jsonl", "--format", "json")
+    assert result.returncode == 0 and "weather" in result.stdout and "cut off" in result.stderr

@@ -1,11 +1,13 @@
 """Saved lists: snapshots, `tools/list` replies, arrays of tools and request bodies."""
 
+import logging
 import re
 from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePath
 from typing import Any
 
+from tooltax._util.jsonl import parse_record
 from tooltax._util.reading import blank_comments, dig, parse_document, parse_json, stored_format
 from tooltax._util.text import one_line, plural, unix_newlines
 from tooltax.catalog import Catalog, Json, Server
@@ -180,6 +182,9 @@ def _server(name: str, found: Definitions, listing: Json, path: str | None) -> S
     return replace(server, notices=tuple(notices), dropped=server.dropped + unread)
 
 
+_logger = logging.getLogger(__name__)
+
+
 def parse_source(text: str, origin: str) -> Any:
     """Parse a source's text. The messages of a stream or a log become the items of a list."""
     if origin.lower().endswith((".toml", ".yaml", ".yml")):
@@ -194,7 +199,12 @@ def parse_source(text: str, origin: str) -> Any:
     except TooltaxError:
         if not _OBJECT_ON_A_LINE.match(text := blank_comments(text)):
             raise
-    lines = enumerate(unix_newlines(text).split("\n"), start=1)
+    *whole, last = unix_newlines(text).rstrip().split("\n")
+    # A log's writer may have been stopped within its last line.
+    is_cut_off = last.startswith("{") and parse_record(last) is None
+    if is_cut_off:
+        _logger.warning("%s: its last line is cut off, and was skipped.", origin)
+    lines = enumerate(whole if is_cut_off else [*whole, last], start=1)
     return [parse_json(line, origin, first_line=number) for number, line in lines if line.strip()]
 
 
