@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, strategies as st
 
-from tests.audit.rules.helpers import audit, audit_input, obj, prices, schema, tool
+from tests.audit.rules.support import audit, audit_input, obj, prices, schema, tool
 from tests.support import save_list
 from tooltax import TooltaxError, load
 from tooltax.audit import inputs
@@ -25,7 +25,7 @@ def tools_of(result, rule):
 
 def test_the_real_catalogs_get_few_warnings_and_no_error(data):
     catalog = load(data / "catalogs")
-    notion_tools = [one.definition for one in catalog.server("notion").tools]
+    notion_tools = [tool.definition for tool in catalog.server("notion").tools]
     result = audit(catalog)
     notion = next(found for found in result.findings if found.rule == "unreachable-defs")
 
@@ -196,6 +196,6 @@ def test_no_rule_crashes_on_any_schema(input_schema, names, hints, target):
 
     for finding in (found for rule in RULES for found in run_rule(context.for_rule(rule))):
         assert finding.severity in SEVERITIES
-        assert set(finding.tools) <= {one["name"] for one in tools}
+        assert set(finding.tools) <= {tool["name"] for tool in tools}
         assert finding.tokens_saved >= 0
         assert not {"\n", "\x1b"} & set(finding.message + finding.fix)

@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given
 
-from tests.audit.rules.helpers import obj, schema
+from tests.audit.rules.support import obj, schema
 from tests.strategies import wild_schemas
 from tooltax.audit.parameters import parameter_tokens
 from tooltax.catalog import Tool

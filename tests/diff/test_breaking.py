@@ -25,7 +25,7 @@ def differences(old, new, field="inputSchema"):
 
 
 def breaks(old, new, field="inputSchema"):
-    return [each.text for each in differences(old, new, field) if each.breaking]
+    return [change.text for change in differences(old, new, field) if change.breaking]
 
 
 PLACES = {
@@ -109,7 +109,7 @@ def test_variants_of_a_union_are_matched_in_any_order():
 def test_a_renamed_parameter_is_one_change():
     old = object_of("ref", ref=STRING | {"description": "The element on the page"})
     new = object_of("target", target=STRING | {"description": "The element on the page, or CSS"})
-    assert [each.text for each in differences(old, new)] == ["`ref` was renamed to `target`"]
+    assert [change.text for change in differences(old, new)] == ["`ref` was renamed to `target`"]
     assert breaks(old, object_of("url", url=STRING)) == [
         "`ref` was removed",
         "`url` is new and required",

@@ -33,7 +33,9 @@ def test_commands_in_the_manual_use_options_that_exist(page):
     unknown = []
     for name, rest in COMMAND_LINE.findall(page.read_text(encoding="utf-8")):
         if name in COMMANDS:
-            known = {flag for each in COMMANDS[name][0].params for flag in each.opts} | {"--help"}
+            known = {flag for option in COMMANDS[name][0].params for flag in option.opts} | {
+                "--help"
+            }
             own = shlex.split(f" {rest} ".partition(" -- ")[0].replace("\\", ""), comments=True)
             unknown += [
                 (name, word) for word in own if re.match(r"--?\w", word) and word not in known

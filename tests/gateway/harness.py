@@ -155,7 +155,11 @@ class Client:
         return self.request("tools/call", name=tool, arguments=arguments)
 
     def heard(self, method):
-        return [one.get("params") for one in self.notifications if one["method"].endswith(method)]
+        return [
+            notification.get("params")
+            for notification in self.notifications
+            if notification["method"].endswith(method)
+        ]
 
     def _answer(self, question):
         self.asked.append({"method": question["method"], "params": question.get("params")})

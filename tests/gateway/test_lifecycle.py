@@ -56,14 +56,16 @@ def test_faulty_servers_cost_only_themselves(tmp_path):
         until(lambda: "Left with no tools: writer" in client.stderr)
     assert "hides 1 tool" in client.stderr and "noisy: tool 'broken'" in client.stderr
     assert client.process.returncode == 0 and not survivors(log)
-    calls = [one["arguments"] for one in logged(log, "params") if "arguments" in one]
+    calls = [entry["arguments"] for entry in logged(log, "params") if "arguments" in entry]
     assert calls.count({"crash": True}) == 1
 
 
 @pytest.mark.parametrize("ending", ["end of input", signal.SIGTERM, signal.SIGINT])
 def test_no_process_outlives_the_gateway(tmp_path, ending):
     log = tmp_path / "log"
-    busy, hung = (scripted_command(one, "grandchild", log=log) for one in ("stubborn", "hang"))
+    busy, hung = (
+        scripted_command(behaviour, "grandchild", log=log) for behaviour in ("stubborn", "hang")
+    )
     with gateway(tmp_path, config(tmp_path, busy=busy, hung=hung)) as client:
         client.request("tools/list")
         client.start("tools/call", name="busy__echo", arguments={"sleep": 600})

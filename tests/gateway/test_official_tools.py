@@ -49,7 +49,9 @@ def test_the_conformance_suite(node_bin, urls, package, options, server, least, 
     program = node_bin.parent / package / "dist/index.js"
     done = run("node", program, "server", "--url", urls[server], "-o", tmp_path, *options)
     scenarios = re.findall(r"^\S+ ([\w-]+): \d+ passed, (\d+) failed", done.stdout, re.MULTILINE)
-    checks = [one for path in tmp_path.rglob("checks.json") for one in json.loads(path.read_text())]
+    checks = [
+        item for path in tmp_path.rglob("checks.json") for item in json.loads(path.read_text())
+    ]
     failed = {check["id"] for check in checks if check["status"] == "FAILURE"}
     # That check wants `allOf` kept at a schema's root, where Anthropic and OpenAI refuse it.
     assert checks and failed <= {"sep-2106-composition-keywords-preserved"}, done.stdout[-5000:]

@@ -64,8 +64,10 @@ def bare(result, client):
 
 
 def sent(client, server, tool):
-    calls = (one for one in logged(client.folder / server, "params") if one.get("name") == tool)
-    return [one["arguments"] for one in calls]
+    calls = (
+        entry for entry in logged(client.folder / server, "params") if entry.get("name") == tool
+    )
+    return [entry["arguments"] for entry in calls]
 
 
 def test_the_list_names_the_servers_and_no_tool(client):
@@ -261,7 +263,7 @@ def test_prompts_stay_reachable(client, server):
 
 def test_resources_stay_reachable_even_where_two_servers_share_a_uri(client, server):
     templates = client.request("resources/templates/list")["resourceTemplates"]
-    shared = [one["uriTemplate"] for one in templates if one["name"] == "data"]
+    shared = [template["uriTemplate"] for template in templates if template["name"] == "data"]
     uri = shared[VERSIONS.index(server)].format(id=5)
     read = client.request("resources/read", uri=uri)
     assert read["contents"] == [{"uri": uri, "text": f"test://template/5/data ({server})"}]
@@ -288,7 +290,7 @@ def test_a_resource_that_only_a_prompt_links_to_can_be_read(client, server):
 
 
 def test_a_subscriber_hears_of_a_resources_update(client, server):
-    listed = [one["uri"] for one in client.request("resources/list")["resources"]]
+    listed = [resource["uri"] for resource in client.request("resources/list")["resources"]]
     uri = [uri for uri in listed if "watched" in uri][VERSIONS.index(server)]
     if client.version == "modern":
         client.start("subscriptions/listen", notifications={"resourceSubscriptions": [uri]})

@@ -61,7 +61,9 @@ def test_each_transport_passes_and_no_key_is_shown_or_kept(site, tmp_path, versi
             client.notifications.clear()
         told = text(repeat(client, "broken")) + text(client.call("find_tools", query="repeat"))
     assert "broken is down" in told and "broken is unavailable" in told
-    kept = b"".join(one.read_bytes() for one in (tmp_path / "tooltax").rglob("*") if one.is_file())
+    kept = b"".join(
+        path.read_bytes() for path in (tmp_path / "tooltax").rglob("*") if path.is_file()
+    )
     for key in (KEY, WRONG_KEY):
         assert key not in told + client.stderr and key.encode() not in kept
 

@@ -38,7 +38,7 @@ async def with_pydantic_ai():
     from tooltax.hosts.adapters.pydantic_ai import TooltaxStrategy
 
     def model(messages, info):
-        returns = [p for one in messages for p in one.parts if p.part_kind == "tool-return"]
+        returns = [p for message in messages for p in message.parts if p.part_kind == "tool-return"]
         if not returns:
             return ModelResponse([ToolCallPart("search_tools", {"queries": [QUERY]})])
         if len(returns) == 1:

@@ -73,7 +73,7 @@ def echoes(definitions=DEFINITIONS):
     def echo(name):
         return lambda **arguments: json.dumps({"tool": name, "arguments": arguments})
 
-    return [(one, echo(one["name"])) for one in definitions]
+    return [(tool, echo(tool["name"])) for tool in definitions]
 
 
 def wanting(tool, arguments, query):

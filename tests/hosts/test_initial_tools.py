@@ -87,7 +87,7 @@ def test_real_catalogs_are_accepted_whole_and_deferred_by_99_percent(data, api):
 def test_a_server_that_shuffles_its_schemas_keeps_the_prefix(data):
     first, second = (load(data / folder / "atlassian.json") for folder in ("catalogs", "restart"))
     assert first.tools != second.tools
-    one, other = (export(each, Policy(), "anthropic", None).tools for each in (first, second))
+    one, other = (export(host, Policy(), "anthropic", None).tools for host in (first, second))
     assert json.dumps(one) == json.dumps(other)
 
 
@@ -115,7 +115,9 @@ def test_a_stored_conversation_outlives_an_upgrade(provider, clients, tmp_path, 
         host.save(saved)
         stored = json.dumps(chat.messages)
 
-    upgraded = [one | {"description": f"{one['description']} Now better."} for one in DEFINITIONS]
+    upgraded = [
+        tool | {"description": f"{tool['description']} Now better."} for tool in DEFINITIONS
+    ]
     upgraded = [*upgraded[:4], definition("play_music", "Play music.", hints=READS)]
     search = [] if setup in ("claude-static", "responses-hosted") else [Search("play music")]
     provider.model = script(*search, [Call("find_recipe"), Call("get_weather", {"city": "Rome"})])

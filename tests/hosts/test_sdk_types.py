@@ -47,7 +47,7 @@ def fits(value, hint):
     if origin is dict:
         return isinstance(value, dict)
     if origin and issubclass(origin, Iterable):
-        return isinstance(value, list) and all(fits(each, inner[0]) for each in value)
+        return isinstance(value, list) and all(fits(item, inner[0]) for item in value)
     return isinstance(value, hint)
 
 

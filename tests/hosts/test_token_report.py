@@ -43,7 +43,7 @@ def test_the_tax_holds_the_text_around_loaded_tools(model, frame):
         chat.ask(QUESTIONS["get_weather"])
         added = chat.messages[-1]
         names = [block["tool"]["name"] for block in added.get("content", ())]
-        loaded = added.get("tools") or [one for one in host.tools if one["name"] in names]
+        loaded = added.get("tools") or [tool for tool in host.tools if tool["name"] in names]
         for each in (bare, chat):
             each.receive({"content": [], "output": []})
 

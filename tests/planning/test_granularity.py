@@ -35,7 +35,11 @@ def check(definitions, granularity, random):
     catalog = catalog_of(s=definitions)
     denied = set()
     for tool in random.sample(catalog.tools, len(catalog) // 4):
-        operations = [one for found in selectors(tool.input_schema)[:1] for one in found.operations]
+        operations = [
+            operation
+            for found in selectors(tool.input_schema)[:1]
+            for operation in found.operations
+        ]
         denied.add((tool.name, random.choice([None, *operations])))
     guards = {
         "access": random.choice(["read-only", "read-write", "read-write"]),
@@ -45,7 +49,7 @@ def check(definitions, granularity, random):
     base = replace(OPEN, **guards) if random.random() < 0.5 else OPEN
     policy = replace(policy_at_granularity(catalog, granularity, base), **guards)
     surface, made = Surface(catalog, policy), 0
-    assert {one.constraint.about for one in violations(surface.tools)} <= {"list"}
+    assert {violation.constraint.about for violation in violations(surface.tools)} <= {"list"}
     for tool in catalog:
         arguments = with_defaults(tool, sample(tool.input_schema, tool.input_schema, random))
         if ArgumentCheck(tool.input_schema).errors(arguments) or tool.name == "ui_get":

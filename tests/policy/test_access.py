@@ -130,13 +130,15 @@ def test_a_lesser_parameter_grants_nothing():
 
 def test_only_the_named_operation_is_confirmed():
     surface = surface_of(WRITE + "confirm = ['labels:delete']")
-    verdicts = [outcome(surface, "labels", {"action": one}) for one in ("list", "delete")]
+    verdicts = [
+        outcome(surface, "labels", {"action": operation}) for operation in ("list", "delete")
+    ]
     assert verdicts == ["allow", "confirm"]
 
 
 def test_a_bare_name_restricts_everywhere_and_grants_nowhere():
     surface = surface_of(WRITE + "deny = ['delete_issue']", a=TRACKER, b=TRACKER)
-    assert {outcome(surface, f"{one}__delete_issue", ONE) for one in "ab"} == {"unknown"}
+    assert {outcome(surface, f"{name}__delete_issue", ONE) for name in "ab"} == {"unknown"}
     for key in ("allow", "read_only"):
         with pytest.raises(TooltaxError, match="bare name 'labels:list'"):
             surface_of(f"{key} = ['labels:list']", a=TRACKER, b=TRACKER)
@@ -243,7 +245,9 @@ def test_a_guard_of_an_absent_server_holds_where_it_could_be_meant(policy, serve
 
 def test_an_absent_servers_operation_stays_denied_and_its_grant_lapses():
     surface = surface_of(WRITE + "deny = ['old__labels:delete']\nread_only = ['old__cache']")
-    verdicts = [outcome(surface, "labels", {"action": one}) for one in ("list", "delete")]
+    verdicts = [
+        outcome(surface, "labels", {"action": operation}) for operation in ("list", "delete")
+    ]
     assert verdicts == ["allow", "denied"] and not surface.resolve("cache").decision.read_only
 
 

@@ -3,7 +3,7 @@ import json
 import jsonschema_rs
 import pytest
 
-from tests.audit.rules.helpers import audit, obj, tool
+from tests.audit.rules.support import audit, obj, tool
 from tests.support import save_list
 from tooltax import load
 from tooltax.catalog import Catalog, Server

@@ -153,7 +153,7 @@ class Provider:
                 )
                 yield shapes.Move("call", number, name, arguments)
             case Search(query, finds) if request.search == "hosted":
-                names = [name for one in finds if (name := request.shown_as(one, request.hidden))]
+                names = [name for hit in finds if (name := request.shown_as(hit, request.hidden))]
                 yield shapes.Move("hosted", number, text=query, found=names)
                 for name in names:  # OpenAI puts a function with no namespace in its own.
                     request.callable[name] = {"namespace": name} | request.hidden[name]

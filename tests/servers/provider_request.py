@@ -29,9 +29,9 @@ def references(block):
     if block["type"] == "tool_addition":
         return [block["tool"]["name"]]
     if block["type"] == "tool_search_tool_result":
-        return [one["tool_name"] for one in block["content"]["tool_references"]]
+        return [reference["tool_name"] for reference in block["content"]["tool_references"]]
     inner = blocks(block) if block["type"] == "tool_result" else []
-    return [one["tool_name"] for one in inner if one["type"] == "tool_reference"]
+    return [block["tool_name"] for block in inner if block["type"] == "tool_reference"]
 
 
 class Request:
@@ -48,14 +48,14 @@ class Request:
     @cached_property
     def hidden(self):
         """The deferred functions of `tools`, by name."""
-        return {one["name"]: one for one in functions(self.tools) if one.get("defer_loading")}
+        return {tool["name"]: tool for tool in functions(self.tools) if tool.get("defer_loading")}
 
     @cached_property
     def callable(self):
         """The functions whose definitions the model has, by name."""
-        shown = [one for one in functions(self.tools) if not one.get("defer_loading")]
-        loaded = [one for message in self.history for one in self._loaded_by(message)]
-        return {one["name"]: one for one in (*shown, *loaded)}
+        shown = [tool for tool in functions(self.tools) if not tool.get("defer_loading")]
+        loaded = [tool for message in self.history for tool in self._loaded_by(message)]
+        return {tool["name"]: tool for tool in (*shown, *loaded)}
 
     @cached_property
     def signatures(self):
@@ -76,7 +76,9 @@ class Request:
     @cached_property
     def prompts(self):
         """The text of each of the user's messages that has any."""
-        texts = (_text(blocks(one)) for one in self.history if one.get("role") == "user")
+        texts = (
+            _text(blocks(message)) for message in self.history if message.get("role") == "user"
+        )
         return [text for text in texts if text]
 
     @cached_property
@@ -122,7 +124,7 @@ class Request:
         """The prompt in order, as (text, tokens). A deferred definition is billed once loaded."""
         system = self.body.get("system") or self.body.get("instructions") or ""
         shown = [_undeferred(tool, self.api) for tool in self.tools]
-        parts = [[one for one in shown if one], system]
+        parts = [[tool for tool in shown if tool], system]
         for message in self.history:
             loaded = self._loaded_by(message) if self.api == "anthropic" else []
             parts.append([message, *loaded])
@@ -140,7 +142,7 @@ class Request:
             names = (name for block in blocks(message) for name in references(block))
             return [self.hidden[name] for name in names if name in self.hidden]
         # OpenAI puts a loaded function that has no namespace in one of its own name.
-        return [{"namespace": one["name"]} | one for one in functions(message.get("tools", []))]
+        return [{"namespace": tool["name"]} | tool for tool in functions(message.get("tools", []))]
 
 
 def _text(parts):

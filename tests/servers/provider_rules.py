@@ -70,7 +70,9 @@ def _messages(request):
     inner = [block for message in request.history for block in blocks(message)]
     _claude_files([*inner, *(part for block in inner for part in _result_parts(block))])
     marks = [
-        one["cache_control"] for one in (*tools, *system, *inner, body) if "cache_control" in one
+        block["cache_control"]
+        for block in (*tools, *system, *inner, body)
+        if "cache_control" in block
     ]
     need(len(marks) <= 4, "A maximum of 4 blocks with cache_control may be provided")
     lives = [mark.get("ttl", "5m") for mark in marks]
@@ -255,8 +257,8 @@ def _choice(request, declared):
     choice = request.body.get("tool_choice")
     if isinstance(choice, dict):
         named = choice.get("allowed_tools", choice).get("tools", [choice])
-        for name in (one["name"] for one in functions(named)):
-            known = any(one["name"] == name for one in declared)
+        for name in (tool["name"] for tool in functions(named)):
+            known = any(tool["name"] == name for tool in declared)
             need(known, f"Tool choice '{name}' not found in 'tools' parameter.")
 
 
@@ -267,7 +269,7 @@ def _names(names):
 
 
 def _openai_functions(declared):
-    _names([one["name"] for one in declared])
+    _names([tool["name"] for tool in declared])
     for one in declared:
         _openai_schema(json.dumps(one.get("parameters", {"type": "object"})), one.get("strict"))
 

@@ -71,7 +71,7 @@ def _blocks(move):
     else:
         use_id, name = f"srvtoolu_{move.number}", "tool_search_tool_bm25"
         yield {"type": "server_tool_use", "id": use_id, "name": name, "input": {"query": move.text}}
-        found = [{"type": "tool_reference", "tool_name": one} for one in move.found]
+        found = [{"type": "tool_reference", "tool_name": hit} for hit in move.found]
         content = {"type": "tool_search_tool_search_result", "tool_references": found}
         yield {"type": "tool_search_tool_result", "tool_use_id": use_id, "content": content}
 
@@ -154,7 +154,7 @@ def stream(api, answer, body):
         chunks = [*map(json.dumps, _chunks(answer, body)), "[DONE]"]
         return "".join(f"data: {chunk}\n\n" for chunk in chunks)
     events = _message_events(answer) if api == "anthropic" else _response_events(answer)
-    return "".join(f"event: {one['type']}\ndata: {json.dumps(one)}\n\n" for one in events)
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
 
 def _halves(text):

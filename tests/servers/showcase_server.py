@@ -181,7 +181,9 @@ class Showcase(Server):
     def in_rounds(self, params, finish):
         rounds = ROUNDS[params["name"]]
         if self.version == "legacy":
-            return finish(json.dumps([self.ask(one) for each in rounds for one in each.values()]))
+            return finish(
+                json.dumps([self.ask(answer) for answers in rounds for answer in answers.values()])
+            )
         states = [f"round-{position}" for position in range(len(rounds))]
         if (state := params.get("requestState", states[0])) not in states:
             raise Refusal(-32602, "This state was never given out.")

@@ -7,7 +7,7 @@ NOON = "2027-01-02T12:00:00.000Z"
 
 def write_lines(path, records, ending="\n"):
     path.parent.mkdir(parents=True, exist_ok=True)
-    lines = (one if isinstance(one, str) else json.dumps(one) for one in records)
+    lines = (record if isinstance(record, str) else json.dumps(record) for record in records)
     path.write_text("\n".join(lines) + ending, encoding="utf-8")
     return path
 

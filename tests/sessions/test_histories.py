@@ -123,7 +123,7 @@ def test_cut_and_unknown_lines_are_skipped_and_counted(tmp_path):
     log = write_lines(tmp_path / "b.jsonl", [logged("mail__send"), {"other": 1}, '{"form'], "")
     usage = read_usage(CATALOG, (), [path, log])
     assert usage.calls == {"mail__send": 2}
-    assert [each.skipped for each in usage.histories] == [3, 2]
+    assert [history.skipped for history in usage.histories] == [3, 2]
     assert usage.histories[0].last - usage.histories[0].first == (32 * 24 + 4) * 3600
 
 

@@ -28,7 +28,7 @@ def test_a_project_file_that_is_only_found_is_not_launched(project, server):
     path = write(project / ".mcp.json", servers(db=server.entry, web={"url": "http://localhost:1"}))
     for request in (SourceRequest(), SourceRequest(clients=("claude-code",))):
         inventory = resolve(request).approve(lambda file: False)
-        assert [each.status for each in inventory.members] == ["skipped", "skipped"]
+        assert [server.status for server in inventory.members] == ["skipped", "skipped"]
         with pytest.raises(TooltaxError, match=f"name it: {path}"):
             read(inventory)
     assert server.starts == 0
@@ -38,7 +38,7 @@ def test_a_yes_covers_one_file(project, server):
     trusted = write(project / ".mcp.json", servers(db=server.entry))
     write(project / ".cursor/mcp.json", servers(web="theirs"))
     reading = read(resolve(SourceRequest()).approve(lambda file: file.path == trusted))
-    assert [each.status for each in reading.catalog.servers] == ["ok", "skipped"]
+    assert [server.status for server in reading.catalog.servers] == ["ok", "skipped"]
     assert [setup.profile.id for setup in reading.setups] == ["claude-code", "cursor"]
 
 
@@ -77,7 +77,7 @@ def test_a_fault_costs_only_its_entry_or_its_client(home, project, server):
     write(home / ".claude.json", servers(db=server.entry, bad={"args": 1}, gone="no-such-program"))
     write(home / ".cursor/mcp.json", "{")
     reading = read(resolve(SourceRequest()))
-    statuses = {each.name: each.status for each in reading.catalog.servers}
+    statuses = {server.name: server.status for server in reading.catalog.servers}
     assert statuses == {"db": "ok", "bad": "failed", "gone": "failed", "cursor": "failed"}
     assert len(reading.problems()) == 3
     with pytest.raises(TooltaxError, match="line 1"):

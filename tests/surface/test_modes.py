@@ -220,7 +220,7 @@ def test_real_catalogs_are_listed_in_a_form_that_all_accept(data):
     surface = surface_of(STATIC, **real_servers(data))
     assert len(surface.tools) == len(surface.catalog) - 1  # One is app-only.
     assert_the_sdk_takes(surface.tools)
-    assert {one.constraint.id for one in violations(surface.tools)} == {"tool-count"}
+    assert {violation.constraint.id for violation in violations(surface.tools)} == {"tool-count"}
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:bpe_openai")

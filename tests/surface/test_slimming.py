@@ -85,7 +85,7 @@ def test_definitions_stay_when_a_reference_cannot_be_followed():
 )
 def test_a_dialect_that_matters_stays(dialect, node, value):
     bare = {"properties": {"x": node}, "definitions": {"text": {"type": "string"}}}
-    checks = [ArgumentCheck(bare | {"$schema": each}) for each in (DRAFT_7, DRAFT_2020)]
+    checks = [ArgumentCheck(bare | {"$schema": draft}) for draft in (DRAFT_7, DRAFT_2020)]
     assert {check.accepts({"x": value}) for check in checks} == {True, False}
     assert without_dialect(bare | {"$schema": dialect}) == bare | {"$schema": dialect}
 

@@ -215,7 +215,7 @@ def test_questions_are_drafted_once_and_recall_can_read_them(tmp_path):
     assert (result.labels, result.counts[0].correct) == ("model-labelled", 3)
     assert len(provider.requests) == 6
     saved = read_queries(tmp_path / "out" / "drafted-questions.jsonl", shards(3))
-    assert sorted(one.query for one in saved) == [f"Look in shard {n}" for n in range(3)]
+    assert sorted(item.query for item in saved) == [f"Look in shard {n}" for n in range(3)]
 
 
 def test_nearest_distractors_and_a_seed_give_the_same_lists_again(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.audit.rules.helpers import as_catalog, audit, found, obj, schema, severities, tool
+from tests.audit.rules.support import as_catalog, audit, found, obj, schema, severities, tool
 from tests.support import run_tooltax, save_list
 from tooltax.analysis import families, guess_effect, surely_deletes
 from tooltax.catalog import Catalog, Server
@@ -218,7 +218,7 @@ def test_each_server_gets_one_recommendation_with_its_command():
 
     advice = audit(servers, sources="-- npx shop").recommendations
 
-    assert [one.action for one in advice] == ["leave", "defer", "merge", "split"]
+    assert [step.action for step in advice] == ["leave", "defer", "merge", "split"]
     assert len(advice[2].tools) == 25
     assert advice[2].command == "tooltax compare --conditions static,4 -o try-4 -- npx shop"
 
@@ -244,7 +244,7 @@ def test_each_recommended_command_runs(tmp_path, monkeypatch):
 
     advice = audit(servers, sources=" ".join(files)).recommendations
 
-    assert [one.action for one in advice] == ["leave", "merge", "split"]
+    assert [step.action for step in advice] == ["leave", "merge", "split"]
     for one in advice:
         done = run_tooltax(*one.command.split()[1:], "--dry-run")
         assert done.returncode == 0, done.stderr
@@ -253,7 +253,7 @@ def test_each_recommended_command_runs(tmp_path, monkeypatch):
 def test_deferring_is_not_advised_where_the_client_does_it():
     result = audit([tool(f"thing{n}") for n in range(60)], "claude-code")
 
-    assert [one.action for one in result.recommendations] == ["leave"]
+    assert [step.action for step in result.recommendations] == ["leave"]
     assert "large-surface" not in [finding.rule for finding in result.findings]
 
 
@@ -349,7 +349,7 @@ def test_a_family_may_differ_in_its_last_word_or_have_no_verb(names):
 
     (family,) = families(as_catalog(tools).tools)
 
-    assert tuple(one.name for one in family.tools) == names
+    assert tuple(tool.name for tool in family.tools) == names
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.audit.rules.helpers import audit, found, obj, prices, schema, severities, tool
+from tests.audit.rules.support import audit, found, obj, prices, schema, severities, tool
 from tooltax import TooltaxError
 from tooltax.audit.targets import parse_targets
 from tooltax.cost import TokenCounter

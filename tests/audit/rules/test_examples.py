@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.audit.rules.helpers import as_catalog, found, obj, prices, schema, tool
+from tests.audit.rules.support import as_catalog, found, obj, prices, schema, tool
 from tooltax.audit.rules import RULES, summary_of
 
 PAGE = (Path(__file__).parents[3] / "docs" / "rules.md").read_text(encoding="utf-8")

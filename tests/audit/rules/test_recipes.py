@@ -12,7 +12,7 @@ from mcp.server.mcpserver import MCPServer
 from pydantic import BaseModel, Field, WithJsonSchema, create_model
 from pydantic.json_schema import GenerateJsonSchema, SkipJsonSchema
 
-from tests.audit.rules.helpers import audit, schema
+from tests.audit.rules.support import audit, schema
 
 pytestmark = pytest.mark.anyio
 

@@ -110,7 +110,7 @@ async def test_the_decision_is_made_on_the_live_definition(tmp_path, log):
     for name, fails in [("a", True), ("b", False), ("c", False)]:
         save_list(tools, [definition("a", hints=READS), definition("b")])
         await fill_cache(spec)
-        save_list(tools, [definition("a"), *(definition(one, hints=READS) for one in "bc")])
+        save_list(tools, [definition("a"), *(definition(name, hints=READS) for name in "bc")])
         async with toolbox_of(spec) as toolbox:
             assert (await toolbox.call(name)).get("isError", False) is fails
     assert logged(log, "method").count("tools/call") == 2
@@ -383,7 +383,7 @@ def test_lists_differ_only_in_what_they_mean():
     respelt = dict(reversed(a.items()))
 
     def differ(old, new):
-        return upstream.differ(*(Server.from_definitions("s", each) for each in (old, new)))
+        return upstream.differ(*(Server.from_definitions("s", item) for item in (old, new)))
 
     assert not differ([a, b], [b, respelt])
     assert not differ([a, a], [a, respelt])

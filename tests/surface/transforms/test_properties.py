@@ -38,7 +38,7 @@ def random_policy(tools, random):
     merges, splits, overrides, denied = {}, {}, {}, set()
     for tool in tools:
         found = selectors(tool.input_schema)
-        operations = [str(one) for one in found[0].operations] if found else []
+        operations = [str(operation) for operation in found[0].operations] if found else []
         if random.random() < 0.3:
             denied.add((tool.name, random.choice([None, *operations])))
         if random.random() < 0.2:
@@ -69,7 +69,7 @@ def is_allowed(tool, arguments, policy, denied):
     for name, operations in selectors(tool.input_schema):
         picked = arguments.get(name, properties(tool.input_schema)[name].get("default"))
         possible = operations if picked is None else [picked]
-        if any((tool.name, one) in denied for one in possible):
+        if any((tool.name, item) in denied for item in possible):
             return False
     return True
 
