@@ -100,6 +100,7 @@ def serving(ollama, models, folder):
         "OLLAMA_MODELS": str(models),
         "OLLAMA_NO_CLOUD": "1",
         "OLLAMA_NOPRUNE": "1",
+        "OLLAMA_FLASH_ATTENTION": "0",  # It is slower on a CPU.
         "OLLAMA_KEEP_ALIVE": "2h",
         "LLM_BASE_URL": f"http://{host}/v1",
         "LLM_API_KEY": "none",
