@@ -50,7 +50,7 @@ def test_the_defaults_adopt_what_a_flawless_model_passes(tmp_path):
         sum(run["input_tokens"] for run in data["runs"] if run["condition"] == name)
         for name in ("static", "hybrid")
     )
-    assert f"came to {hybrid / static - 1:.0%} above those of static" in text
+    assert f"took {hybrid / static - 1:.0%} more input tokens than static" in text
     assert "too few" not in text
 
 

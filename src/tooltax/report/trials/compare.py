@@ -50,7 +50,8 @@ _STYLES: dict[str, Style] = {"better": "green", "no worse": "green", "worse": "r
 
 
 def report(comparison: Comparison, results: bool, with_repeats: WithRepeats) -> TrialReport:
-    steps = []
+    # The opening has scrolled away by the time that the tables are printed.
+    steps = [Text(f"{one_line(headline(comparison))}. The reasons are at the top.", "bold")]
     if comparison.decision.outcome == "adopt":
         steps.append(Text("To keep it so in CI: --fail-on regression", "dim"))
     return TrialReport(
@@ -227,8 +228,8 @@ def _on_tokens(contrast: Contrast) -> str:
 def _contrast_parts(contrast: Contrast) -> Iterator[Part]:
     broken = f" It breaks {some(contrast.broken)} every time." if contrast.broken else ""
     # One kind of task seldom has the runs for a verdict of its own, and the decision needs none.
-    verdict = f": {contrast.verdict}" if contrast.verdict in _STYLES else ""
-    text = f"{contrast.condition} against {contrast.baseline}{verdict}.{broken}"
+    verdict = f" {contrast.verdict}." if contrast.verdict in _STYLES else ""
+    text = f"{contrast.condition} against {contrast.baseline}:{verdict}{broken}"
     if verdict or contrast.pass_rate:
         yield Text(text + _on_tokens(contrast), _STYLES.get(contrast.verdict, ""))
     rows = [

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
-from tooltax._util.text import plural
+from tooltax._util.text import one_line, plural
 from tooltax.catalog import Json
 from tooltax.report.document import Command, Heading, Part, Style, Text
 from tooltax.report.formats import percent
@@ -97,8 +97,10 @@ def _bill(comparison: Comparison, decision: Decision) -> str:
     if not (change := _change(comparison, decision)):
         return ""
     measure, share = change
-    what = "cost" if measure == "cost" else "input tokens"
-    amount = f"{percent(abs(share))} {'above' if share > 0 else 'below'}"
     if abs(share) < _LEAST_SAVING:
-        amount = "about the same as"
-    return f"In {what}, its runs came to {amount} those of {decision.baseline}."
+        amount = "cost about as much as" if measure == "cost" else "took about as many tokens as"
+    elif measure == "cost":
+        amount = f"cost {percent(abs(share))} {'more' if share > 0 else 'less'} than"
+    else:
+        amount = f"took {percent(abs(share))} {'more' if share > 0 else 'fewer'} input tokens than"
+    return f"On {one_line(comparison.cost.model, 80)} it {amount} {decision.baseline}."

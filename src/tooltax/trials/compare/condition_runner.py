@@ -95,7 +95,7 @@ class ConditionRunner:
     @property
     def meaning(self) -> str:
         if self.way == "brief" and not self._shortened:
-            return "Every tool is listed whole, since there is too little to shorten."
+            return "As static, since there is too little to shorten."
         return self._condition.meaning
 
     def turns(self, task: Task) -> int:

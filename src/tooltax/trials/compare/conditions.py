@@ -23,7 +23,7 @@ _MEANINGS = {
     "progressive": "Only a search tool is listed.",
     "hybrid": "The common tools and a search tool are listed, and others are prefetched.",
     "provider": "The provider's own tool search finds the tools.",
-    "compact": "Every tool is listed whole, and results are compacted.",
+    "compact": "As static, with results compacted.",
 }
 _RESULTS = "results="
 _EAGER, _LISTED = 5, 20
@@ -126,7 +126,7 @@ def _built_in(name: str, base: Policy, way: Way | None) -> tuple[Policy, Way | N
 
 def _results_meaning(setting: ResultsSetting) -> str:
     if isinstance(setting, int):
-        return f"Every tool is listed whole, and results are clipped to {setting:,} tokens."
+        return f"As static, with results clipped to {setting:,} tokens."
     return _MEANINGS["static" if setting == "raw" else "compact"]
 
 
