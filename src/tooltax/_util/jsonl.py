@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import sys
+import weakref
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -40,6 +41,7 @@ class Journal:
         try:
             if self._stream is None:
                 self._stream = self._open()
+                weakref.finalize(self, self._stream.close)  # A relay logs until its process ends.
                 # A kill may have torn the last line, which would take this record with it.
                 line = b"\n" + line if _ends_within_a_line(self._stream) else line
             while line:  # A disk that fills up takes a part, and only then fails.

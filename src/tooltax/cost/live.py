@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from tooltax._util.reading import dig
-from tooltax._util.tasks import Retrier, TryAgain
+from tooltax._util.retry import Retrier, TryAgain
 from tooltax.cost.counter import TokenCounter
 from tooltax.errors import TooltaxError
 from tooltax.providers import (

@@ -4,11 +4,11 @@ import asyncio
 import logging
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Coroutine, Iterator, Sequence
 from contextlib import closing, contextmanager
+from typing import Any
 
 from tooltax._util.address import listen
-from tooltax._util.tasks import until_first
 from tooltax.catalog import ToolCall
 from tooltax.clients import ClientSetup, name_limit
 from tooltax.connect import mask_keys, redactor_for
@@ -47,12 +47,12 @@ async def serve(
                 from tooltax.gateway.http import serve_http
 
                 served = serve_http(gateway, http, listen(http.host, http.port), stop)
-                await until_first(served, gateway.background.run())
+                await _until_first(served, gateway.background.run())
             else:
                 if policy.learn_from_searches:
                     _learn_from_searches(toolbox, pool)
-                await until_first(serve_stdio(gateway), gateway.background.run(), stop.wait())
-                await until_first(
+                await _until_first(serve_stdio(gateway), gateway.background.run(), stop.wait())
+                await _until_first(
                     gateway.background.wait_for_hidden_tools(_SECONDS_TO_COUNT), stop.wait()
                 )
             gateway.pending_requests.close()
@@ -114,3 +114,15 @@ def _learn_from_searches(toolbox: Toolbox, pool: Pool) -> None:
 
     toolbox.learn(learned.load())
     toolbox.listeners.append(learn)
+
+
+async def _until_first(*jobs: Coroutine[Any, Any, Any]) -> None:
+    """Run jobs until one ends. The rest are not awaited: a read from a terminal cannot be."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+    for task in done:
+        task.result()

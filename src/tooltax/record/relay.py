@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import aclosing, closing, suppress
 from functools import cached_property, partial
 from typing import Any
@@ -10,7 +10,6 @@ from typing import Any
 import h11
 import httpx2
 
-from tooltax._util.tasks import until_first
 from tooltax.record import offline
 from tooltax.record.connection import Headers, HttpConnection, HttpRequest, header
 from tooltax.record.environment import ProviderRoute
@@ -62,7 +61,7 @@ class HttpRelay:
                     else:
                         # A program that hangs up stops the model, and with it the bill.
                         forwarding = self._forward(route, connection, request, entry)
-                        await until_first(forwarding, connection.wait_for_hangup())
+                        await _first_of(forwarding, connection.wait_for_hangup())
 
     async def _upgrade(
         self,
@@ -153,4 +152,17 @@ async def _tunnel(connection: HttpConnection, upstream: Any) -> None:
             await connection.writer.drain()
 
     with suppress(Exception):  # The stream raises the errors of a library under httpx2.
-        await until_first(send(), receive())
+        await _first_of(send(), receive())
+
+
+async def _first_of(*jobs: Coroutine[Any, Any, None]) -> None:
+    """Runs the jobs until one ends, and raises its error if it has one."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in done:
+        task.result()

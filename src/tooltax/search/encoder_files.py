@@ -133,7 +133,7 @@ def _require_hub(name: str, revision: str) -> None:
 
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
-    from tooltax._util.tasks import Retrier, TryAgain
+    from tooltax._util.retry import Retrier, TryAgain
 
     outcome: Future[None] = Future()
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from tooltax._util.reading import parse_json
-from tooltax._util.tasks import Retrier, TryAgain
+from tooltax._util.retry import Retrier, TryAgain
 from tooltax._util.text import compact_json
 from tooltax.catalog import Json
 from tooltax.errors import TooltaxError

@@ -1,13 +1,13 @@
-"""Running coroutines: again after a pause, or side by side until one ends."""
+"""Trying a request again after a pause, as long as its server asks for."""
 
 import asyncio
 import math
 import random
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -64,15 +64,3 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
             if math.isfinite(seconds := float(headers[name]) * unit):
                 return max(seconds, 0.001)
     return None
-
-
-async def until_first(*jobs: Coroutine[Any, Any, Any]) -> None:
-    """Run jobs until one ends. The rest are not awaited: a read from a terminal cannot be."""
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-    for task in done:
-        task.result()

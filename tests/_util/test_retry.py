@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from tooltax._util.tasks import Retrier, TryAgain
+from tooltax._util.retry import Retrier, TryAgain
 
 
 @pytest.fixture
