@@ -168,7 +168,8 @@ def test_no_gate_passes_a_list_of_which_nothing_was_counted(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (lines(body(TOOL), body(TOOL)) + '{"model": "gp', "line 3"),
+        (lines(TOOL, TOOL) + '{"name": "fi', "line 3"),
+        (lines(body(TOOL)) + '{"model": "gp\n' + lines(body(TOOL)), "line 2"),
         ('event: message\ndata: {"result": {"tools": [', "line 2"),
         ("event: endpoint\ndata: /messages?id=1\n\n", "holds no message"),
         ('data: {"jsonrpc": "2.0", "error": {"message": "Denied"}}', r"error reply \(Denied\)"),

@@ -199,13 +199,13 @@ def parse_source(text: str, origin: str) -> Any:
     except TooltaxError:
         if not _OBJECT_ON_A_LINE.match(text := blank_comments(text)):
             raise
-    *whole, last = unix_newlines(text).rstrip().split("\n")
-    # A log's writer may have been stopped within its last line.
-    is_cut_off = last.startswith("{") and parse_record(last) is None
-    if is_cut_off:
+    lines = unix_newlines(text).rstrip().split("\n")
+    # The writer of a log of requests may have been stopped. A list of tools has to be whole.
+    if parse_record(lines[-1]) is None and find_body(parse_record(lines[-2])):
         _logger.warning("%s: its last line is cut off, and was skipped.", origin)
-    lines = enumerate(whole if is_cut_off else [*whole, last], start=1)
-    return [parse_json(line, origin, first_line=number) for number, line in lines if line.strip()]
+        lines.pop()
+    numbered = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
+    return [parse_json(line, origin, first_line=number) for number, line in numbered]
 
 
 def is_saved_reply(text: str) -> bool:
