@@ -9,7 +9,6 @@ import argparse
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+_PLACES = {
+    "claude-code": ".claude/projects/p/",
+    "codex": ".codex/sessions/2026/01/01/rollout-",
+    "gemini-cli": ".gemini/tmp/p/chats/session-",
+}
 _FIELDS = ("input", "cache_write", "cache_read", "output")
 _CCUSAGE_FIELDS = ("inputTokens", "cacheCreationTokens", "cacheReadTokens", "outputTokens")
 _IDS = re.compile(rb'"(msg_|req_|toolu_)|"(sessionId":\s*")')
@@ -48,19 +52,37 @@ def run(command: list[str], home: Path) -> Run:
 
 def histories(sessions: Path, client: str) -> list[Path]:
     """List a client's files, without the stream-json output that no peer reads."""
-    files = sorted((sessions / client).glob("*.jsonl"))
+    files = sorted((sessions / client).glob("*.json*"))
     return [file for file in files if b'"subtype":"init"' not in file.read_bytes()]
+
+
+def install_history(sessions: Path, client: str, home: Path) -> None:
+    """Put a client's samples where the client keeps its history."""
+    files: dict[str, bytes] = {}
+    if client == "opencode":
+        storage = ".local/share/opencode/storage"
+        for export in (json.loads(file.read_bytes()) for file in (sessions / client).iterdir()):
+            session = export["info"]["id"]
+            records = [("session/p", export["info"])]
+            for message in export["messages"]:
+                records.append((f"message/{session}", message["info"]))
+                records += [(f"part/{part['messageID']}", part) for part in message["parts"]]
+            for folder, record in records:
+                files[f"{storage}/{folder}/{record['id']}.json"] = json.dumps(record).encode()
+    else:
+        files = {
+            _PLACES[client] + file.name: file.read_bytes() for file in histories(sessions, client)
+        }
+    for name, content in files.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_bytes(content)
 
 
 def compare_totals(sessions: Path, peers: Path, work: Path) -> None:
     print("| totals | | input | cache write | cache read | output | dollars |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: |")
-    places = {"claude-code": ".claude/projects/p", "codex": ".codex/sessions/2026/01/01"}
-    for client, place in places.items():
-        home = work / client
-        (home / place).mkdir(parents=True)
-        for file in histories(sessions, client):
-            shutil.copy(file, home / place / f"rollout-{file.name}")
+    for client in (*_PLACES, "opencode"):
+        install_history(sessions, client, home := work / client)
         ours = json.loads(run(_PROFILE, home).output)["billed"]
         totals = json.loads(run(ccusage(peers), home).output)["totals"]
         burned = json.loads(run(codeburn(peers), home).output)["overview"]
@@ -131,8 +153,9 @@ def compare_speed(sessions: Path, peers: Path, home: Path, megabytes: int) -> No
     run([*_PROFILE, *map(str, histories(sessions, "claude-code"))], home)
     commands = {
         "json.loads": [sys.executable, "-c", _PARSE, str(folder)],
-        "tooltax, first": _PROFILE,
-        "tooltax, repeat": _PROFILE,
+        "tooltax, first": [*_PROFILE, str(folder)],
+        "tooltax, repeat": [*_PROFILE, str(folder)],
+        "tooltax, other options": _PROFILE,
         "ccusage": ccusage(peers),
         "codeburn, first": codeburn(peers),
         "codeburn, repeat": codeburn(peers),

@@ -201,7 +201,7 @@ def parse_source(text: str, origin: str) -> Any:
             raise
     lines = unix_newlines(text).rstrip().split("\n")
     # The writer of a log of requests may have been stopped. A list of tools has to be whole.
-    if parse_record(lines[-1]) is None and find_body(parse_record(lines[-2])):
+    if parse_record(lines[-1]) is None and find_body(parse_record(lines[-2]) or {}):
         _logger.warning("%s: its last line is cut off, and was skipped.", origin)
         lines.pop()
     numbered = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
