@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 from tests.servers.provider import Call, Provider
+from tests.support import run_tooltax
 from tooltax.__main__ import main
+from tooltax.profile import profile
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -66,8 +68,9 @@ def test_a_user_installs_and_gets_the_config_back(run, home):
     config.parent.mkdir()
     entry = {"command": sys.executable, "args": ["-m", "tooltax.examples", "shards"]}
     config.write_text(before := json.dumps({"mcpServers": {"shards": entry}}))
-    _, installed, checked, planned, _ = map(run, blocks("users", "sh"))
-    assert planned.endswith("tooltax install gemini --policy tooltax.toml\n")
+    profiled, audited, installed, checked, _ = map(run, blocks("users", "sh"))
+    assert "tooltax audit" in profiled  # There is no history yet.
+    assert "25 tools" in audited
     assert "Installed." in installed
     assert "Tools take" in checked
     assert "loads its tools through tooltax" in checked
@@ -85,14 +88,29 @@ def test_an_author_passes_the_gates_and_sweeps(run, endpoint):
     for line in ("init", "add tools.json", "commit -m Tools", "branch origin/main"):
         git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *line.split()]
         subprocess.run(git, check=True, capture_output=True)
-    assert run("".join(later)).endswith("Next: tooltax compare tools.json\n")
+    assert run("".join(later)).endswith(" tooltax compare tools.json\n")
     again = run("tooltax sweep tools.json --queries requests.jsonl --model claude-haiku-4-5")
-    assert again.endswith("Next: tooltax compare --model claude-haiku-4-5 tools.json\n")
+    assert again.endswith(" tooltax compare --model claude-haiku-4-5 tools.json\n")
 
 
-def test_an_engineer_runs_a_host_and_compares(run, endpoint, capsys):
-    exec(*blocks("engineers", "python"), {})
-    assert "delivered" in capsys.readouterr().out
-    assert "hybrid against static" in run("".join(blocks("engineers", "sh")))
-    assert json.loads(Path("tools.json").read_text())["tools"]
-    assert Path("compare/report.html").is_file()
+def test_an_engineer_records_changes_one_line_and_compares(run, endpoint):
+    pytest.importorskip("pydantic_ai")
+    program, change = blocks("engineers", "python")
+    before, after, comparison = blocks("engineers", "sh")
+
+    def record_and_profile(source, lines):
+        Path("agent.py").write_text(source)
+        recording, profiling = lines.splitlines()
+        # `record` replaces its own process with the program's, so it cannot run in this one.
+        words = [sys.executable if word == "python" else word for word in recording.split()[1:]]
+        assert "A-1002 is delivered" in run_tooltax(*words).stdout
+        return run(profiling)
+
+    advice = record_and_profile(program, before)
+    assert "2 requests" in advice
+    changed = re.sub(r"^agent = .*\n", change, program, flags=re.MULTILINE)
+    record_and_profile(changed, after)
+    spent = [sum(profile(f"{name}.jsonl").parts.values()) for name in ("before", "after")]
+    assert spent[1] < spent[0] / 2
+    assert "hybrid against static" in run(comparison)
+    assert json.loads(Path("compare/report.json").read_text())["decision"]

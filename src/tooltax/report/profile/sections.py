@@ -1,4 +1,4 @@
-"""A profile as a document: the bill, its parts, the heaviest tools, the misses and the advice."""
+"""A profile as a document: the bill, its parts, the advice, the heaviest tools and the misses."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -30,15 +30,16 @@ def profile_parts(profile: Profile, *, everything: bool = False) -> Iterator[Par
             "Without a path, profile reads the last 30 days of Claude Code, Codex, Gemini CLI and "
             "opencode. Look further back with --since all, or name a history or a log of requests."
         )
+        yield Text("To count what your servers add to every request, run: tooltax audit")
         yield from _notes(profile)
         return
     rows = None if everything else _ROWS
     yield from _summary(profile)
+    yield from _advice(profile)
     yield from _definitions(profile, rows)
     yield from _results(profile, rows)
     yield from _misses(profile)
     yield from _notes(profile)
-    yield from _advice(profile)
 
 
 def _summary(profile: Profile) -> Iterator[Part]:
