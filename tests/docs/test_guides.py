@@ -107,9 +107,10 @@ def test_an_engineer_records_changes_one_line_and_compares(run, endpoint):
         return run(profiling)
 
     advice = record_and_profile(program, before)
-    assert "2 requests" in advice
+    assert "tooltax compare" in advice
+    assert "nothing to offer" not in advice
     changed = re.sub(r"^agent = .*\n", change, program, flags=re.MULTILINE)
-    record_and_profile(changed, after)
+    assert "find_tools," not in record_and_profile(changed, after)
     spent = [sum(profile(f"{name}.jsonl").parts.values()) for name in ("before", "after")]
     assert spent[1] < spent[0] / 2
     assert "hybrid against static" in run(comparison)

@@ -32,6 +32,18 @@ def lengths(result):
     return sorted(len(timeline.session.requests) for timeline in result.timelines)
 
 
+def test_a_program_with_many_tools_is_advised_to_defer_them_once(read):
+    def actions(*tools):
+        result = read([body(CHAT, results=RESULTS[:turns], tools=tools) for turns in range(4)])
+        return " ".join(advice.action for advice in result.advice)
+
+    many = [*TOOLS, *(f"tool_{number}" for number in range(300))]
+    assert "Load the 302 tools on demand" in actions(*many)
+    assert "on demand" not in actions(*many[:10])
+    assert "on demand" not in actions("find_tools", *many)
+    assert "find_tools" not in actions("find_tools", *TOOLS)
+
+
 @pytest.mark.parametrize("api", Api)
 def test_bare_bodies_are_counted_offline(read, api):
     bodies = [body(api, results=RESULTS[:turns]) for turns in range(4)]

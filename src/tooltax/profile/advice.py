@@ -5,16 +5,22 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from tooltax._util.text import first_few, plural
+from tooltax.analysis import FEW_TOOLS
 from tooltax.profile.ledger import ClientUse, Ledger
 from tooltax.profile.model import Advice, Cost, DefinitionCost
 from tooltax.results import CLIPPED_TO, READ_RESULT
 from tooltax.sessions import HISTORY_CLIENTS
+from tooltax.surface import FIND_TOOLS
 
 _MOST_ACTIONS = 5
 _LEAST_SHARE = 0.005
 """Of the bill, or of the input where there is no price."""
 _META_TOOL_TOKENS = 120
 """About what `read_result` or `describe_tool` adds to every request, for each server."""
+_NAMES_SHARE = 0.03
+"""About what the names of deferred tools take, as a share of their definitions."""
+
+_META_TOOLS = (FIND_TOOLS, READ_RESULT["name"])
 
 _CLAUDE_CODE = "claude-code"
 _CLAUDE_SETTINGS = "Merge this into ~/.claude/settings.json."
@@ -65,6 +71,8 @@ class _Actions:
     def __iter__(self) -> Iterator[_Action]:
         yield from self._idle_servers()
         yield from self._unused_tools()
+        if not self._client:
+            yield from self._deferral()
         yield from self._brief_definitions()
         if self._client != "codex":  # Its scripts parse results, so they are left alone.
             yield from self._shaped_results()
@@ -93,9 +101,30 @@ class _Actions:
             action = f"Switch off Claude Code's own {first_few(names, 5)}: {self._evidence}."
             yield f"{action} {_CLAUDE_SETTINGS}", _deny(names), _cost_of(unused)
         elif not self._client:
+            unused = [cost for cost in unused if cost.name not in _META_TOOLS]
             names = [cost.name for cost in unused]
             action = f"Stop sending {first_few(names, 5)}, if you can: {self._evidence}."
             yield action, None, _cost_of(unused)
+
+    def _deferral(self) -> Iterator[_Action]:
+        """Yield the saving of a program that loads only the names and a few definitions."""
+        use, costs = self._use, [cost for own in self._servers.values() for cost in own]
+        loaded = FEW_TOOLS + len(use.calls)
+        if len(costs) <= loaded or any(cost.name == FIND_TOOLS for cost in costs):
+            return
+        whole, share = _cost_of(costs), 1 - _NAMES_SHARE - loaded / len(costs)
+        saving = Cost(whole.tokens * share, whole.dollars * share)
+        # Each session is charged one search, at the price of a request after the cut.
+        searches = max(use.sessions, 1) / use.requests
+        saving.add(
+            -max(use.turns.tokens - saving.tokens, 0) * searches,
+            -max(use.turns.dollars - saving.dollars, 0) * searches,
+        )
+        action = (
+            f"Load the {len(costs):,} tools on demand, with tooltax's host library or its one line "
+            "for pydantic-ai, LangChain or the OpenAI Agents SDK. Try it on your model first."
+        )
+        yield action, "tooltax compare RECORDING --conditions static,hybrid", saving
 
     def _brief_definitions(self) -> Iterator[_Action]:
         use, total, servers = self._use, Cost(), []
