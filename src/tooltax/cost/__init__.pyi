@@ -11,8 +11,14 @@ from .request import (
     count_request as count_request,
 )
 from .task import (
+    CLIP_TOKENS as CLIP_TOKENS,
+    READ_BACK as READ_BACK,
+    TURN_OUTPUT as TURN_OUTPUT,
     Deferral as Deferral,
+    SessionPrices as SessionPrices,
     TaskCost as TaskCost,
     TaskShape as TaskShape,
+    saved_by_clipping as saved_by_clipping,
     task_cost as task_cost,
+    turn_price as turn_price,
 )

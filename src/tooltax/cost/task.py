@@ -1,15 +1,21 @@
-"""What tool definitions cost over one task: sent each time, cached, or deferred."""
+"""What tools cost over one task or session: their definitions, results and extra turns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tooltax._util.text import plural
 from tooltax.cost.counter import TokenCounter
-from tooltax.cost.prices import Prices
+from tooltax.cost.prices import PER_MILLION, Prices, Rates
 from tooltax.providers import Usage
 
 # Anthropic's search returns five tools unless told otherwise.
 _TOOLS_FOUND = 5
+
+TURN_OUTPUT = 100
+"""The tokens that the model is assumed to write in a turn."""
+CLIP_TOKENS = 5000
+READ_BACK = 1 / 3
+"""The share of clipped results for which the model is assumed to ask for a further page."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,41 @@ def task_cost(
     loaded = deferral.upfront + deferral.found + deferral.searches * deferral.search_turn
     deferred, deferred_cached = _repeated(loaded, prices, task)
     return TaskCost(uncached, cached, cacheable, searching + deferred, searching + deferred_cached)
+
+
+def turn_price(rates: Rates, prompt: float) -> float:
+    """Price one more turn in dollars, with its prompt read from the cache."""
+    return (prompt * rates.cache_read + TURN_OUTPUT * rates.output) * PER_MILLION
+
+
+def saved_by_clipping(tokens: float, limit: int = CLIP_TOKENS) -> float:
+    """Count the tokens that clipping takes off a result, net of the page that may be read back."""
+    cut = max(tokens - limit, 0)
+    return cut - READ_BACK * min(cut, limit)
+
+
+@dataclass(frozen=True)
+class SessionPrices:
+    """What one more of each thing adds to the bill of a cached session, in dollars."""
+
+    up_front: float
+    """A token that is in every request."""
+    later: float
+    """A token that arrives halfway, and stays."""
+    turn: float
+    output: float
+
+    @classmethod
+    def of(cls, prices: Prices, task: TaskShape, prompt: int) -> "SessionPrices":
+        """Price a session whose prompt has `prompt` tokens halfway."""
+        rates, second_half = prices.at(prompt), replace(task, calls=(task.calls + 1) // 2)
+        up_front = _repeated(prompt, prices, task)[1] / prompt
+        later = _repeated(prompt, prices, second_half)[1] / prompt
+        turn = turn_price(rates, prompt) + TURN_OUTPUT * later
+        return cls(up_front, later, turn, rates.output * PER_MILLION)
+
+    def price(self, *, up_front: float = 0, later: float = 0, turns: float = 0) -> float:
+        return up_front * self.up_front + later * self.later + turns * self.turn
 
 
 def _repeated(tokens: int, prices: Prices, task: TaskShape) -> tuple[float, float]:

@@ -6,7 +6,7 @@ the earlier history, and last for what is new.
 
 from collections import Counter, defaultdict
 
-from tooltax.cost import Rates
+from tooltax.cost import READ_BACK, Rates, saved_by_clipping, turn_price
 from tooltax.profile import misses
 from tooltax.profile.ledger import MILLION, NO_PRICE, ClientUse, Ledger
 from tooltax.profile.model import CacheMiss, Cost, DefinitionCost, Timeline
@@ -14,9 +14,6 @@ from tooltax.providers import Usage
 from tooltax.results import CLIPPED_TO
 from tooltax.sessions import ContextItem, Request, Session
 
-_READ_BACK = 0.11
-"""The share of clipped results that lost a value which was used later, in benchmarks/results.py."""
-_TURN_OUTPUT = 100
 _SEARCH_TOOLS = ("ToolSearch", "MCPSearch", "tool_search", "find_tools", "describe_tool")
 
 
@@ -97,7 +94,7 @@ class _Replay:
                 prefix_rates += prefix_rate
                 input_cost += fresh + read * rates.cache_read
                 output_cost += usage.output * rates.output
-                turn = prompt * rates.cache_read + _TURN_OUTPUT * rates.output
+                turn = turn_price(rates, prompt)
                 turns += turn
                 dearer += (written - hour) * (rates.cache_write_1h - rates.cache_write)
                 prompts += prompt
@@ -126,7 +123,7 @@ class _Replay:
         ledger.prefix.add(prefixes, prefix_cost / MILLION)
         ledger.output_dollars += output_cost / MILLION
         self._use.prefix_token.add(counted, prefix_rates / MILLION)
-        self._use.turns.add(prompts, turns / MILLION)
+        self._use.turns.add(prompts, turns)
         self._use.hour_cache -= dearer / MILLION
         self.dollars = (input_cost + output_cost) / MILLION
         if not (reads or writes):
@@ -175,7 +172,7 @@ class _Replay:
     def _add_search(self, request: Request, turn: float) -> None:
         if all(name.endswith(_SEARCH_TOOLS) for name in request.calls):
             self._ledger.search_turns += 1
-            self._ledger.search_cost.add(request.tokens, turn / MILLION)
+            self._ledger.search_cost.add(request.tokens, turn)
 
     def _add_miss(
         self,
@@ -221,10 +218,10 @@ class _Replay:
         if (cut := item.tokens - spared - CLIPPED_TO) <= 0:
             return
         rates = self._ledger.prices(request.model).at(request.tokens)
-        saved = cut - _READ_BACK * min(cut, CLIPPED_TO)
-        turns = 0 if item.kept else _READ_BACK
+        saved = saved_by_clipping(item.tokens - spared, CLIPPED_TO)
+        turns = 0 if item.kept else READ_BACK
         prompt = request.tokens - spared - cut
-        turn = (prompt * rates.cache_read + _TURN_OUTPUT * rates.output) / MILLION
+        turn = turn_price(rates, prompt)
         saving = self._use.clipping.setdefault(item.tool, Cost())
         saving.add(saved * token.tokens - turns * prompt, saved * token.dollars - turns * turn)
 

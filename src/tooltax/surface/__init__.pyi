@@ -21,7 +21,7 @@ from .calls import (
     parse_arguments as parse_arguments,
 )
 from .definitions import Target as Target, present as present
-from .exposed_tool import ACTION as ACTION
+from .exposed_tool import ACTION as ACTION, ExposedTool as ExposedTool
 from .meta.base import (
     CALL_READ_TOOL as CALL_READ_TOOL,
     CALL_WRITE_TOOL as CALL_WRITE_TOOL,
