@@ -133,8 +133,9 @@ def test_clients_are_never_summed_and_one_that_defers_loads_little(tmp_path, hom
     added = cline["loaded_tokens"] + cline["prefix_tokens"] - report["hidden_prompt_tokens"]
     assert cline["up_front_tokens"] == added
     planned = run_tooltax("plan", "--client", "cline", "--mode=progressive", "--dry-run").stdout
-    for text in (planned, run_tooltax("audit", "--client", "cline").stdout):
-        assert f" {cline['up_front_tokens']:,} tokens " in text.splitlines()[0]
+    assert f" {cline['up_front_tokens']:,} " in planned.partition("Tokens up front")[2]
+    headline = run_tooltax("audit", "--client", "cline").stdout.splitlines()[0]
+    assert f" {cline['up_front_tokens']:,} tokens " in headline
 
 
 def test_each_client_gets_a_verdict_and_a_price_for_only_what_it_loads(tmp_path, home):

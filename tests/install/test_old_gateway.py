@@ -20,7 +20,6 @@ from tests.install.support import (
 )
 from tests.support import run_tooltax
 from tooltax.errors import TooltaxError
-from tooltax.policy import Policy
 
 JSONC = '{\n  // mine\n  "mcpServers": {\n    %s // last\n  }\n}\n'
 TOML = "# mine\n%s\n# about the screen\n[tui]\nmouse = true\n"
@@ -141,15 +140,11 @@ def test_what_cannot_be_converted_whole_stays_installed(home, policy, settings, 
         prepared("gemini")
 
 
-def test_it_is_still_served_and_plan_starts_from_its_policy(home):
-    old = OldInstall(home, "gemini", 'deny = ["drop"]  # Private.\n')
+def test_it_is_still_served_and_plan_counts_it_as_before(home):
+    OldInstall(home, "gemini", 'deny = ["drop"]  # Private.\n')
     assert list(call_through("gemini", name="tooltax")[0]) == ["find_tools", "call_read_tool"]
-    old.edit(old.path, '"tooltax": {', f'"added": {json.dumps(entry())}, "tooltax": {{')
     done = run_tooltax("plan", "--client", "gemini", "--format", "json")
-    policy = Policy.load("tooltax.toml")
-    assert (policy.access, policy.deny) == ("read-only", ("drop",))
     assert json.loads(done.stdout)["before"]["tools"] == 2
-    assert "not behind the installed gateway: added" in done.stderr
 
 
 def test_a_damaged_record_changes_nothing(home):

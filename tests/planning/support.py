@@ -18,12 +18,11 @@ CATALOG = catalog_of(shop=SHOP, mail=MAIL)
 CALLS = {f"shop__get_{n}": count for n, count in enumerate([400, 250, 150, 40, 30, 20, 1])}
 
 
-def plan(calls=None, text="", catalog=CATALOG, setup=None, installed=None, **options):
+def plan(calls=None, text="", catalog=CATALOG, setup=None, model=None, history=None, **options):
     """Also checks that the text says what the policy does."""
-    estimator = PlanEstimator.of(catalog, Meter(), CallCounts(calls or {}), setup)
-    made = plan_policy(
-        estimator, PlanOptions(**options), read_edits(text, "tooltax.toml"), installed
-    )
+    usage = CallCounts(calls or {}, frozenset({"shop", "mail"} if calls else ()), **(history or {}))
+    estimator = PlanEstimator.of(catalog, Meter(model), usage, setup)
+    made = plan_policy(estimator, PlanOptions(**options), read_edits(text, "tooltax.toml"))
     assert Policy.parse(made.text) == made.policy
     return made
 

@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from tests.planning.support import CALLS, CATALOG, MAIL, SHOP, keys, plan
+from tests.planning.support import CALLS, CATALOG, MAIL, SHOP, plan
 from tests.sessions.records import logged, used, write_lines
 from tests.support import catalog_of, run_tooltax, save_list
 from tooltax.clients import CLIENTS, ClientSetup, Machine, find_setup
@@ -13,7 +13,7 @@ from tooltax.planning import PlanEstimator, make_plan
 from tooltax.planning.client_filters import native_filter
 from tooltax.planning.policy_files import edits_at, setup_to_plan, split_plan
 from tooltax.policy import Policy
-from tooltax.report.plan import native_settings, plan_document
+from tooltax.report.plan import native_settings, plan_data, plan_document
 from tooltax.report.terminal import to_text
 from tooltax.sessions import CallCounts
 from tooltax.sessions.log import log_folder
@@ -37,8 +37,8 @@ def callable_names(made):
 def test_it_finds_usage_writes_a_policy_and_says_what_it_read(folder, home):
     write_lines(home / ".claude/projects/p/a.jsonl", [used("mcp__shop__get_7", "t1"), "{cut"])
     done = run_tooltax("plan", "lists", cwd=folder)
-    assert Policy.load(folder / "tooltax.toml").eager == keys(7)
-    for words in ("Access is read-write", "none by removal", "Claude Code's", "1 line skipped"):
+    assert Policy.load(folder / "tooltax.toml").named
+    for words in ("Access is read-write", "Dollars a session", "Claude Code's", "1 line skipped"):
         assert words in done.stdout
     assert max(map(len, done.stdout.splitlines())) <= 80
     assert done.stdout.endswith("tooltax serve --policy tooltax.toml lists\n")
@@ -69,20 +69,18 @@ def test_a_file_of_headings_is_not_taken_for_a_policy_of_comments(tmp_path):
         edits_at(tmp_path / "notes.md")
 
 
-def test_a_file_that_lifts_an_installed_guard_says_so(tmp_path):
-    installed = Policy("read-write", deny=("*delete*",), confirm=("mail__*",))
-    files = split_plan(plan(installed=installed), tmp_path / "t.toml")
+def test_the_first_advice_is_to_switch_off_a_server_that_is_never_used(tmp_path):
+    files = split_plan(plan(CALLS, setup=ClientSetup(CLIENTS["claude-code"])), tmp_path / "t.toml")
+    text = to_text(plan_document(files, "", written=True))
+    assert text.index("switch off 1 server that you never use: mail") < text.index("Mode is")
+    assert '{"permissions":{"deny":["mcp__mail"]}}' in text
+    assert plan_data(files)["switch_off"]["servers"] == ["mail"]
+
+
+def test_where_nothing_is_gained_it_says_so_first(tmp_path):
+    files = split_plan(plan(catalog=catalog_of(mail=MAIL)), tmp_path / "t.toml")
     text = to_text(plan_document(files, "", written=False))
-    assert "does not: shop__delete_order" in text
-    assert "`confirm` of mail__*." in " ".join(text.split())
-
-
-def test_for_a_client_it_says_what_install_makes_of_the_policy(tmp_path):
-    made = plan(setup=ClientSetup(CLIENTS["gemini"]), mode="progressive")
-    text = to_text(plan_document(split_plan(made, tmp_path / "t.toml"), "", written=True))
-    assert made.policy.results == 5000
-    assert made.after.tokens < made.in_place.tokens <= made.before.tokens
-    assert f"at best {made.in_place.tokens:,} tokens up front" in " ".join(text.split())
+    assert text.startswith("The best plan is to change nothing")
 
 
 def test_native_prints_only_the_settings(folder):
@@ -176,7 +174,7 @@ def test_domains_share_out_just_the_callable_tools(tmp_path, text, catalog):
 
 def test_a_budget_caps_each_part_even_if_the_whole_is_over_it(tmp_path):
     whole = plan(CALLS)
-    budget = whole.estimator.shown(plan().surface).total - 1
+    budget = whole.estimator.shown(whole.estimator.surface(whole.policy.without_tiers())).total - 1
     parts = split_plan(whole, tmp_path / "t.toml", "domain", budget).plans.values()
     assert [part.estimator.shown(part.surface).total <= budget for part in parts] == [True, True]
 
@@ -191,4 +189,4 @@ def test_the_library_plans_in_one_call_from_the_users_own_log():
     write_lines(log_folder() / "past.jsonl", [logged("shop__get_3")])
     made = make_plan(CATALOG, budget=750)
     assert "shop__get_3" in made.after.ready
-    assert not make_plan(CATALOG, usage=CallCounts(), budget=750).after.ready
+    assert made.after.no_search == 1

@@ -1,11 +1,12 @@
-from itertools import combinations
+import asyncio
+import random
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings, strategies as st
 
-import tooltax
-from benchmarks.plan import later_calls_without_search
-from tests.planning.support import CALLS, CATALOG, MAIL, SHOP, keys, plan
+from benchmarks.plan import Current, draw_sessions, simulate
+from tests.planning.support import CALLS, CATALOG, MAIL, READS, SHOP, keys, plan
 from tests.strategies import wild_schemas
 from tests.support import catalog_of, definition
 from tooltax.clients import CLIENTS, ClientSetup
@@ -14,14 +15,16 @@ from tooltax.errors import TooltaxError
 from tooltax.exposure import served_by
 from tooltax.planning import GRANULARITIES
 from tooltax.planning.read_write_hints import seems_to_read
-from tooltax.planning.tiers import knapsack
+from tooltax.policy import Override, Policy
+from tooltax.sessions.call_counts import SessionUse
 from tooltax.surface import Surface
 
 
-def test_without_usage_nothing_is_ranked_and_nothing_is_lost():
+def test_without_usage_every_tool_is_named_and_nothing_is_lost():
     made = plan()
     assert (made.policy.access, made.policy.mode) == ("read-write", "progressive")
-    assert made.policy.eager == made.policy.listed == made.policy.confirm == made.removed == ()
+    assert (made.policy.named, made.policy.confirm, made.removed) == (("*",), (), ())
+    assert len(made.after.ready) == len(CATALOG)
     assert made.after.no_search is None
     assert made.worthwhile
 
@@ -30,14 +33,71 @@ def test_the_figures_are_the_audits():
     made, meter = plan(CALLS), Meter()
     assert made.before.tokens == meter.request(CATALOG.tools)
     assert made.after.tokens == served_by(CATALOG, made.policy, meter).tokens
-    assert made.after.uncached > meter.cost(made.after.tokens).uncached  # A search is paid for.
 
 
-def test_the_most_used_are_eager_and_the_next_listed():
-    made = plan(CALLS | {"shop__get_nested": 35})
-    assert (made.policy.eager, made.policy.listed) == (keys(0, 1, 2), keys(3, 4, 5))
-    assert made.after.no_search == 890 / 926
-    assert len(plan(dict.fromkeys(keys(*range(10)), 5)).policy.eager) == 5
+def test_a_frequent_write_is_eager_and_a_rare_one_is_not():
+    made = plan(CALLS | {"shop__delete_order": 400, "mail__send_mail": 1})
+    assert "shop__delete_order" in made.policy.eager
+    assert "mail__send_mail" not in made.policy.eager
+    assert made.after.no_extra_turn > 0.9
+
+
+def test_only_a_history_can_hide_a_tool():
+    other = [definition(f"other_{n}", SHOP[0]["description"]) for n in range(5)]
+    made = plan(CALLS, catalog=catalog_of(shop=SHOP, mail=MAIL, other=other))
+    assert "other__*" in made.policy.named
+    assert "mail__list_mail" not in made.after.ready
+
+
+def test_the_forecast_follows_the_sessions():
+    sessions = [SessionUse("codex", 60, {"shop__get_0": 8}), SessionUse("codex", 20, {})]
+    forecast = plan({"shop__get_0": 8}, history={"sessions": sessions}).estimator.forecast
+    assert (forecast.requests, forecast.calls) == (40, pytest.approx(4))
+    assert 0.4 < forecast.uses["shop__get_0"].chance <= 0.5
+
+
+def test_results_are_clipped_only_where_that_pays_and_only_in_a_new_policy():
+    history = {"result_tokens": {"shop__get_0": [40_000], "shop__get_1": [6_300]}}
+    made = plan(CALLS, history=history)
+    assert made.policy.results == 5000
+    assert made.policy.tools == {"shop__get_1": Override(results="compact")}
+    old = plan(CALLS, 'access = "read-write"', history=history)
+    assert (old.policy.results, old.policy.tools) == ("raw", {})
+    assert made.after.bill < old.after.bill / 2
+    assert plan(CALLS, setup=ClientSetup(CLIENTS["codex"])).policy.results == "raw"
+
+
+@pytest.mark.parametrize(
+    ("model", "mode"),
+    [("smollm2:1.7b", "static"), ("mine:latest", "static"), ("llama3.3:70b", "progressive")],
+)
+def test_a_small_model_gets_whole_tools(model, mode):
+    large = [definition(f"get_{n}", SHOP[0]["description"] * 9) for n in range(150)]
+    assert plan(catalog=catalog_of(shop=large), model=model).policy.mode == mode
+
+
+def test_brief_mode_keeps_a_frequent_write_whole():
+    made = plan(CALLS | {"shop__delete_order": 900}, mode="brief")
+    assert "shop__delete_order" in made.policy.eager
+    assert made.policy.listed == made.policy.named == ()
+    assert made.after.tokens < made.before.tokens
+
+
+def test_sessions_through_the_real_surface_cost_less_than_with_all_or_no_tools_shown():
+    calls, meter = CALLS | {"shop__delete_order": 300}, Meter()
+    sessions = draw_sessions(calls, dict.fromkeys(calls, ("Done.",)), 5, random.Random(0))
+    planned = plan(calls).policy
+
+    def run(policy):
+        gateway = Current(CATALOG, policy)
+        return asyncio.run(
+            simulate(gateway, CATALOG, sessions, meter, lambda text: meter.texts([text])[0])
+        )
+
+    _, bill, no_extra_turn = run(planned)
+    assert no_extra_turn >= 0.9
+    for mode in ("static", "progressive"):
+        assert bill < run(replace(planned.without_tiers(), mode=mode))[1]
 
 
 def shown(made, model=None):
@@ -47,31 +107,32 @@ def shown(made, model=None):
     return meter.counter.total(surface.tools) - meter.overhead + instructions
 
 
+def floor():
+    meter, surface = Meter(), Surface(CATALOG, Policy("read-write", results=5000))
+    return (
+        meter.counter.total(surface.tools) - meter.overhead + meter.texts([surface.instructions])[0]
+    )
+
+
 @pytest.mark.parametrize("spare", [0, 60, 100, 400])
-def test_a_budget_caps_all_that_is_shown_and_a_lossy_line_is_never_listed(spare):
-    budget = shown(plan()) + spare
-    made = plan(CALLS | {"shop__get_nested": 500}, budget=budget)
+def test_a_budget_caps_all_that_is_shown_and_names_come_first(spare):
+    calls, budget = CALLS | {"shop__get_nested": 500, "shop__delete_order": 300}, floor() + spare
+    made = plan(calls, budget=budget)
     assert made.estimator.shown(made.surface).total == shown(made) <= budget
     assert "shop__get_nested" not in made.policy.listed
-    assert ("shop__get_nested" in made.policy.eager) == (spare == 400)
-    assert bool(made.policy.listed) == bool(spare)
+    assert ("shop__get_0" in made.after.ready) == bool(spare)
+    if made.policy.eager or made.policy.listed:
+        assert made.after.ready == plan(calls).after.ready
 
 
 def test_a_budget_under_the_floor_names_the_floor():
-    floor = shown(plan())
-    with pytest.raises(TooltaxError, match=f"--budget {floor} or more"):
-        plan(CALLS, budget=floor - 1)
+    with pytest.raises(TooltaxError, match=f"--budget {floor()} or more"):
+        plan(CALLS, budget=floor() - 1)
     with pytest.raises(TooltaxError, match="for your own `eager`"):
-        plan(CALLS, 'access = "read-write"\neager = ["shop__get_9"]', budget=floor)
+        plan(CALLS, 'access = "read-write"\neager = ["shop__get_9"]', budget=floor() - 150)
     tiny = catalog_of(mail=MAIL[:1])
     with pytest.raises(TooltaxError, match=f"--budget {shown(plan(catalog=tiny))} or more"):
         plan(catalog=tiny, budget=0)
-
-
-def test_a_budget_without_usage_keeps_what_fits_of_the_earlier_plan():
-    first = plan(CALLS)
-    made = plan(text=first.text, budget=shown(first) - 1)
-    assert (made.policy.eager, made.policy.listed) == (keys(0, 1, 2), keys(3, 4))
 
 
 def test_a_budget_also_caps_the_names_that_a_deferring_client_loads():
@@ -87,23 +148,15 @@ def test_a_budget_also_caps_the_names_that_a_deferring_client_loads():
     assert (cursor.policy.mode, cursor.policy.eager + cursor.policy.listed) == ("progressive", ())
 
 
-def test_tools_for_which_a_description_has_no_room_become_eager():
+def test_no_more_tools_are_listed_than_a_description_has_room_for():
     many = catalog_of(
-        shop=[definition(f"tool_{n}_{'x' * 40}", SHOP[0]["description"]) for n in range(200)]
+        shop=[
+            definition(f"tool_{n}_{'x' * 40}", SHOP[0]["description"], (), READS)
+            for n in range(200)
+        ]
     )
-    made = plan({tool.key: 1 for tool in many.tools[:30]}, catalog=many, budget=4000)
+    made = plan({tool.key: 50 for tool in many.tools[:30]}, catalog=many)
     assert (made.after.no_search, made.notices) == (1, [])
-    assert made.policy.eager
-
-
-@given(st.lists(st.tuples(st.integers(1, 50), st.integers(1, 40)), max_size=7), st.integers(1, 90))
-def test_the_budget_buys_the_most_calls(items, room):
-    values, weights = [value for value, _ in items], [weight for _, weight in items]
-    chosen = knapsack(values, weights, room)
-    subsets = (some for size in range(len(items) + 1) for some in combinations(items, size))
-    best = max(sum(v for v, _ in some) for some in subsets if sum(w for _, w in some) <= room)
-    assert sum(weights[at] for at in chosen) <= room
-    assert sum(values[at] for at in chosen) == best
 
 
 def test_removal_is_told_apart_from_deferral():
@@ -121,9 +174,8 @@ def test_a_small_catalog_is_left_alone():
 def test_a_client_that_defers_gets_marks_if_it_takes_them():
     claude = plan(CALLS, setup=ClientSetup(CLIENTS["claude-code"]))
     assert (claude.policy.mode, claude.policy.always_load) == ("static", True)
-    assert (claude.policy.eager, claude.policy.listed) == (keys(0, 1, 2), ())
-    assert (claude.before.no_search, claude.after.no_search) == (0, 800 / 891)
-    assert not plan(setup=ClientSetup(CLIENTS["claude-code"])).worthwhile
+    assert (claude.policy.eager[:3], claude.policy.listed) == (keys(0, 1, 2), ())
+    assert claude.before.no_search == 0 < 0.9 < claude.after.no_search < 1
     cursor = plan(CALLS, setup=ClientSetup(CLIENTS["cursor"]))
     assert (cursor.policy.mode, cursor.policy.eager, cursor.worthwhile) == ("static", (), False)
     assert plan(CALLS, setup=ClientSetup(CLIENTS["gemini"])).policy.mode == "progressive"
@@ -175,10 +227,3 @@ def test_any_names_and_schemas_give_a_policy_that_loses_nothing(schemas, granula
     made = plan(calls, catalog=catalog, mode="progressive", granularity=granularity)
     assert made.removed == ()
     assert plan(calls, made.text, catalog, granularity=granularity).text == made.text
-
-
-def test_ten_favourites_mostly_need_no_search(data):
-    catalog = tooltax.load(data / "catalogs")
-    share, tokens = later_calls_without_search(catalog, Meter("gpt-5.5"), 750, seed=0)
-    assert share > 0.5
-    assert tokens <= 750

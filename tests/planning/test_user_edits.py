@@ -4,12 +4,20 @@ import re
 
 import pytest
 
-from tests.planning.support import CALLS, CATALOG, MAIL, SHOP, keys, plan
-from tests.support import catalog_of
+from tests.planning import support
+from tests.planning.support import CALLS, MAIL, WORDY, keys
+from tests.support import catalog_of, definition
 from tooltax.errors import TooltaxError
 from tooltax.policy import Policy
 
 LATER = {f"shop__get_{n}": count for n, count in [(10, 90), (11, 80), (12, 70), (0, 5), (1, 4)]}
+# These may write, so the frequent ones are eager.
+SHOP = [definition(f"get_{n}", WORDY * 3, ["id"], id="string") for n in range(60)]
+CATALOG = catalog_of(shop=SHOP, mail=MAIL)
+
+
+def plan(calls=None, text="", catalog=CATALOG, **options):
+    return support.plan(calls, text, catalog, **options)
 
 
 def without_line(text, name):
@@ -23,8 +31,14 @@ def test_the_same_input_changes_nothing_and_new_usage_replaces_plans_entries():
 
 
 def test_without_usage_the_earlier_ranking_stays():
-    first = plan(CALLS).text
-    assert plan(None, first).text == first
+    first = plan(CALLS)
+    again = plan(None, first.text).policy
+    assert set(again.eager) == set(first.policy.eager) >= set(keys(0, 1, 2))
+
+
+def test_a_deleted_pattern_of_names_stays_away():
+    made = plan(text=plan(text=without_line(plan().text, r"\*")).text)
+    assert made.policy.named == ()
 
 
 def test_guards_settings_and_comments_stay():
@@ -48,15 +62,14 @@ def test_added_moved_and_commented_entries_are_the_users():
     for _ in range(2):
         again = plan(LATER, text)
         text = again.text
-        assert again.policy.eager == keys(2, 10, 11, 12)
-        assert again.policy.listed == ("shop__get_1", "mail__*", "shop__get_0")
+        assert again.policy.eager[:4] == keys(2, 10, 11, 12)
+        assert again.policy.listed[:2] == ("shop__get_1", "mail__*")
         assert '"shop__get_2",  # needed at night' in text
 
 
 def test_a_deleted_entry_stays_away_until_the_user_puts_it_back():
     text = plan(CALLS, without_line(plan(CALLS).text, "shop__get_0")).text
-    policy = plan(CALLS, text).policy
-    assert "shop__get_0" not in (*policy.eager, *policy.listed)
+    assert "shop__get_0" not in plan(CALLS, text).after.ready
     back = plan(CALLS, text.replace("eager = [", 'eager = ["shop__get_0",'))
     assert "shop__get_0" in back.policy.eager
     assert "declined" not in back.text

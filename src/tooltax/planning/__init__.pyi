@@ -1,5 +1,10 @@
-from .client_filters import NativeFilter as NativeFilter, native_filter as native_filter
+from .client_filters import (
+    NativeFilter as NativeFilter,
+    idle_filter as idle_filter,
+    native_filter as native_filter,
+)
 from .estimate import PlanEstimator as PlanEstimator, PlanMetrics as PlanMetrics
+from .forecast import OWN_PROMPT as OWN_PROMPT
 from .granularity import (
     GRANULARITIES as GRANULARITIES,
     policy_at_granularity as policy_at_granularity,
@@ -10,17 +15,5 @@ from .planner import (
     make_plan as make_plan,
     plan_policy as plan_policy,
 )
-from .policy_files import (
-    PlanFiles as PlanFiles,
-    edits_at as edits_at,
-    estimator_for as estimator_for,
-    plan_files as plan_files,
-)
-from .user_edits import (
-    RECORD_HEADING as RECORD_HEADING,
-    ListEntry as ListEntry,
-    UserEdits as UserEdits,
-    as_list as as_list,
-    entries_of as entries_of,
-    read_edits as read_edits,
-)
+from .policy_files import PlanFiles as PlanFiles, PlanRequest as PlanRequest, run_plan as run_plan
+from .user_edits import read_edits as read_edits

@@ -1,33 +1,53 @@
-"""Estimates what a client loads with and without the gateway, and which calls need no search."""
+"""Estimates the bill of a session, with the servers as they are and behind the gateway."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 from tooltax.catalog import Catalog, Tool
 from tooltax.clients import UNKNOWN_CLIENT, ClientSetup
-from tooltax.cost import Meter
-from tooltax.exposure import ClientLoad, client_load, gateway_load, surface_of, wrapped_catalog
+from tooltax.cost import TURN_OUTPUT, Meter, Prices, Rates, SessionPrices
+from tooltax.exposure import (
+    ClientLoad,
+    client_load,
+    current_load,
+    gateway_load,
+    surface_of,
+    unlisted,
+    wrapped_names,
+)
+from tooltax.planning.forecast import OWN_GROWTH, OWN_PROMPT, Extra, Forecast, Use
 from tooltax.policy import Policy
+from tooltax.results import ResultsSetting
 from tooltax.sessions import CallCounts
 from tooltax.surface import CALL_READ_TOOL, CALL_WRITE_TOOL, Surface
 
+Tier = Literal["eager", "listed", "named", "hidden"]
+
 _GATEWAY_NAME = "tooltax"
+# For a model without a price, only the usual ratios matter.
+_USUAL_PRICES = Prices((Rates(1, 5, 0.1, 1.25, 2),))
+# One search in five has to be followed by another turn.
+_SEARCH = Extra(tokens=700, turns=1.2)
+_WRONG_GUESSES = 0.1
 
 
 @dataclass(frozen=True)
 class PlanMetrics:
-    """What a set of tools costs a client, and how often it needs a search."""
+    """What a set of tools costs a client, and how often a call needs a turn before it."""
 
     tools: int
     """The definitions that the client is given."""
     tokens: int
     """In the first request: definitions, and the names and instructions that a client adds."""
-    search_tokens: int
-    """What one search adds to the later requests; 0 where none is ever needed."""
+    bill: float
+    """Of a whole session. It is in dollars only if the model's price is known."""
+    no_extra_turn: float
+    """The expected share of calls that need neither a search nor a second attempt."""
     uncached: float | None
-    """Dollars a task, with that one search. None for a model without a known price."""
+    """Dollars a task for the definitions alone, with one search if any tool needs one."""
     cached: float | None
     no_search: float | None
     """The share of past calls that need no search. None without usage."""
@@ -57,52 +77,97 @@ class PlanEstimator:
     meter: Meter
     usage: CallCounts
     setup: ClientSetup | None = None
+    requests: int | None = None
+    """The length of a session, if the user has given it."""
     _surfaces: dict[str, Surface] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(
-        cls, catalog: Catalog, meter: Meter, usage: CallCounts, setup: ClientSetup | None = None
+        cls,
+        catalog: Catalog,
+        meter: Meter,
+        usage: CallCounts,
+        setup: ClientSetup | None = None,
+        requests: int | None = None,
     ) -> Self:
         """Narrow the tools and their usage to the client's own, and count in its model."""
         if setup:
             catalog, meter = setup.own(catalog), meter.for_default(setup.model)
-        return cls(catalog, meter, usage.of(catalog), setup)
+            own = [session for session in usage.sessions if session.client == setup.profile.id]
+            # Results that came through `wrap` are shaped already.
+            wrapped = wrapped_names(setup)
+            shaped = {tool.key for tool in catalog if tool.server in wrapped}
+            sizes = {key: sizes for key, sizes in usage.result_tokens.items() if key not in shaped}
+            usage = replace(usage, sessions=own or usage.sessions, result_tokens=sizes)
+        return cls(catalog, meter, usage.of(catalog), setup, requests)
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        return Forecast.of(self.catalog, self.usage, self.requests)
+
+    @property
+    def client(self) -> ClientSetup:
+        return self.setup or ClientSetup(UNKNOWN_CLIENT)
+
+    @cached_property
+    def defers(self) -> bool:
+        """Say whether the client holds these tools back by itself."""
+        return client_load(self.client, self.catalog, self.meter).exposure.defers
+
+    @cached_property
+    def prices(self) -> SessionPrices:
+        """The prices by which tiers and results settings are chosen."""
+        results = sum(
+            use.calls * self.forecast.result(key, "raw").tokens
+            for key, use in self.forecast.uses.items()
+        )
+        return self._prices(0, results)
 
     def surface(self, policy: Policy) -> Surface:
         # A surface keeps what it has worked out, and a policy cannot be hashed.
         if (key := repr(policy)) not in self._surfaces:
             bare = policy.without_tiers()
             self._surfaces[key] = (
-                surface_of(self._client, self.catalog, policy)
+                surface_of(self.client, self.catalog, policy)
                 if repr(bare) == key
                 else self.surface(bare).with_policy(policy)
             )
         return self._surfaces[key]
 
-    @cached_property
-    def defers(self) -> bool:
-        """Say whether the client holds these tools back by itself."""
-        return self._load(self.catalog).exposure.defers
+    def uses(self, surface: Surface) -> dict[str, Use]:
+        """Forecast each reachable tool: a merge has its members' use, and a split shares it."""
+        natives = {tool.key: surface.natives(tool) for tool in surface.reachable}
+        parts = Counter(native.key for own in natives.values() for native in own)
+        uses = {}
+        for key, own in natives.items():
+            shares = [(self.forecast.uses[native.key], parts[native.key]) for native in own]
+            chance = sum(use.chance / count for use, count in shares)
+            uses[key] = Use(sum(use.calls / count for use, count in shares), min(chance, 1))
+        return uses
+
+    def first_use(self, tool: Tool, tier: Tier, *, writes: bool = False) -> Extra:
+        """Return what the first call of a tool in this tier adds to a session."""
+        if tier == "eager":
+            return Extra()
+        if tier == "hidden":
+            return _SEARCH
+        guesses = _WRONG_GUESSES if tier == "named" else 0
+        return Extra(self.meter.total([tool]), 1 if writes else guesses)
+
+    def current(self) -> PlanMetrics:
+        """Measure what the client loads now, with whatever of tooltax is installed."""
+        load = current_load(self.client, self.catalog, self.meter)
+        return self._as_connected(load, unlisted(self.client, self.catalog))
 
     def direct(self, without: Iterable[Tool] = ()) -> PlanMetrics:
-        """Measure the servers as they are connected, less the tools in `without`."""
+        """Measure the servers connected directly, less the tools in `without`."""
         gone = {tool.key for tool in without}
         servers = [
             replace(server, tools=tuple(tool for tool in server.tools if tool.key not in gone))
             for server in self.catalog.servers
         ]
-        return self._listed(
-            Catalog(tuple(server for server in servers if server.tools or not gone))
-        )
-
-    def wrapped(self, policy: Policy | None = None) -> PlanMetrics:
-        """Measure the servers through `wrap`: as their entries are, or all under `policy`."""
-        return self._listed(wrapped_catalog(self._client, self.catalog, policy))
-
-    def _listed(self, catalog: Catalog) -> PlanMetrics:
-        load = self._load(catalog)
-        ready = {tool.key for tool in load.exposure.full}
-        return self._metrics(load, ready, [tool for tool in load.catalog if tool.key not in ready])
+        catalog = Catalog(tuple(server for server in servers if server.tools or not gone))
+        return self._as_connected(client_load(self.client, catalog, self.meter))
 
     def shown(self, surface: Surface) -> ShownTokens:
         """Count what a budget bounds, without working out the hidden tools."""
@@ -116,40 +181,77 @@ class PlanEstimator:
 
     def served(self, surface: Surface) -> PlanMetrics:
         """Measure the gateway as the client's one server."""
-        load = self._gateway_load(surface)
-        loaded = {tool.name for tool in load.exposure.full}
-        seen = {tool.key for name, tool in surface.shown.items() if name in loaded}
-        if loaded & {CALL_READ_TOOL, CALL_WRITE_TOOL}:
-            seen.update(surface.listed)
-        # A split tool is ready only if all its parts are: no history says which one was called.
-        hidden = {
-            native.key: native
-            for tool in surface.reachable
-            if tool.key not in seen
-            for native in surface.natives(tool)
-        }
-        ready = {tool.key for tool in surface.natives()} - hidden.keys()
-        return self._metrics(load, ready, list(hidden.values()))
+        load, mode = self._gateway_load(surface), surface.mode
+        loaded, uses = {tool.name for tool in load.exposure.full}, self.uses(surface)
+        can_call = bool(loaded & {CALL_READ_TOOL, CALL_WRITE_TOOL})
+        listed, named = (surface.listed, mode.named) if can_call else ({}, {})
+        firsts, hidden = [], list[Tool]()
+        for exposed in (exposed for exposed in surface.lookup.all() if exposed.allowed):
+            tool, name = exposed.tool, mode.names.get(exposed.tool.key)
+            if name in loaded or tool.key in listed or tool.key in named:
+                tier: Tier = "named" if tool.key in named else "listed"
+                tier = tier if mode.shortens(exposed) else "eager"
+                extra = self.first_use(tool, tier, writes=not exposed.read_only)
+            else:
+                extra = self._client_search(tool) if name else _SEARCH
+                # No history says which part of a split tool was called, so one counts for all.
+                hidden += surface.natives(tool)
+            firsts.append((uses[tool.key].chance, extra))
+        natives = surface.natives()
+        ready = {tool.key for tool in natives} - {tool.key for tool in hidden}
+        results = {tool.key: mode.results_setting(tool) for tool in natives}
+        return self._metrics(load, len(load.catalog), ready, hidden, firsts, results)
 
-    def _load(self, catalog: Catalog) -> ClientLoad:
-        return client_load(self._client, catalog, self.meter)
+    def _as_connected(self, load: ClientLoad, behind: frozenset[str] = frozenset()) -> PlanMetrics:
+        first = load.exposure
+        deferred = {tool.key for tool in (*first.named, *first.hidden)} | behind
+        hidden = [tool for tool in load.catalog if tool.key in deferred]
+        ready = {tool.key for tool in load.catalog} - deferred
+        firsts = [(self.forecast.uses[t.key].chance, self._client_search(t)) for t in hidden]
+        given = len(first.full) + len(first.named) + len(first.hidden)
+        return self._metrics(load, given, ready, hidden, firsts, {})
+
+    def _client_search(self, tool: Tool) -> Extra:
+        return Extra(self.meter.total([tool]), 1)
 
     def _gateway_load(self, surface: Surface) -> ClientLoad:
-        return gateway_load(self._client, self.catalog, {_GATEWAY_NAME: surface}, self.meter)
+        return gateway_load(self.client, self.catalog, {_GATEWAY_NAME: surface}, self.meter)
 
-    @property
-    def _client(self) -> ClientSetup:
-        return self.setup or ClientSetup(UNKNOWN_CLIENT)
+    def _prices(self, tokens: int, arriving: float) -> SessionPrices:
+        listed, requests = self.meter.prices, self.forecast.requests
+        prices = listed if listed and listed.tiers[0].input else _USUAL_PRICES
+        halfway = OWN_PROMPT + tokens + round((requests * OWN_GROWTH + arriving) / 2)
+        return SessionPrices.of(prices, replace(self.meter.task, calls=requests), halfway)
 
-    def _metrics(self, load: ClientLoad, ready: set[str], hidden: list[Tool]) -> PlanMetrics:
-        tokens = load.up_front_tokens
-        search = replace(self.meter.deferral(hidden), upfront=tokens)
-        cost = self.meter.cost(tokens, search)
-        total = self.usage.total
+    def _metrics(
+        self,
+        load: ClientLoad,
+        given: int,
+        ready: set[str],
+        hidden: list[Tool],
+        firsts: list[tuple[float, Extra]],
+        results: Mapping[str, ResultsSetting],
+    ) -> PlanMetrics:
+        """Add up a session. `firsts` holds the chance and the cost of each tool's first use."""
+        forecast, tokens, total = self.forecast, load.up_front_tokens, self.usage.total
+        extras = firsts + [
+            (use.calls, forecast.result(key, results.get(key, "raw")))
+            for key, use in forecast.uses.items()
+        ]
+        arriving = sum(times * extra.tokens for times, extra in extras)
+        prices = self._prices(tokens, arriving)
+        bill = forecast.requests * TURN_OUTPUT * prices.output + prices.price(
+            up_front=OWN_PROMPT + tokens,
+            later=forecast.requests * OWN_GROWTH + arriving,
+            turns=sum(times * extra.turns for times, extra in extras),
+        )
+        delayed = sum(chance * min(extra.turns, 1) for chance, extra in firsts)
+        cost = self.meter.cost(tokens, replace(self.meter.deferral(hidden), upfront=tokens))
         return PlanMetrics(
-            len(load.catalog),
+            given,
             tokens,
-            search.found + search.searches * search.search_turn,
+            bill,
+            max(1 - delayed / (forecast.calls or 1), 0),
             cost.deferred if cost else None,
             cost.deferred_cached if cost else None,
             sum(self.usage.calls.get(key, 0) for key in ready) / total if total else None,

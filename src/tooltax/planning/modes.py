@@ -1,19 +1,35 @@
-"""Chooses between static and progressive mode, places the tiers, and gives the reason."""
+"""Plans each mode that suits the client and the model, and takes the one with the lowest bill."""
 
+import re
 from dataclasses import dataclass, replace
 
-from tooltax._util.text import plural
-from tooltax.analysis import FEW_TOKENS, FEW_TOOLS
+from tooltax.cost import prices_of
 from tooltax.errors import TooltaxError
-from tooltax.planning import tiers
 from tooltax.planning.estimate import PlanEstimator
-from tooltax.planning.tiers import within_budget
+from tooltax.planning.tiers import TierPlanner
 from tooltax.planning.user_edits import UserEdits
 from tooltax.policy import Mode, Policy
+from tooltax.providers import ModelProfile, Provider
 
-_SEARCHES = "The model searches for the tools that it does not see."
-# Slimming a catalog is slow, and never shrinks it this many times.
-_MOST_SLIMMED = 8
+_REASONS: dict[Mode, str] = {
+    "static": "Showing less of the tools would save little or nothing.",
+    "brief": "Tools are shortened, and the first call of one brings its whole definition.",
+    "progressive": "The model calls what it sees, and searches for the rest.",
+}
+# A mode that shows the model more is kept unless another is cheaper by this share.
+_MARGIN = 0.02
+# Shortening is slow, so it is not tried on a catalog that is far above the progressive list.
+_MOST_SHORTENED, _FEW_TOKENS = 8, 50_000
+_SMALL_BILLIONS = 14
+
+
+def is_small(model: ModelProfile) -> bool:
+    """Judge by the size in a model's name. A local model that states none counts as small."""
+    if model.provider != Provider.OTHER:
+        return False
+    if sizes := re.findall(r"(\d+(?:\.\d+)?)b(?![a-z])", model.id.lower()):
+        return max(map(float, sizes)) <= _SMALL_BILLIONS
+    return ":" in model.id and prices_of(model.id) is None
 
 
 @dataclass(frozen=True)
@@ -26,53 +42,38 @@ class ModeChooser:
 
     def best(self, *, transformed: bool) -> tuple[Policy, str]:
         """Return the policy and the reason for its mode."""
-        mode, reason = self._required_mode() or (
-            self._cheaper_mode(transformed)
-            if self.budget is None
-            else self._mode_within(self.budget)
-        )
-        if self.budget is not None and self._floor(mode) > self.budget:
-            raise TooltaxError(self._too_small(mode))
-        return self._planned(mode), reason
+        estimator = self.estimator
+        modes, reason = self._open_modes(transformed)
+        raw = estimator.meter.total(estimator.surface(self.base).reachable.tools)
+        bills: list[tuple[float, Policy]] = []
+        for mode in reversed(modes):
+            if bills and raw > _MOST_SHORTENED * self._shown(bills[0][1]) + _FEW_TOKENS:
+                break
+            if self.budget is None or self._floor(mode) <= self.budget:
+                policy = self._planned(mode)
+                bills.append((estimator.served(estimator.surface(policy)).bill, policy))
+        if not bills:
+            raise TooltaxError(self._too_small(min(modes, key=self._floor), reason))
+        enough = (1 + _MARGIN) * min(bill for bill, _ in bills)
+        policy = next(policy for bill, policy in reversed(bills) if bill <= enough)
+        return policy, reason or _REASONS[policy.mode]
 
-    def _required_mode(self) -> tuple[Mode, str] | None:
+    def _open_modes(self, transformed: bool) -> tuple[list[Mode], str]:
+        """Return the modes to choose from, and the reason if there is only one."""
+        estimator, profile = self.estimator, self.estimator.client.profile
         if "mode" in self.edits.chosen:
-            return self.base.mode, "You chose the mode."
-        profile = self.estimator.setup.profile if self.estimator.setup else None
-        tools = self.estimator.surface(self.base).reachable
-        if profile and profile.max_tools and len(tools) > profile.max_tools:
-            return "progressive", f"{profile.title} takes at most {profile.max_tools} tools."
-        return None
-
-    def _cheaper_mode(self, transformed: bool) -> tuple[Mode, str]:
-        estimator, tools = self.estimator, self.estimator.surface(self.base).reachable.tools
-        if estimator.setup and estimator.defers:
-            return "static", f"{estimator.setup.profile.title} defers tools by itself."
-        if transformed:
-            return "static", "A granularity shows only when its tools are listed."
-        if len(tools) < FEW_TOOLS and estimator.meter.total(tools) < FEW_TOKENS:
-            return "static", f"A search is not worth it for {plural(len(tools), 'tool')}."
-        progressive = estimator.surface(self._planned("progressive"))
-        if self._static_fits(
-            estimator.shown(progressive).total + estimator.served(progressive).search_tokens
-        ):
-            return "static", "Listing every tool costs no more than one search."
-        return "progressive", _SEARCHES
-
-    def _mode_within(self, budget: int) -> tuple[Mode, str]:
-        setup = self.estimator.setup
-        if setup and self.estimator.defers:
-            if self._floor("static") <= max(budget, self._floor("progressive")):
-                return "static", f"{setup.profile.title} defers tools by itself."
-            return "progressive", f"What {setup.profile.title} loads of deferred tools is too much."
-        if self._static_fits(max(budget, self._floor("progressive"))):
-            return "static", "Listing every tool fits the budget."
-        return "progressive", _SEARCHES
-
-    def _static_fits(self, limit: int) -> bool:
-        tools = self.estimator.surface(self.base).reachable.tools
-        near = self.estimator.meter.total(tools) < _MOST_SLIMMED * limit
-        return near and self._floor("static") <= limit
+            return [self.base.mode], "You chose the mode."
+        if is_small(estimator.meter.model):
+            return ["static"], "A small model fails with tools that it must search for or guess at."
+        if profile.max_tools and len(estimator.surface(self.base).reachable) > profile.max_tools:
+            return ["progressive"], f"{profile.title} takes at most {profile.max_tools} tools."
+        if estimator.defers:
+            if self.budget is None or self._floor("static") <= self.budget:
+                return ["static"], f"{profile.title} defers tools by itself."
+            return ["static", "progressive"], ""
+        if transformed and self.budget is None:
+            return ["static"], "A granularity shows only when its tools are listed."
+        return ["static", "brief", "progressive"], ""
 
     def _floor(self, mode: Mode) -> int:
         return self._shown(self._bare(mode))
@@ -80,20 +81,20 @@ class ModeChooser:
     def _shown(self, policy: Policy) -> int:
         return self.estimator.shown(self.estimator.surface(policy)).total
 
-    def _too_small(self, mode: Mode) -> str:
+    def _too_small(self, mode: Mode, reason: str) -> str:
         floor = self._floor(mode)
-        own = floor - self._shown(replace(self._bare(mode), eager=(), listed=()))
-        what = "the meta-tools" if mode == "progressive" else "the tools in static mode"
-        mine = f", {own:,} of them for your own `eager` and `listed` entries" if own > 0 else ""
+        own = floor - self._shown(replace(self._bare(mode), eager=(), listed=(), named=()))
+        what = "the meta-tools" if mode == "progressive" else f"the tools in {mode} mode"
+        mine = f", {own:,} of them for your own `eager`, `listed` and `named`" if own > 0 else ""
         return (
             f"A budget of {self.budget:,} is too small: {what} and the instructions take "
             f"{floor:,} tokens of {self.estimator.meter.model.id}{mine}. "
-            f"Give --budget {floor} or more."
-        )
+            f"Give --budget {floor} or more. {reason}"
+        ).rstrip()
 
     @property
     def _takes_marks(self) -> bool:
-        deferral = self.estimator.setup.profile.deferral if self.estimator.setup else None
+        deferral = self.estimator.client.profile.deferral
         return bool(deferral and deferral.always_load_meta and self.estimator.defers)
 
     def _bare(self, mode: Mode) -> Policy:
@@ -107,27 +108,4 @@ class ModeChooser:
         # Nothing is gained where every tool is loaded, or eager ones are deferred like the rest.
         if not marked and (mode == "static" or self.estimator.defers):
             return policy
-        if not self.estimator.usage.total:
-            return self._as_before(policy)
-        ranked = tiers.candidates(self.estimator, policy, self.edits.declined)
-        if self.budget is None:
-            return tiers.by_frequency(self.estimator, policy, ranked)
-        return within_budget(self.estimator, policy, ranked, self.budget)
-
-    def _as_before(self, policy: Policy) -> Policy:
-        """Keep an earlier plan's tiers where there is no usage, as on a colleague's machine."""
-        saved = self.edits.saved
-        earlier = [
-            key
-            for key in (*saved.eager, *saved.listed)
-            if key not in (*policy.eager, *policy.listed)
-        ]
-        for key in earlier:
-            more = (
-                replace(policy, eager=(*policy.eager, key))
-                if key in saved.eager
-                else replace(policy, listed=(*policy.listed, key))
-            )
-            if self.budget is None or self._shown(more) <= self.budget:
-                policy = more
-        return policy
+        return TierPlanner(self.estimator, policy, self.edits).planned(self.budget)

@@ -5,20 +5,21 @@ from functools import cached_property
 from typing import Any
 
 from tooltax.catalog import Catalog, Tool
-from tooltax.cost import Meter
-from tooltax.planning import tiers
+from tooltax.cost import CLIP_TOKENS, Meter
 from tooltax.planning.estimate import PlanEstimator, PlanMetrics
 from tooltax.planning.granularity import Granularity, policy_at_granularity
-from tooltax.planning.modes import ModeChooser
+from tooltax.planning.modes import ModeChooser, is_small
 from tooltax.planning.policy_writer import policy_text
 from tooltax.planning.read_write_hints import Guess, guesses
+from tooltax.planning.tiers import calls_by_key
 from tooltax.planning.user_edits import UserEdits
-from tooltax.policy import Access, Mode, Policy
+from tooltax.policy import Access, Mode, Override, Policy
+from tooltax.results import ResultsSetting
 from tooltax.sessions import CallCounts, read_usage
 from tooltax.surface import Surface, app_only
 
-# A smaller saving is not worth another process between the client and its servers.
-_WORTHWHILE = 0.1
+# A smaller share of the bill is not worth another process between the client and its servers.
+_WORTHWHILE = 0.05
 
 
 @dataclass(frozen=True)
@@ -52,27 +53,14 @@ class Plan:
     options: PlanOptions = field(repr=False)
     edits: UserEdits = field(repr=False)
     guesses: tuple[Guess, ...] = field(repr=False)
-    installed: Policy | None = field(repr=False)
 
     @cached_property
     def before(self) -> PlanMetrics:
-        """Measure the installed policy if there is one, or else what the client loads now."""
-        estimator = self.estimator
-        return (
-            estimator.served(estimator.surface(self.installed))
-            if self.installed
-            else estimator.wrapped()
-        )
+        return self.estimator.current()
 
     @cached_property
     def after(self) -> PlanMetrics:
         return self.estimator.served(self.surface)
-
-    @cached_property
-    def in_place(self) -> PlanMetrics:
-        """Measure the least that `install` gets to, with every tool under its own name."""
-        mode: Mode = "static" if self.estimator.defers else "brief"
-        return self.estimator.wrapped(replace(self.policy, mode=mode, results="compact"))
 
     @cached_property
     def _direct_tokens(self) -> int:
@@ -100,9 +88,8 @@ class Plan:
 
     @property
     def worthwhile(self) -> bool:
-        """Say whether the plan saves enough tokens, or any searches, to be worth serving."""
-        fewer_tokens = self.after.tokens < (1 - _WORTHWHILE) * self.before.tokens
-        return fewer_tokens or (self.after.no_search or 0) > (self.before.no_search or 0)
+        """Say whether the plan takes enough off the bill to be worth serving."""
+        return self.after.bill < (1 - _WORTHWHILE) * self.before.bill
 
     @property
     def notices(self) -> list[str]:
@@ -138,17 +125,16 @@ def plan_policy(
     estimator: PlanEstimator,
     options: PlanOptions,
     edits: UserEdits | None = None,
-    installed: Policy | None = None,
 ) -> Plan:
     """Plan a policy for the estimator's tools and client.
 
-    `edits` are those in the file that the plan will replace. `installed` is the policy of a
-    gateway that serves these tools already.
+    `edits` are those in the file that the plan will replace.
     """
     edits = edits or UserEdits()
     if options.mode:
         edits = replace(edits, chosen=edits.chosen | {"mode"})
     base = _transformed(estimator, _with_options(edits.own, options), options, edits)
+    base = base if edits.text else _with_results(estimator, base)
     same_transforms = (base.merge, base.split) == (edits.own.merge, edits.own.split)
     transformed = bool(options.granularity) or not same_transforms
     policy, reason = ModeChooser(estimator, base, edits, options.budget).best(
@@ -158,15 +144,28 @@ def plan_policy(
     proposed = guesses(estimator.surface(replace(base, access="read-write", merge={}, split={})))
     return Plan(
         policy,
-        policy_text(policy, edits, tiers.calls_by_key(estimator, surface), proposed),
+        policy_text(policy, edits, calls_by_key(estimator, surface), proposed),
         reason,
         estimator,
         surface,
         options,
         edits,
         tuple(proposed),
-        installed,
     )
+
+
+def _with_results(estimator: PlanEstimator, policy: Policy) -> Policy:
+    """Clip results, except those of a tool for which reading back would cost more than it saves."""
+    if estimator.client.profile.display.shows == "script" or is_small(estimator.meter.model):
+        return replace(policy, results="raw")
+
+    def price(key: str, setting: ResultsSetting) -> float:
+        extra = estimator.forecast.result(key, setting)
+        return estimator.prices.price(later=extra.tokens, turns=extra.turns)
+
+    keys = (tool.key for tool in estimator.surface(policy).natives())
+    unclipped = (key for key in keys if price(key, "compact") < price(key, CLIP_TOKENS))
+    return replace(policy, tools=dict.fromkeys(unclipped, Override(results="compact")))
 
 
 def _with_options(own: Policy, options: PlanOptions) -> Policy:

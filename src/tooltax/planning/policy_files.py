@@ -11,18 +11,34 @@ from tooltax._util.reading import read_text
 from tooltax._util.writing import write_atomically
 from tooltax.catalog import Tool
 from tooltax.clients import ClientSetup, Machine, client_profile, find_setup
-from tooltax.cost import Meter
+from tooltax.cost import Meter, TaskShape
 from tooltax.errors import TooltaxError
-from tooltax.exposure import policy_of
+from tooltax.planning.client_filters import NativeFilter, native_filter
 from tooltax.planning.estimate import PlanEstimator
 from tooltax.planning.planner import Plan, PlanOptions, plan_policy
 from tooltax.planning.user_edits import UserEdits, read_edits
 from tooltax.sessions import read_usage
-from tooltax.sources import LoadedSources
+from tooltax.sources import LoadedSources, SourceRequest
 
 SplitBy = Literal["access", "domain"]
 
 _DOMAINS_OF_ONE_SERVER = 4
+
+
+@dataclass(frozen=True)
+class PlanRequest:
+    """The arguments of `tooltax plan`."""
+
+    sources: SourceRequest
+    options: PlanOptions
+    output: Path | None = None
+    usage: Sequence[Path] = ()
+    split: SplitBy | None = None
+    native: bool = False
+    dry_run: bool = False
+    model: str | None = None
+    calls: int | None = None
+    price: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,72 +77,46 @@ def edits_at(path: Path) -> UserEdits:
         raise TooltaxError(f"{error} Nothing was written: fix it, or name another -o.") from error
 
 
-def estimator_for(
-    reading: LoadedSources,
-    meter: Meter,
-    client: str | None,
-    histories: Sequence[Path],
-    notice: Callable[[str], None],
-    *,
-    native: bool,
-) -> PlanEstimator:
-    """Choose the client and the servers to plan for, and read their usage."""
-    setup = setup_to_plan(reading, meter, client)
-    if setup is None:
-        return PlanEstimator.of(reading.catalog, meter, read_usage(reading.catalog, [], histories))
-    if setup.servers and len(reading.setups) > 1:
-        notice(f"This plan is for {setup.profile.title}, the heaviest. Pick another with --client.")
-    part = _direct_part(setup) if native else _gateway_part(setup)
-    if others := [name for name in setup.servers or () if name not in (part.servers or ())]:
-        where = "behind" if native else "not behind"
-        notice(f"Left out, as they are {where} the installed gateway: {', '.join(others)}.")
-    catalog = part.own(reading.catalog)
-    return PlanEstimator.of(catalog, meter, read_usage(catalog, [part], histories), part)
-
-
-def plan_files(
-    estimator: PlanEstimator,
-    options: PlanOptions,
-    edits: UserEdits,
-    path: Path,
-    split: SplitBy | None,
-) -> PlanFiles:
-    """Plan the policy at `path`, or one for each of its parts."""
+def run_plan(request: PlanRequest, notice: Callable[[str], None]) -> PlanFiles | NativeFilter:
+    """Do what `tooltax plan` does: plan and write the policies, or find the client's settings."""
+    options, split, path = request.options, request.split, request.output or Path("tooltax.toml")
+    if request.native and (request.output or split or options != PlanOptions()):
+        raise TooltaxError("--native writes no policy. Leave out -o and the options for one.")
+    if len(request.sources.clients) > 1:
+        raise TooltaxError("A plan is for one client. Give --client once.")
+    edits = UserEdits() if request.native else edits_at(path)
+    model, calls = request.model or edits.saved.audit.model, request.calls or TaskShape.calls
+    meter = Meter(model, price=request.price, calls=calls)
+    if slip := meter.model.near_miss:
+        notice(f"{meter.model.id} is not a known model. Did you mean {slip}?")
+    estimator = _estimator(request, meter, notice)
+    if request.native:
+        return native_filter(estimator)
     # A part can fit a budget that the whole cannot, so the whole is then planned without one.
-    whole = _plan_over_gateway(
-        estimator, replace(options, budget=None) if split else options, edits
-    )
-    return split_plan(whole, path, split, options.budget)
+    whole = plan_policy(estimator, replace(options, budget=None) if split else options, edits)
+    files = split_plan(whole, path, split, options.budget)
+    if not request.dry_run:
+        files.write()
+    return files
 
 
-def _plan_over_gateway(estimator: PlanEstimator, options: PlanOptions, edits: UserEdits) -> Plan:
-    """Plan a policy. A new file starts as a copy of an installed gateway's, if any."""
-    gateway = next(iter(estimator.setup.gateways), None) if estimator.setup else None
-    installed = policy_of(gateway) if gateway else None
-    if gateway and installed and not edits.text:
-        path = gateway.option("--policy")
-        edits = edits_at(Path(path)) if path else edits
-        forced = installed.mode if gateway.option("--mode") else None
-        options = replace(
-            options, access=options.access or installed.access, mode=options.mode or forced
-        )
-    return plan_policy(estimator, options, edits, installed)
+def _estimator(request: PlanRequest, meter: Meter, notice: Callable[[str], None]) -> PlanEstimator:
+    """Choose the client and the servers to plan for, and read their usage."""
+    sources, client = request.sources, next(iter(request.sources.clients), None)
+    if sources.sources or sources.command:  # The client only reads these.
+        sources = replace(sources, clients=())
+    reading = sources.read()
+    setup = setup_to_plan(reading, meter, client)
+    if setup and setup.servers and len(reading.setups) > 1:
+        notice(f"This plan is for {setup.profile.title}, the heaviest. Pick another with --client.")
+    if setup and request.native:
+        setup = _direct_part(setup, notice)
+    catalog = setup.own(reading.catalog) if setup else reading.catalog
+    usage = read_usage(catalog, [setup] if setup else [], request.usage)
+    return PlanEstimator.of(catalog, meter, usage, setup, request.calls)
 
 
-def _gateway_part(setup: ClientSetup) -> ClientSetup:
-    """Keep the servers behind the installed gateway that has the most, if there is one."""
-    if not (setup.gateways and setup.servers):
-        return replace(setup, gateways=())
-    gateway = max(setup.gateways, key=lambda found: len(setup.behind(found)))
-    behind = setup.behind(gateway)
-    return (
-        replace(setup, servers=behind, gateways=(gateway,))
-        if behind
-        else replace(setup, gateways=())
-    )
-
-
-def _direct_part(setup: ClientSetup) -> ClientSetup:
+def _direct_part(setup: ClientSetup, notice: Callable[[str], None]) -> ClientSetup:
     """Keep the servers that are not behind a gateway, where a client's switches reach."""
     if not setup.servers:
         return setup
@@ -136,6 +126,8 @@ def _direct_part(setup: ClientSetup) -> ClientSetup:
             f"All {setup.profile.title}'s servers are behind the gateway, where --native cannot "
             "switch their tools off. Add them to `deny` in its policy instead."
         )
+    if others := [name for name in setup.servers if name not in direct]:
+        notice(f"Left out, as they are behind the installed gateway: {', '.join(others)}.")
     return replace(setup, servers=direct)
 
 

@@ -30,7 +30,8 @@ format = 1
 # "read-write" keeps every tool callable. "read-only" switches off those that can write.
 access = "read-write"
 
-# "progressive": the model searches for what is not below. "static": every tool is listed.
+# "static" shows every tool whole, and "brief" shortens those that are not eager.
+# "progressive" shows only what is below, and the model searches for the rest.
 mode = "progressive"
 
 # Results are compacted, and clipped to this many tokens with the rest in reach. "compact"
@@ -40,11 +41,14 @@ results = 5000
 # Marks the eager tools, so that a client that defers tools still loads them.
 always_load = false
 
-# Shown whole. Plan picks by past calls, so it picks none until there are some.
+# Shown whole.
 eager = []
 
-# Shown as one line each, which also saves the search.
+# Shown as one line each.
 listed = []
+
+# Shown by name alone, which is enough to spare a search.
+named = []
 
 # Never shown, found or called, such as "*delete*".
 deny = []
@@ -66,7 +70,7 @@ def policy_text(
 ) -> str:
     """Return the file's text with the plan's settings, tiers, guards and transforms in it."""
     document, saved = tomlkit.parse(edits.text or _NEW_FILE), edits.saved
-    for key in ("access", "mode", "always_load"):
+    for key in ("access", "mode", "results", "always_load"):
         if getattr(policy, key) != getattr(saved, key):
             document[key] = getattr(policy, key)
     for key in TIERS:
@@ -79,6 +83,9 @@ def policy_text(
         entries = [*map(ListEntry, added), *_proposals(key, fresh)]
         if entries or (getattr(policy, key) is not None and getattr(saved, key) is None):
             document[key] = as_list([*entries_of(document, key), *entries])
+    for key in (key for key in policy.tools if key not in saved.tools):
+        tables = document.setdefault("tools", tomlkit.table(is_super_table=True))
+        tables[key] = {"results": policy.tools[key].results}
     orphans = [
         *_write_transforms(document, "merge", policy.merge, saved.merge),
         *_write_transforms(document, "split", policy.split, saved.split),
@@ -102,7 +109,7 @@ def _write_tier(
     kept = [entry for entry in old if entry.value in own or not is_plans_comment(entry.comments)]
     counts = {entry.value: entry.beside for entry in old}
     counts |= {name: f"# {plural(calls[name], 'call')}" for name in wanted if calls.get(name)}
-    plans = [ListEntry(name, beside=counts[name]) for name in wanted if name not in own]
+    plans = [ListEntry(name, beside=counts.get(name, "")) for name in wanted if name not in own]
     # Comments that end the list stay there: above an entry, they would make it the user's.
     entries = sorted([*kept, *plans], key=lambda entry: entry.value is None)
     if entries != old:

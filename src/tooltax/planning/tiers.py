@@ -1,158 +1,185 @@
-"""Chooses the eager and the listed tools by their past calls, within a budget if there is one."""
+"""Puts each tool in the tier that adds least to a session's bill, within any budget."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from math import ceil
+from functools import cached_property
 
 from tooltax.catalog import Tool
-from tooltax.planning.estimate import PlanEstimator
+from tooltax.planning.estimate import PlanEstimator, Tier
+from tooltax.planning.forecast import Use
+from tooltax.planning.user_edits import UserEdits
 from tooltax.policy import Policy
-from tooltax.surface import Surface, listed_line, one_line_suffices
+from tooltax.surface import ExposedTool, Surface, listed_line, one_line_suffices
 
-_LEAST_EAGER, _MOST_EAGER = 3, 5
-_EAGER_SHARE = 0.05
-_MOST_LISTED = 20
-_LISTED_SHARE = 0.005
+# The user also waits for each turn. So, with usage, turns count for more than their price
+# until this share of calls needs none.
+_WITHOUT_EXTRA_TURN = 0.92
+_TURN_WEIGHTS = (1, 2, 4, 8)
 
-_EXACT_ROOM = 2**14
+Placement = dict[str, Tier]
 
 
 @dataclass(frozen=True)
-class Candidate:
-    """A tool as the model can reach it, after transforms, with its past calls."""
+class TierPlanner:
+    estimator: PlanEstimator
+    policy: Policy
+    """The mode, the guards and transforms, and the user's own tiers."""
+    edits: UserEdits
 
-    tool: Tool
-    calls: int
-    listable: bool
+    def planned(self, budget: int | None) -> Policy:
+        for weight in _TURN_WEIGHTS:
+            best = self._cheapest(weight)
+            if not self.estimator.usage.total or self._no_extra_turn(best) >= _WITHOUT_EXTRA_TURN:
+                break
+        if budget is None or self._tokens(best) <= budget:
+            return self._with(best)
+        steps = self._steps(best)
+        fitting = bisect_right(
+            range(1, len(steps) + 1), budget, key=lambda count: self._tokens(dict(steps[:count]))
+        )
+        return self._with(dict(steps[:fitting]))
+
+    @cached_property
+    def _surface(self) -> Surface:
+        return self.estimator.surface(self.policy)
+
+    @cached_property
+    def _uses(self) -> dict[str, Use]:
+        return self.estimator.uses(self._surface)
+
+    @cached_property
+    def _tools(self) -> dict[str, ExposedTool]:
+        """The tools that the user has neither placed nor declined, the likeliest first."""
+        surface, lookup = self._surface, self._surface.lookup
+        taken = {*self.edits.declined, *self.policy.named, *surface.mode.eager, *surface.listed}
+        tools = [tool for tool in lookup.all() if tool.allowed and tool.tool.key not in taken]
+        tools.sort(key=lambda exposed: -self._uses[exposed.tool.key].chance)
+        return {exposed.tool.key: exposed for exposed in tools}
+
+    @cached_property
+    def _sizes(self) -> dict[str, dict[Tier, int]]:
+        """Count what each tool takes up front, in each tier that is open to it."""
+        meter, mode = self.estimator.meter, self._surface.mode
+        tools = [exposed.tool for exposed in self._tools.values()]
+        whole = {
+            tool.key: count.total for tool, count in zip(tools, meter.tools(tools), strict=True)
+        }
+        if self.policy.mode == "static":
+            return {key: {"hidden": 0, "eager": size} for key, size in whole.items()}
+        if self.policy.mode == "brief":  # A brief definition is guarded just as a line is.
+            short = {
+                key: mode.brief[name] for key in whole if (name := mode.names[key]) in mode.brief
+            }
+            counts = zip(short, meter.counter.tools(short.values()), strict=True)
+            return {key: {"listed": count.total, "eager": whole[key]} for key, count in counts}
+        declined = self._matching(*self.edits.declined)
+        names = meter.texts([f" {tool.name}" for tool in tools])
+        return {
+            tool.key: dict(self._tiers_of(tool, whole[tool.key], name, tool.key in declined))
+            for tool, name in zip(tools, names, strict=True)
+        }
+
+    def _tiers_of(
+        self, tool: Tool, whole: int, name: int, unnamed: bool
+    ) -> Iterator[tuple[Tier, int]]:
+        usage, exposed = self.estimator.usage, self._tools[tool.key]
+        # Only a history can show that a tool is rare enough to hide.
+        known = tool.server in usage.covered and usage.total
+        if tool.key not in self._surface.mode.named and (known or unnamed):
+            yield "hidden", 0
+        if not unnamed:
+            yield "named", whole if exposed.stays_whole else name
+        if self._past_calls.get(tool.key) and not exposed.stays_whole and one_line_suffices(tool):
+            yield "listed", self.estimator.meter.texts([f"\n{listed_line(tool, tool.key)}"])[0]
+        yield "eager", whole
+
+    @cached_property
+    def _past_calls(self) -> dict[str, int]:
+        return calls_by_key(self.estimator, self._surface)
+
+    def _price(self, key: str, tier: Tier, weight: float = 1) -> float:
+        exposed, chance = self._tools[key], self._uses[key].chance
+        extra = self.estimator.first_use(exposed.tool, tier, writes=not exposed.read_only)
+        return self.estimator.prices.price(
+            up_front=self._sizes[key].get(tier, 0),
+            later=chance * extra.tokens,
+            turns=chance * extra.turns * weight,
+        )
+
+    def _cheapest(self, weight: float) -> Placement:
+        def cheapest(key: str, *closed: Tier) -> Tier:
+            tiers = (tier for tier in self._sizes[key] if tier not in closed)
+            return min(tiers, key=lambda tier: self._price(key, tier, weight))
+
+        best = {key: cheapest(key) for key in self._sizes}
+        if not self.estimator.usage.total:
+            # An earlier plan may have had usage, as on a colleague's machine.
+            saved = self.edits.saved
+            best |= {key: "listed" for key in saved.listed if key in best}
+            best |= {key: "eager" for key in saved.eager if key in best}
+        if self.policy.mode != "progressive":
+            return best
+        # The call tools' descriptions have room for only so many lines.
+        lines = self.estimator.surface(self._with(best)).listed
+        crowded = (key for key, tier in best.items() if tier == "listed" and key not in lines)
+        return best | {key: cheapest(key, "listed") for key in crowded}
+
+    def _steps(self, best: Placement) -> list[tuple[str, Tier]]:
+        """Order the steps to the best placement: names, and then what saves most for its size."""
+        shown = [key for key, tier in best.items() if tier != "hidden"]
+
+        def saving_per_token(key: str) -> float:
+            low, size = next(iter(self._sizes[key])), self._sizes[key].get(best[key])
+            return (self._price(key, low) - self._price(key, best[key])) / (size or 1)
+
+        raised = sorted(
+            (k for k in shown if best[k] != "named"), key=saving_per_token, reverse=True
+        )
+        named = [key for key in shown if "named" in self._sizes[key]]
+        # A tool that cannot be shortened takes far more than a name, so it waits.
+        named.sort(key=lambda key: self._tools[key].stays_whole)
+        return [*((key, "named") for key in named), *((key, best[key]) for key in raised)]
+
+    def _with(self, placement: Mapping[str, Tier]) -> Policy:
+        def keys(wanted: Tier) -> list[str]:
+            return [key for key in self._tools if placement.get(key) == wanted]
+
+        policy = replace(self.policy, eager=(*self.policy.eager, *keys("eager")))
+        if policy.mode != "progressive":
+            return policy
+        mode = self._surface.mode
+        shown = {key for key, tier in placement.items() if tier != "hidden"}
+        shown |= {*mode.eager, *mode.named, *self._surface.listed}
+        left, patterns = set(keys("named")) - mode.named.keys(), []
+        # A pattern keeps the file short, and also names the tools that a server adds later.
+        for pattern, matches in self._patterns.items():
+            if len(matches & left) > 1 and matches <= shown and pattern not in self.edits.declined:
+                patterns.append(pattern)
+                left -= matches
+        named = (*policy.named, *patterns, *sorted(left))
+        return replace(policy, listed=(*policy.listed, *keys("listed")), named=named)
+
+    @cached_property
+    def _patterns(self) -> dict[str, set[str]]:
+        servers = (f"{server.name}__*" for server in self._surface.reachable.servers)
+        return {pattern: self._matching(pattern) for pattern in ("*", *servers)}
+
+    def _matching(self, *entries: str) -> set[str]:
+        found = (tool for entry in entries for tool in self._surface.lookup.matching(entry))
+        return {exposed.tool.key for exposed in found if exposed.allowed}
+
+    def _tokens(self, placement: Placement) -> int:
+        return self.estimator.shown(self.estimator.surface(self._with(placement))).total
+
+    def _no_extra_turn(self, placement: Placement) -> float:
+        return self.estimator.served(self.estimator.surface(self._with(placement))).no_extra_turn
 
 
 def calls_by_key(estimator: PlanEstimator, surface: Surface) -> dict[str, int]:
-    """Count past calls: a merged tool has its members', and a split's parts share theirs."""
-    natives = {tool.key: surface.natives(tool) for tool in surface.reachable}
-    parts = Counter(native.key for own in natives.values() for native in own)
+    """Count the past calls of the native tools behind each reachable tool."""
+    calls = estimator.usage.calls
     return {
-        key: sum(
-            ceil(estimator.usage.calls.get(native.key, 0) / parts[native.key]) for native in own
-        )
-        for key, own in natives.items()
-    }
-
-
-def candidates(
-    estimator: PlanEstimator, policy: Policy, declined: Collection[str] = ()
-) -> list[Candidate]:
-    """Return the called tools that the policy has not placed yet, the most used first."""
-    surface = estimator.surface(policy)
-    tiers = estimator.surface(replace(policy, mode="progressive"))
-    taken = {*declined, *tiers.listed, *(tool.key for tool in tiers.shown.values())}
-    calls = calls_by_key(estimator, surface)
-    found = [
-        Candidate(tool, calls[tool.key], policy.mode == "progressive" and one_line_suffices(tool))
+        tool.key: sum(calls.get(native.key, 0) for native in surface.natives(tool))
         for tool in surface.reachable
-        if calls[tool.key] and tool.key not in taken
-    ]
-    return sorted(found, key=lambda choice: (-choice.calls, choice.tool.key))
-
-
-def by_frequency(estimator: PlanEstimator, policy: Policy, ranked: Sequence[Candidate]) -> Policy:
-    """Make the three to five most used tools eager, and list the next ones."""
-    total = estimator.usage.total
-    frequent = sum(choice.calls >= _EAGER_SHARE * total for choice in ranked)
-    eager = min(max(frequent, _LEAST_EAGER), _MOST_EAGER)
-    listed = [
-        choice
-        for choice in ranked[eager:]
-        if choice.listable and choice.calls >= _LISTED_SHARE * total
-    ]
-    crowded = with_tiers(policy, ranked[:eager], listed[:_MOST_LISTED])
-    lines = estimator.surface(crowded).listed
-    return with_tiers(
-        policy, ranked[:eager], [choice for choice in listed if choice.tool.key in lines]
-    )
-
-
-def with_tiers(policy: Policy, eager: Sequence[Candidate], listed: Sequence[Candidate]) -> Policy:
-    return replace(
-        policy,
-        eager=(*policy.eager, *(choice.tool.key for choice in eager)),
-        listed=(*policy.listed, *(choice.tool.key for choice in listed)),
-    )
-
-
-def within_budget(
-    estimator: PlanEstimator, policy: Policy, ranked: Sequence[Candidate], budget: int
-) -> Policy:
-    """Choose the tiers that spare the most searches within a budget of tokens.
-
-    A tool is listed where it can be, since its line costs less than its definition.
-
-    The prices of single tools do not add up exactly, so each choice is counted on its own surface,
-    and made again with the room that this shows.
-    """
-    best, most, room = policy, 0, budget - estimator.shown(estimator.surface(policy)).total
-    lined = {choice.tool.key for choice in ranked if choice.listable}
-    prices, tried = _prices(estimator, policy, ranked, lined), set[int]()
-    while room > 0 and room not in tried:
-        picks = knapsack([choice.calls for choice in ranked], prices, room)
-        listed = [ranked[index] for index in picks if ranked[index].tool.key in lined]
-        eager = [ranked[index] for index in picks if ranked[index].tool.key not in lined]
-        surface = estimator.surface(with_tiers(policy, eager, listed))
-        if {choice.tool.key for choice in listed} - surface.listed.keys():
-            # The descriptions are full, so any other tool can only be eager.
-            lined &= surface.listed.keys()
-            prices, tried = _prices(estimator, policy, ranked, lined), set()
-            continue
-        tried.add(room)
-        spare, spared = (
-            budget - estimator.shown(surface).total,
-            sum(ranked[index].calls for index in picks),
-        )
-        if spare >= 0 and spared > most:
-            best, most = surface.policy, spared
-        room = sum(prices[index] for index in picks) + spare
-    return best
-
-
-def _prices(
-    estimator: PlanEstimator, policy: Policy, ranked: Sequence[Candidate], lined: set[str]
-) -> list[int]:
-    """Count each tool's line, or else its definition as the gateway would slim and name it."""
-    several = len(estimator.catalog.servers) > 1
-    lines = {
-        choice.tool.key: "\n"
-        + listed_line(choice.tool, choice.tool.key if several else choice.tool.name)
-        for choice in ranked
-        if choice.tool.key in lined
     }
-    others = tuple(choice.tool.key for choice in ranked if choice.tool.key not in lined)
-    surface = estimator.surface(replace(policy, mode="progressive", eager=others, listed=()))
-    keys = {name: tool.key for name, tool in surface.shown.items()}
-    whole = {keys[shown["name"]]: shown for shown in surface.tools if shown["name"] in keys}
-    prices = dict(zip(lines, estimator.meter.texts(list(lines.values())), strict=True))
-    counts = estimator.meter.counter.tools(whole.values())
-    prices |= {key: count.total for key, count in zip(whole, counts, strict=True)}
-    return [prices.get(choice.tool.key, 0) for choice in ranked]
-
-
-def knapsack(values: Sequence[int], weights: Sequence[int], room: int) -> list[int]:
-    """Return the positions of the most valuable items that fit. A large room is rounded."""
-    if sum(weights) <= room:
-        return list(range(len(weights)))
-    import numpy as np
-
-    step = ceil(room / _EXACT_ROOM)
-    sizes, left = [max(ceil(weight / step), 1) for weight in weights], room // step
-    best = np.zeros(left + 1, np.int64)
-    taken = np.zeros((len(sizes), left + 1), bool)
-    for index, (value, size) in enumerate(zip(values, sizes, strict=True)):
-        if size <= left:
-            with_it = best[:-size] + value
-            taken[index, size:] = with_it > best[size:]
-            best[size:] = np.maximum(with_it, best[size:])
-    chosen = []
-    for index in reversed(range(len(sizes))):
-        if taken[index, left]:
-            chosen.append(index)
-            left -= sizes[index]
-    return chosen[::-1]

@@ -16,13 +16,14 @@ from tomlkit.items import Item
 
 from tooltax._util.text import unix_newlines
 from tooltax.catalog import digest
+from tooltax.cost import CLIP_TOKENS
 from tooltax.errors import TooltaxError
 from tooltax.policy import Merge, Policy, Split
 
 RECORD_HEADING = "# What plan last wrote. By this it tells your edits from its own: leave it as is."
-TIERS = ("eager", "listed")
+TIERS = ("eager", "listed", "named")
 
-_RECORDED = "mode|always_load|eager|listed|recuts|declined|guessed"
+_RECORDED = "mode|always_load|eager|listed|named|recuts|declined|guessed"
 # A formatter may have indented a line or spaced its `#`.
 _RECORD_LINE = re.compile(rf'^[ \t]*# ?planned ({_RECORDED}) (["\[].*)\n?', re.M)
 _COUNT = re.compile(r"# [\d,]+ calls?")
@@ -34,7 +35,7 @@ _PART = re.compile(
     rf"(?P<string>{_STRING})(?:[ \t,]*(?P<beside>#[^\n]*))?|(?P<alone>#[^\n]*)", re.S
 )
 
-NEW_POLICY = Policy("read-write", results=5_000)
+NEW_POLICY = Policy("read-write", results=CLIP_TOKENS)
 """What a new file says before anything is planned."""
 
 
@@ -65,7 +66,7 @@ def read_edits(text: str, origin: str) -> UserEdits:
     saved, record = Policy.parse(text, origin), _record_in(text, origin)
     body = _RECORD_LINE.sub("", text).replace(f"{RECORD_HEADING}\n", "").rstrip() + "\n"
     document = tomlkit.parse(body)
-    eager, listed = (
+    eager, listed, named = (
         tuple(
             entry.value
             for entry in entries_of(document, tier)
@@ -78,6 +79,7 @@ def read_edits(text: str, origin: str) -> UserEdits:
         saved,
         eager=eager,
         listed=listed,
+        named=named,
         merge=_own_transforms(saved.merge, record.get("recuts", [])),
         split=_own_transforms(saved.split, record.get("recuts", [])),
     )
@@ -113,6 +115,7 @@ def record_of(policy: Policy, edits: UserEdits) -> str:
         "always_load": [] if "always_load" in edits.chosen else [str(policy.always_load)],
         "eager": [key for key in policy.eager if key not in own.eager],
         "listed": [key for key in policy.listed if key not in own.listed],
+        "named": [key for key in policy.named if key not in own.named],
         "recuts": [
             _mark(key, transform)
             for key, transform in transforms.items()
@@ -130,7 +133,8 @@ def record_of(policy: Policy, edits: UserEdits) -> str:
 
 
 def _held(policy: Policy) -> set[str]:
-    return {*policy.eager, *policy.listed, *(f"[{key}]" for key in (*policy.merge, *policy.split))}
+    tables = (f"[{key}]" for key in (*policy.merge, *policy.split))
+    return {*policy.eager, *policy.listed, *policy.named, *tables}
 
 
 def _record_in(text: str, origin: str) -> dict[str, list[str]]:

@@ -1,16 +1,22 @@
 """Shows a plan, its parts or a client's own filter, as text and as JSON."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import tomlkit
 
 from tooltax._util.shell import quoted
-from tooltax._util.text import one_line, plural, printable
-from tooltax.planning import NativeFilter, Plan, PlanEstimator, PlanFiles, PlanMetrics
-from tooltax.policy import RESTRICTING
+from tooltax._util.text import compact_json, first_few, one_line, plural, printable
+from tooltax.planning import (
+    OWN_PROMPT,
+    NativeFilter,
+    Plan,
+    PlanEstimator,
+    PlanFiles,
+    PlanMetrics,
+    idle_filter,
+)
 from tooltax.report.document import (
     Command,
     Document,
@@ -18,11 +24,13 @@ from tooltax.report.document import (
     Part,
     Table,
     Text,
+    Verbatim,
 )
 from tooltax.report.formats import dollars, percent, to_json
 from tooltax.report.unused import usage_data, usage_lines
 
 _NAMES_LENGTH = 220
+_SETTINGS_LENGTH = 600
 
 
 def plan_document(files: PlanFiles, sources: str, *, written: bool) -> Document:
@@ -50,24 +58,23 @@ def _plan_parts(files: PlanFiles, sources: str, written: bool) -> Iterator[Part]
         yield Text(done, "bold")
         return
     needed = files.split or not _changes_nothing(plan)
-    if _is_for_install(files, sources):
-        yield Text(_in_place(plan))
-        yield Text(f"{done} To install it:", "bold")
-        yield Command(_next_command(files, path, sources))
-        return
     which = "one" if files.split else "it"
     yield Text(f"{done} {f'Next, serve {which}' if needed else 'To serve it anyway'}:", "bold")
-    yield Command(_next_command(files, path, sources))
+    client = plan.estimator.setup.profile if plan.estimator.setup else None
+    served = sources or (client and f"--client {client.id}")
+    yield Command(f"tooltax serve --policy {quoted(str(path))} {served}")
+    if client and not client.read_only and served == f"--client {client.id}":
+        yield Text(f"To keep your tools' names and approvals instead: tooltax install {client.id}")
 
 
 def _native_parts(native: NativeFilter) -> Iterator[Part]:
-    title = native.setup.profile.title
+    title = native.estimator.client.profile.title
     saved = native.before.tokens - native.after.tokens
     if native.tools:
         gain = f"saves {saved:,} tokens, all by removal" if saved > 0 else "saves nothing up front"
         yield Text(f"Switching off {plural(len(native.tools), 'unused tool')} {gain}", "bold")
         yield Text(f"{title} can then no longer call them.")
-        yield from _before_and_after(native.before, native.after)
+        yield from _before_and_after(native.estimator, native.before, native.after)
     else:
         yield Text("Every tool that the histories cover was called. Switch none off.", "bold")
     yield from _basis(native.estimator)
@@ -82,19 +89,55 @@ def native_settings(native: NativeFilter) -> str:
     """Write the settings in the form of the client's own file."""
     if native.settings is None:
         return "\n".join(one_line(f"{tool.server}: {tool.name}") for tool in native.tools)
-    is_toml = any(str(file.path).endswith(".toml") for file in native.setup.profile.files)
+    is_toml = any(
+        str(file.path).endswith(".toml") for file in native.estimator.client.profile.files
+    )
     return printable(tomlkit.dumps(native.settings)) if is_toml else to_json(native.settings)
 
 
 def _whole(plan: Plan) -> Iterator[Part]:
     yield Text(_headline(plan), "bold")
     yield Gap()
-    yield from _before_and_after(plan.before, plan.after)
+    yield from _before_and_after(plan.estimator, plan.before, plan.after)
     yield Gap()
-    for line in (_saving(plan), _access(plan), *_tiers(plan), *_transforms(plan), *_guesses(plan)):
+    if idle := idle_filter(plan.estimator):
+        yield from _idle_servers(idle)
+        yield Gap()
+    lines = (*_tiers(plan), _results(plan), _access(plan), *_removal(plan), *_transforms(plan))
+    for line in (*lines, *_guesses(plan)):
         yield Text(line, hanging=2)
-    for line in (*plan.notices, *_lifted(plan)):
+    for line in plan.notices:
         yield Text(line, "yellow", hanging=2)
+
+
+def _idle_servers(idle: NativeFilter) -> Iterator[Part]:
+    estimator, servers = idle.estimator, _servers(idle)
+    saved = f"{max(idle.before.tokens - idle.after.tokens, 0):,} tokens up front"
+    if _is_priced(estimator):
+        saved = f"{dollars(max(idle.before.bill - idle.after.bill, 0))} a session and {saved}"
+    yield Text(
+        f"First, switch off {plural(len(servers), 'server')} that you never use: "
+        f"{one_line(first_few(servers, 8))}. With no gateway, that alone saves {saved}."
+    )
+    if not idle.settings:
+        return
+    settings = native_settings(idle)
+    if settings.startswith("{"):
+        settings = printable(compact_json(idle.settings))
+    if len(settings) <= _SETTINGS_LENGTH:
+        yield Text(f"Merge this into {' and '.join(idle.files) or 'your settings'}:")
+        yield Verbatim(settings.rstrip())
+    else:
+        yield Text("This prints the client's settings for every tool that was never called:")
+        yield Command(f"tooltax plan --client {estimator.client.profile.id} --native")
+
+
+def _servers(native: NativeFilter) -> list[str]:
+    return list(dict.fromkeys(tool.server for tool in native.tools))
+
+
+def _is_priced(estimator: PlanEstimator) -> bool:
+    return bool(estimator.meter.prices and estimator.meter.prices.tiers[0].input)
 
 
 def _parts(files: PlanFiles) -> Iterator[Part]:
@@ -108,15 +151,11 @@ def _parts(files: PlanFiles) -> Iterator[Part]:
     rows = [
         [
             *(name, f"{tools:,}", f"{metrics.tokens:,}"),
-            "" if metrics.uncached is None else dollars(metrics.uncached),
-            "" if metrics.no_search is None else percent(metrics.no_search),
+            dollars(metrics.bill) if _is_priced(files.whole.estimator) else "",
         ]
         for name, tools, metrics in entries
     ]
-    header = ["Policy", "Tools", "Tokens", "Uncached"]
-    yield Table(
-        [*header, "No search" if before.no_search is not None else ""], rows, "lrrrr", indent=0
-    )
+    yield Table(["Policy", "Tools", "Tokens", "A session"], rows, "lrrr", indent=0)
     yield Gap()
     yield Text("Each can call only its own tools, so part of its saving is by removal.")
     writing = sum(plan.policy.access == "read-write" for plan in files.plans.values())
@@ -128,33 +167,31 @@ def _parts(files: PlanFiles) -> Iterator[Part]:
 
 
 def _changes_nothing(plan: Plan) -> bool:
-    if plan.installed:
-        return plan.policy == plan.installed
     return not (plan.worthwhile or plan.removed or plan.transform_tokens or plan.policy.confirm)
 
 
 def _headline(plan: Plan) -> str:
-    if _changes_nothing(plan):
-        why = "has this policy already" if plan.installed else "would save little or nothing"
-        return f"The best plan is to change nothing: the gateway {why}"
     client = f" in {plan.estimator.setup.profile.title}" if plan.estimator.setup else ""
-    before, after = plan.before, plan.after
-    if after.tokens > before.tokens and (after.no_search or 0) > (before.no_search or 0):
-        return f"Fewer searches{client}, for {after.tokens - before.tokens:,} more tokens up front"
-    return f"From {before.tokens:,} tokens up front to {after.tokens:,}{client}"
+    if plan.worthwhile:
+        share = percent(1 - plan.after.bill / plan.before.bill)
+        return f"The plan takes {share} off the bill of a session{client}"
+    if _changes_nothing(plan):
+        return "The best plan is to change nothing: the gateway would save little or nothing"
+    return f"This policy saves little or nothing{client}"
 
 
-def _saving(plan: Plan) -> str:
-    saved = plan.saved_by_deferral
-    means = "deferral" if plan.policy.mode == "progressive" else "slimming, merges and splits"
-    effect = f"{saved:,} tokens saved by {means}" if saved >= 0 else f"{-saved:,} tokens added"
-    if plan.installed:
-        effect = f"Before is the installed gateway. Against none, {effect}"
-    elif plan.before != plan.estimator.direct():
-        effect = f"Before is with tooltax installed. Against a direct connection, {effect}"
-    if not plan.removed:
-        return f"{effect}; none by removal."
-    return f"{effect}; {plan.saved_by_removal:,} by removing {plural(len(plan.removed), 'tool')}."
+def _removal(plan: Plan) -> Iterator[str]:
+    if plan.removed:
+        tools = plural(len(plan.removed), "tool")
+        yield f"Removing {tools} accounts for {plan.saved_by_removal:,} of the tokens saved."
+
+
+def _results(plan: Plan) -> str:
+    setting = plan.policy.results
+    done = {"raw": "left as they are", "compact": "compacted"}.get(str(setting))
+    own = [key for key, override in plan.policy.tools.items() if override.results]
+    line = f"Results are {done or f'compacted, and clipped to {setting:,} tokens'}."
+    return f"{line} With a setting of their own: {_names(own)}" if own else line
 
 
 def _access(plan: Plan) -> str:
@@ -173,12 +210,14 @@ def _access(plan: Plan) -> str:
 def _tiers(plan: Plan) -> Iterator[str]:
     policy, budget = plan.policy, plan.options.budget
     yield f"Mode is {policy.mode}. {plan.reason}"
+    mode = plan.surface.mode
     eager = "Always loaded" if policy.mode == "static" else "Eager"
     for label, keys in ((eager, policy.eager), ("Listed", policy.listed)):
         if keys:
             yield f"{label} ({len(keys):,}): {_names(keys)}"
-    if not plan.estimator.usage.total and plan.after.search_tokens:
-        yield "With no past calls of these tools, none is ranked. Plan again after some use."
+    if policy.mode == "progressive":
+        hidden = len(plan.surface.reachable) - len({*mode.names, *plan.surface.listed, *mode.named})
+        yield f"Named: {plural(len(mode.named), 'tool')}. Found only by a search: {hidden:,}."
     if budget is not None:
         shown = plan.estimator.shown(plan.surface)
         yield (
@@ -206,22 +245,6 @@ def _transforms(plan: Plan) -> Iterator[str]:
         yield "The tools have this granularity already, so none is merged or split."
 
 
-def _lifted(plan: Plan) -> Iterator[str]:
-    if not plan.installed:
-        return
-    before = {tool.key for tool in plan.estimator.surface(plan.installed).natives()}
-    if opened := [tool.key for tool in plan.surface.natives() if tool.key not in before]:
-        yield f"This file allows what the installed policy does not: {_names(opened)}"
-    lacking = [
-        f"`{guard}` of {_names(lost)}"
-        for guard in RESTRICTING
-        for kept in [getattr(plan.policy, guard)]
-        if (lost := [entry for entry in getattr(plan.installed, guard) if entry not in kept])
-    ]
-    if lacking:
-        yield f"This file lacks the installed policy's {'; '.join(lacking)}."
-
-
 def _guesses(plan: Plan) -> Iterator[str]:
     if plan.guesses:
         reads = sum(guess.reads for guess in plan.guesses)
@@ -238,78 +261,57 @@ def _basis(estimator: PlanEstimator) -> Iterator[Part]:
     for line in histories:
         yield Text(line, "dim", indent=2, hanging=2)
     model = f"{meter.model.id}{' (estimated)' if meter.counter.is_estimate else ''}"
-    task = (
-        f"A task is {plural(meter.task.calls, 'model call')}, and one search if any tool needs one."
-        if meter.prices
-        else "It has no known price: pass --price to see money."
+    forecast = estimator.forecast
+    origin = (
+        f"as in your {plural(forecast.sessions, 'session')}" if forecast.sessions else "assumed"
     )
-    yield Text(f"Counted for {model}. {task}", "dim")
-
-
-def _is_for_install(files: PlanFiles, sources: str) -> bool:
-    setup, policy = files.whole.estimator.setup, files.whole.policy
-    if not setup or setup.profile.read_only or files.split or policy.merge or policy.split:
-        return False
-    return sources in ("", f"--client {setup.profile.id}")
-
-
-def _in_place(plan: Plan) -> str:
-    return (
-        "The figures above are for `serve`, which renames tools. `install` keeps their names and "
-        "takes the policy's guards, `eager` and `results`: at best "
-        f"{plan.in_place.tokens:,} tokens up front."
+    yield Text(
+        f"Counted for {model}, with caching. A session has {plural(forecast.requests, 'request')} "
+        f"and {forecast.calls:.3g} calls of these tools ({origin}). The client's own prompt is "
+        f"taken to be {OWN_PROMPT:,} tokens."
+        + ("" if meter.prices else " The model has no known price: pass --price to see money."),
+        "dim",
     )
-
-
-def _next_command(files: PlanFiles, path: Path, sources: str) -> str:
-    setup, policy = files.whole.estimator.setup, f"--policy {quoted(str(path))}"
-    if setup and _is_for_install(files, sources):
-        scopes = [
-            f" --scope {gateway.entry.scope}"
-            for gateway in setup.gateways
-            if gateway.entry.scope != "user"
-        ]
-        return f"tooltax install {setup.profile.id}{''.join(scopes)} {policy}"
-    return f"tooltax serve {policy} {sources or (setup and f'--client {setup.profile.id}')}"
 
 
 def _names(names: Iterable[str]) -> str:
     return one_line(", ".join(names), _NAMES_LENGTH)
 
 
-def _before_and_after(before: PlanMetrics, after: PlanMetrics) -> Iterator[Part]:
-    """Show before and after, leaving out a row that has no price or no usage."""
-    forms: list[tuple[str, str, Callable[[Any], str]]] = [
-        ("Tools that the client is given", "tools", "{:,}".format),
-        ("Tokens up front", "tokens", "{:,}".format),
-        ("Money per task, uncached", "uncached", dollars),
-        ("Money per task, cached", "cached", dollars),
-        ("Past calls that need no search", "no_search", percent),
-    ]
+def _before_and_after(
+    estimator: PlanEstimator, before: PlanMetrics, after: PlanMetrics
+) -> Iterator[Part]:
     rows = [
-        [label, form(getattr(before, name)), form(getattr(after, name))]
-        for label, name, form in forms
-        if getattr(before, name) is not None
+        ["Tokens up front", f"{before.tokens:,}", f"{after.tokens:,}"],
+        ["Calls with no extra turn", percent(before.no_extra_turn), percent(after.no_extra_turn)],
     ]
+    if _is_priced(estimator):
+        rows.insert(0, ["Dollars a session", dollars(before.bill), dollars(after.bill)])
     yield Table(["", "Before", "After"], rows, "lrr")
 
 
-def _metrics_data(metrics: PlanMetrics) -> dict[str, Any]:
+def _metrics_data(estimator: PlanEstimator, metrics: PlanMetrics) -> dict[str, Any]:
+    session = metrics.bill if _is_priced(estimator) else None
     return {
         "tools": metrics.tools,
         "tokens": metrics.tokens,
-        "cost": {"uncached": metrics.uncached, "cached": metrics.cached},
+        "cost": {"session": session, "uncached": metrics.uncached, "cached": metrics.cached},
         "no_search_share": metrics.no_search,
+        "no_extra_turn_share": metrics.no_extra_turn,
     }
 
 
 def plan_data(files: PlanFiles) -> dict[str, Any]:
     estimator = files.whole.estimator
+    idle, forecast = idle_filter(estimator), estimator.forecast
     return {
         "model": estimator.meter.model.id,
         "client": estimator.setup.profile.id if estimator.setup else None,
         "usage": usage_data(estimator.usage),
-        "before": _metrics_data(files.whole.before),
+        "before": _metrics_data(estimator, files.whole.before),
+        "session": {"requests": forecast.requests, "calls": forecast.calls},
+        "switch_off": idle
+        and {"servers": _servers(idle), "files": idle.files, "settings": idle.settings},
         "policies": [{"file": str(path)} | _policy(plan) for path, plan in files.plans.items()],
     }
 
@@ -317,10 +319,10 @@ def plan_data(files: PlanFiles) -> dict[str, Any]:
 def native_data(native: NativeFilter) -> dict[str, Any]:
     return {
         "model": native.estimator.meter.model.id,
-        "client": native.setup.profile.id,
+        "client": native.estimator.client.profile.id,
         "usage": usage_data(native.estimator.usage),
-        "before": _metrics_data(native.before),
-        "after": _metrics_data(native.after),
+        "before": _metrics_data(native.estimator, native.before),
+        "after": _metrics_data(native.estimator, native.after),
         "removed": [tool.key for tool in native.tools],
         "files": native.files,
         "settings": native.settings,
@@ -335,7 +337,9 @@ def _policy(plan: Plan) -> dict[str, Any]:
         "reason": plan.reason,
         "eager": policy.eager,
         "listed": policy.listed,
-        "after": _metrics_data(plan.after),
+        "named": policy.named,
+        "results": policy.results,
+        "after": _metrics_data(plan.estimator, plan.after),
         "budget": _budget(plan),
         "worthwhile": plan.worthwhile,
         "saved_by_deferral": plan.saved_by_deferral,

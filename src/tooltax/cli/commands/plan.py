@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -7,7 +6,6 @@ import click
 from tooltax.cli import options
 from tooltax.cli.output import emit, notice
 from tooltax.cli.sources import TakesSources
-from tooltax.errors import TooltaxError
 from tooltax.sources import SourceRequest
 
 if TYPE_CHECKING:
@@ -46,7 +44,12 @@ if TYPE_CHECKING:
 @click.option("--native", is_flag=True, help="Print the client's settings to drop unused tools.")
 @click.option("--dry-run", is_flag=True, help="Write nothing.")
 @options.model
-@options.calls
+@click.option(
+    "--calls",
+    type=click.IntRange(1, 10**6),
+    metavar="N",
+    help="Model calls in one session [as in your histories, or 20].",
+)
 @options.price
 @options.form("text", "json")
 def command(
@@ -61,14 +64,14 @@ def command(
     native: bool,
     dry_run: bool,
     model: str | None,
-    calls: int,
+    calls: int | None,
     price: str | None,
     form: Literal["text", "json"],
 ) -> None:
-    """Write a policy that fits the tools and their usage, and show before and after.
+    """Write the policy with the lowest bill for a session, and show before and after.
 
     A new policy is read-write, so that it loses no tool. An existing one keeps your edits.
-    Usage comes from tooltax's own log and the clients' histories. Beside another source,
+    Usage comes from tooltax's log and your clients' histories. Beside another source,
     --client only says which client will read its tools.
 
     \b
@@ -78,44 +81,24 @@ def command(
       tooltax plan example:home --granularity 4 -o home.toml
       tooltax plan --client codex --native
     """
-    from tooltax.cost import Meter
-    from tooltax.planning import (
-        PlanOptions,
-        UserEdits,
-        edits_at,
-        estimator_for,
-        native_filter,
-        plan_files,
-    )
+    from tooltax.planning import PlanFiles, PlanOptions, PlanRequest, run_plan
     from tooltax.report import plan as report
     from tooltax.report.formats import to_json
     from tooltax.report.terminal import to_text
 
     wanted = PlanOptions(access, mode, budget, granularity)
-    if native and (output or split or wanted != PlanOptions()):
-        raise TooltaxError("--native writes no policy. Leave out -o and the options for one.")
-    if len(sources.clients) > 1:
-        raise TooltaxError("A plan is for one client. Give --client once.")
-    path, client = output or Path("tooltax.toml"), next(iter(sources.clients), None)
-    edits = UserEdits() if native else edits_at(path)
-    meter = Meter(model or edits.saved.audit.model, price=price, calls=calls)
-    if nearest := meter.model.near_miss:
-        notice(f"{meter.model.id} is not a known model. Did you mean {nearest}?")
-    if sources.sources or sources.command:
-        sources = replace(sources, clients=())
-    estimator = estimator_for(sources.read(), meter, client, usage, notice, native=native)
-    if native:
-        found = native_filter(estimator)
-        if form == "json":
-            emit(to_json(report.native_data(found)))
-        else:  # Standard output gets the settings alone, so that they can be piped.
-            notice(to_text(report.native_document(found)))
-            emit(report.native_settings(found))
-        return
-    files = plan_files(estimator, wanted, edits, path, split)
-    if not dry_run:
-        files.write()
+    made = run_plan(
+        PlanRequest(sources, wanted, output, usage, split, native, dry_run, model, calls, price),
+        notice,
+    )
     if form == "json":
-        emit(to_json(report.plan_data(files)))
-    else:
-        emit(report.plan_document(files, sources.as_arguments, written=not dry_run))
+        emit(
+            to_json(
+                report.plan_data(made) if isinstance(made, PlanFiles) else report.native_data(made)
+            )
+        )
+    elif isinstance(made, PlanFiles):
+        emit(report.plan_document(made, sources.as_arguments, written=not dry_run))
+    else:  # Standard output gets the settings alone, so that they can be piped.
+        notice(to_text(report.native_document(made)))
+        emit(report.native_settings(made))
