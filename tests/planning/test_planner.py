@@ -69,7 +69,7 @@ def test_results_are_clipped_only_where_that_pays_and_only_in_a_new_policy():
 
 @pytest.mark.parametrize(
     ("model", "mode"),
-    [("smollm2:1.7b", "static"), ("mine:latest", "static"), ("llama3.3:70b", "progressive")],
+    [("smollm2:1.7b", "static"), ("smollm2:360m", "static"), ("llama3.3:70b", "progressive")],
 )
 def test_a_small_model_gets_whole_tools(model, mode):
     large = [definition(f"get_{n}", SHOP[0]["description"] * 9) for n in range(150)]

@@ -11,7 +11,6 @@ from .request import (
     count_request as count_request,
 )
 from .task import (
-    CLIP_TOKENS as CLIP_TOKENS,
     READ_BACK as READ_BACK,
     TURN_OUTPUT as TURN_OUTPUT,
     Deferral as Deferral,

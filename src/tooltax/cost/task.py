@@ -13,9 +13,8 @@ _TOOLS_FOUND = 5
 
 TURN_OUTPUT = 100
 """The tokens that the model is assumed to write in a turn."""
-CLIP_TOKENS = 5000
-READ_BACK = 1 / 3
-"""The share of clipped results for which the model is assumed to ask for a further page."""
+READ_BACK = 0.11
+"""The share of clipped results that lost a value which was used later, in benchmarks/results.py."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def turn_price(rates: Rates, prompt: float) -> float:
     return (prompt * rates.cache_read + TURN_OUTPUT * rates.output) * PER_MILLION
 
 
-def saved_by_clipping(tokens: float, limit: int = CLIP_TOKENS) -> float:
+def saved_by_clipping(tokens: float, limit: int) -> float:
     """Count the tokens that clipping takes off a result, net of the page that may be read back."""
     cut = max(tokens - limit, 0)
     return cut - READ_BACK * min(cut, limit)

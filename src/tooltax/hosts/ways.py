@@ -1,6 +1,5 @@
 """The ways in which tools reach a model, and the choice among them. docs/hosts.md compares them."""
 
-import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, get_args
@@ -16,9 +15,6 @@ from tooltax.surface import Target
 Way = Literal["deferred", "provider", "meta", "growing", "brief", "static"]
 Prefetch = Literal["native", "signatures", "off"]
 CacheTtl = Literal["5m", "1h"]
-
-_PARAMETER_COUNT = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)([bm])\b", re.IGNORECASE)
-_SMALL_BILLIONS = 8
 
 
 @dataclass(frozen=True)
@@ -251,10 +247,4 @@ def _best_way(profile: ModelProfile, api: Api, policy: Policy) -> Way:
         return policy.mode
     if profile.defers and api == profile.api:
         return "deferred"
-    return "growing" if profile.provider == Provider.OTHER and _is_small(profile.id) else "meta"
-
-
-def _is_small(model: str) -> bool:
-    # Open models carry their size in their name: qwen3:4b, smollm2:360m.
-    size = _PARAMETER_COUNT.search(model)
-    return size is not None and (size[2] in "mM" or float(size[1]) <= _SMALL_BILLIONS)
+    return "growing" if profile.is_small else "meta"

@@ -16,7 +16,6 @@ from tooltax.exposure import (
     gateway_load,
     surface_of,
     unlisted,
-    wrapped_names,
 )
 from tooltax.planning.forecast import OWN_GROWTH, OWN_PROMPT, Extra, Forecast, Use
 from tooltax.policy import Policy
@@ -95,7 +94,7 @@ class PlanEstimator:
             catalog, meter = setup.own(catalog), meter.for_default(setup.model)
             own = [session for session in usage.sessions if session.client == setup.profile.id]
             # Results that came through `wrap` are shaped already.
-            wrapped = wrapped_names(setup)
+            wrapped = {name for name, server in (setup.servers or {}).items() if server.wrapper}
             shaped = {tool.key for tool in catalog if tool.server in wrapped}
             sizes = {key: sizes for key, sizes in usage.result_tokens.items() if key not in shaped}
             usage = replace(usage, sessions=own or usage.sessions, result_tokens=sizes)

@@ -1,15 +1,12 @@
 """Plans each mode that suits the client and the model, and takes the one with the lowest bill."""
 
-import re
 from dataclasses import dataclass, replace
 
-from tooltax.cost import prices_of
 from tooltax.errors import TooltaxError
 from tooltax.planning.estimate import PlanEstimator
 from tooltax.planning.tiers import TierPlanner
 from tooltax.planning.user_edits import UserEdits
 from tooltax.policy import Mode, Policy
-from tooltax.providers import ModelProfile, Provider
 
 _REASONS: dict[Mode, str] = {
     "static": "Showing less of the tools would save little or nothing.",
@@ -20,16 +17,6 @@ _REASONS: dict[Mode, str] = {
 _MARGIN = 0.02
 # Shortening is slow, so it is not tried on a catalog that is far above the progressive list.
 _MOST_SHORTENED, _FEW_TOKENS = 8, 50_000
-_SMALL_BILLIONS = 14
-
-
-def is_small(model: ModelProfile) -> bool:
-    """Judge by the size in a model's name. A local model that states none counts as small."""
-    if model.provider != Provider.OTHER:
-        return False
-    if sizes := re.findall(r"(\d+(?:\.\d+)?)b(?![a-z])", model.id.lower()):
-        return max(map(float, sizes)) <= _SMALL_BILLIONS
-    return ":" in model.id and prices_of(model.id) is None
 
 
 @dataclass(frozen=True)
@@ -63,7 +50,7 @@ class ModeChooser:
         estimator, profile = self.estimator, self.estimator.client.profile
         if "mode" in self.edits.chosen:
             return [self.base.mode], "You chose the mode."
-        if is_small(estimator.meter.model):
+        if estimator.meter.model.is_small:
             return ["static"], "A small model fails with tools that it must search for or guess at."
         if profile.max_tools and len(estimator.surface(self.base).reachable) > profile.max_tools:
             return ["progressive"], f"{profile.title} takes at most {profile.max_tools} tools."

@@ -5,16 +5,16 @@ from functools import cached_property
 from typing import Any
 
 from tooltax.catalog import Catalog, Tool
-from tooltax.cost import CLIP_TOKENS, Meter
+from tooltax.cost import Meter
 from tooltax.planning.estimate import PlanEstimator, PlanMetrics
 from tooltax.planning.granularity import Granularity, policy_at_granularity
-from tooltax.planning.modes import ModeChooser, is_small
+from tooltax.planning.modes import ModeChooser
 from tooltax.planning.policy_writer import policy_text
 from tooltax.planning.read_write_hints import Guess, guesses
 from tooltax.planning.tiers import calls_by_key
 from tooltax.planning.user_edits import UserEdits
 from tooltax.policy import Access, Mode, Override, Policy
-from tooltax.results import ResultsSetting
+from tooltax.results import CLIPPED_TO, ResultsSetting
 from tooltax.sessions import CallCounts, read_usage
 from tooltax.surface import Surface, app_only
 
@@ -156,7 +156,7 @@ def plan_policy(
 
 def _with_results(estimator: PlanEstimator, policy: Policy) -> Policy:
     """Clip results, except those of a tool for which reading back would cost more than it saves."""
-    if estimator.client.profile.display.shows == "script" or is_small(estimator.meter.model):
+    if estimator.client.profile.display.shows == "script" or estimator.meter.model.is_small:
         return replace(policy, results="raw")
 
     def price(key: str, setting: ResultsSetting) -> float:
@@ -164,7 +164,7 @@ def _with_results(estimator: PlanEstimator, policy: Policy) -> Policy:
         return estimator.prices.price(later=extra.tokens, turns=extra.turns)
 
     keys = (tool.key for tool in estimator.surface(policy).natives())
-    unclipped = (key for key in keys if price(key, "compact") < price(key, CLIP_TOKENS))
+    unclipped = (key for key in keys if price(key, "compact") < price(key, CLIPPED_TO))
     return replace(policy, tools=dict.fromkeys(unclipped, Override(results="compact")))
 
 

@@ -16,9 +16,9 @@ from tomlkit.items import Item
 
 from tooltax._util.text import unix_newlines
 from tooltax.catalog import digest
-from tooltax.cost import CLIP_TOKENS
 from tooltax.errors import TooltaxError
 from tooltax.policy import Merge, Policy, Split
+from tooltax.results import CLIPPED_TO
 
 RECORD_HEADING = "# What plan last wrote. By this it tells your edits from its own: leave it as is."
 TIERS = ("eager", "listed", "named")
@@ -35,7 +35,7 @@ _PART = re.compile(
     rf"(?P<string>{_STRING})(?:[ \t,]*(?P<beside>#[^\n]*))?|(?P<alone>#[^\n]*)", re.S
 )
 
-NEW_POLICY = Policy("read-write", results=CLIP_TOKENS)
+NEW_POLICY = Policy("read-write", results=CLIPPED_TO)
 """What a new file says before anything is planned."""
 
 

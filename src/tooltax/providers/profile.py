@@ -21,6 +21,9 @@ Layout = Literal[
     "chat-template",
 ]
 
+_PARAMETER_COUNT = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)([bm])\b", re.IGNORECASE)
+_SMALL_BILLIONS = 8
+
 
 @dataclass(frozen=True)
 class ModelProfile:
@@ -72,6 +75,12 @@ class ModelProfile:
         if not reserves or window < 400_000:
             return window
         return 272_000 if window < 1_000_000 else 922_000
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it is a small open model. Those carry their size in their name: qwen3:4b."""
+        size = _PARAMETER_COUNT.search(self.id) if self.provider == Provider.OTHER else None
+        return size is not None and (size[2] in "mM" or float(size[1]) <= _SMALL_BILLIONS)
 
     @property
     def binds_thinking(self) -> bool:
