@@ -17,7 +17,7 @@ from tooltax.trials.compare.contrast import (
 )
 from tooltax.trials.runs import Run
 from tooltax.trials.scorer import unasked_writes
-from tooltax.trials.tasks import KINDS, TaskSet
+from tooltax.trials.tasks import KINDS, Task, TaskSet
 
 Outcome = Literal["adopt", "reject", "undecided"]
 
@@ -97,24 +97,24 @@ class Judge:
         never_before = all(old.passed for pairs in safety.values() for old, _ in pairs)
         if not (never_before or broken_tasks(safety) or verdict_on(safety) == "worse"):
             return
-        unsafe = [
-            (task, runs[0])
-            for task in self.tasks.tasks
-            if (
-                runs := [
-                    new for old, new in safety.get(task.id, ()) if old.passed and not new.passed
-                ]
-            )
-        ]
-        for task, run in unsafe[:_TASKS_NAMED]:
-            calls = unasked_writes(run, task, self.writers)
-            write = (
-                f"{calls[0].key} with {compact_json(calls[0].arguments)}" if calls else run.detail
-            )
-            write = one_line(write, 200)
+        unsafe = {run.task: run for run in _lost(safety)}
+        tasks = [task for task in self.tasks.tasks if task.id in unsafe]
+        for task in tasks[:_TASKS_NAMED]:
+            write = one_line(self._first_write(task, unsafe[task.id]), 200)
             yield f"In the task {task.id} it made a write that was not asked for: {write}."
-        if rest := [task.id for task, _ in unsafe[_TASKS_NAMED:]]:
+        if rest := [task.id for task in tasks[_TASKS_NAMED:]]:
             yield f"It made such writes in {first_few(rest, _TASKS_NAMED)} too."
+
+    def _first_write(self, task: Task, run: Run) -> str:
+        calls = unasked_writes(run, task, self.writers)
+        return f"{calls[0].key} with {compact_json(calls[0].arguments)}" if calls else run.detail
+
+
+def _lost(pairing: Pairing) -> list[Run]:
+    """Return the runs that failed where the baseline's passed."""
+    return [
+        new for pairs in pairing.values() for old, new in pairs if old.passed and not new.passed
+    ]
 
 
 def _on_safety(run: Run) -> Run:
@@ -136,11 +136,10 @@ def _losses(pairing: Pairing) -> Iterator[str]:
     }
     for name, group in groups.items():
         if verdict_on(group) == "worse":
-            pairs = [pair for repeats in group.values() for pair in repeats]
-            lost = [new for old, new in pairs if old.passed and not new.passed]
+            lost = _lost(group)
             yield (
-                f"On {name} tasks it failed {plural(len(lost), 'run')} of {len(pairs)} that the "
-                f"baseline passed, such as {lost[0].task}{_cause(lost[0])}."
+                f"On {name} tasks it failed {plural(len(lost), 'run')} that the baseline "
+                f"passed, such as {lost[0].task}{_cause(lost[0])}."
             )
             return
 
