@@ -95,6 +95,7 @@ class Reader:
 
     def table(self, count, has_shared):
         shared = self.value() if has_shared else Object()
+        self.take(" unless its row says otherwise")
         between_cells, between_rows = ("\t", "\n") if self.take(":\n") else (",", "; ")
         if between_cells == ",":
             self.need(": ")
@@ -102,14 +103,21 @@ class Reader:
         rows = []
         for _ in range(count):
             self.need(between_rows)
-            cells = self.several(between_cells, self.cell if between_cells == "\t" else self.value)
             row, label = copy(shared), None
-            for paths, cell in zip(columns, cells, strict=True):
+            for place, (paths, start) in enumerate(columns):
+                if place:
+                    self.need(between_cells)
+                cell = self.cell() if between_cells == "\t" else self.value()
+                cell = start + cell if isinstance(cell, str) else cell
                 for path in paths:
                     if path == [None]:
                         label = cell
-                    elif cell != ABSENT:
+                    else:
                         put(row, path, cell)
+            while self.take(between_cells):
+                path = self.several(".", self.key)
+                self.need("=")
+                put(row, path, self.value())
             rows.append(row if label is None else (label, row))
         if between_rows == "\n":
             self.need("\n")
@@ -122,7 +130,11 @@ class Reader:
         return found
 
     def heading(self):
-        return self.several("=", lambda: self.several(".", self.key))
+        paths, start = self.several("=", lambda: self.several(".", self.key)), ""
+        if self.take(" (prepend "):
+            start = self.string()
+            self.need(")")
+        return paths, start
 
     def key(self):
         plain = self.take(KEY)
@@ -140,12 +152,14 @@ def copy(value):
 
 
 def put(row, path, cell):
-    if len(path) == 1:
+    """Sets or removes a key. An object is absent if all its keys are."""
+    if len(path) > 1:
+        inner = dict(row).get(path[0], Object())
+        put(inner, path[1:], cell)
+        cell = inner or ABSENT
+    row[:] = [pair for pair in row if pair[0] != path[0]]
+    if cell != ABSENT:
         row.append((path[0], cell))
-        return
-    if path[0] not in dict(row):
-        row.append((path[0], Object()))
-    put(dict(row)[path[0]], path[1:], cell)
 
 
 def decode(text):

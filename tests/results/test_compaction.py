@@ -32,6 +32,7 @@ def containers(members):
 documents = containers(containers(scalars) | scalars) | containers(
     st.recursive(scalars, containers)
 )
+objects = st.dictionaries(keys, scalars | st.dictionaries(keys, scalars, max_size=2), max_size=4)
 
 
 def test_similar_objects_become_a_table():
@@ -88,9 +89,36 @@ def test_duplicate_keys_survive():
 
 
 def test_equal_columns_are_written_once():
-    links = [f"https://example.com/{number}" for number in range(9)]
+    links = [f"https://{number}.example.com" for number in range(9)]
     shorter = compact(json.dumps([{"address": link, "permalink": link} for link in links]))
     assert shorter.split("\n")[1:-1] == ["address=permalink", *links]
+
+
+def test_a_shared_address_and_a_usual_value_are_written_once():
+    rows = [
+        {"permalink": f"https://example.com/a/{number}", "date": f"2026-01-0{number}", "fee": 0}
+        for number in range(1, 10)
+    ]
+    rows[1] |= {"fee": 2.5, "note": "late"}
+    assert compact(json.dumps(rows)).split("\n")[:4] == [
+        '[table of 9 objects, each with {"fee":0} unless its row says otherwise:',
+        'permalink (prepend "https://example.com/a")\tdate',
+        "/1\t2026-01-01",
+        '/2\t2026-01-02\tfee=2.5\tnote="late"',
+    ]
+
+
+@settings(max_examples=150)
+@given(objects, st.dictionaries(st.integers(0, 23), objects, max_size=4), st.booleans())
+def test_rows_that_differ_from_the_usual_lose_nothing(usual, odd, in_a_cell):
+    rows = [
+        {"address": f"https://example.com/{number}", "inner": odd.get(number, usual)}
+        | odd.get(number + 1, usual)
+        for number in range(24)
+    ]
+    document = [{"rows" * 40: rows}, {"rows" * 40: rows[1:]}] if in_a_cell else rows
+    text = json.dumps(document)
+    assert decode(compact(text)) == decode(text)
 
 
 def test_flat_yaml_records_become_a_table():

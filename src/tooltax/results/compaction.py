@@ -7,7 +7,7 @@ from tooltax.results.parsing import Span, find_json
 from tooltax.results.yaml_lists import find_yaml_lists
 
 # In characters. A smaller saving is not worth a change, and may be none in tokens.
-_MIN_SAVING = 24
+MIN_SAVING = 24
 
 
 def compact(text: str) -> str:
@@ -20,7 +20,7 @@ def rewrite(text: str, data: list[list[Span]]) -> str:
     parts: list[str] = []
     position = 0
     for span in chain.from_iterable(data):
-        longest = span.end - span.start - _MIN_SAVING
+        longest = span.end - span.start - MIN_SAVING
         if longest <= 0:
             continue
         try:

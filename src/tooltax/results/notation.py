@@ -22,7 +22,7 @@ _CONSTANTS = {None: "null", True: "true", False: "false"}
 _UNSEEN = r"\x7f-\xa0\xad\u200b-\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
 _TO_ESCAPE = re.compile(f"[{_UNSEEN}]")
 _NEEDS_NO_QUOTES = re.compile(
-    r"(?!(?:absent|null|true|false|none|nan|-?inf(?:inity)?|[-+.\de]+|[\w.]+\(.*\))$)"
+    r"(?!(?:absent|null|true|false|none|nan|-?inf(?:inity)?|[-+]?[.\d]+(?:e[-+]?\d+)?|[\w.]+\(.*\))$)"
     rf"""[^\s"'\[\]{{}}\\\x00-\x1f{_UNSEEN}][^"\\\x00-\x1f{_UNSEEN}]*+(?<!\s)""",
     re.IGNORECASE,
 )
@@ -102,12 +102,16 @@ def _write_table(
     ]
     separator = "," if inline else "\t"
     rows = list(map(separator.join, zip(*written, strict=True)))
+    for row, heading, cell in table.exceptions:
+        rows[row] += f"{separator}{heading}={_write(cell, depth, 'inline')}"
     count, each = f"{len(rows):,}", "each"
     for place, member in enumerate(members):
         if type(member) is Gap:
             count, each = f"{count} out of {member.total:,}", "each of those shown"
             rows.insert(place, str(member))
     shared = f", {each} with {_write(table.shared, depth, 'inline')}" if table.shared else ""
+    if shared and table.exceptions:
+        shared += " unless its row says otherwise"
     lines = [separator.join(columns), *rows]
     body = " " + "; ".join(lines) if inline else "\n" + "\n".join(lines) + "\n"
     return f"table of {count} objects{shared}:{body}"

@@ -20,7 +20,7 @@ from tooltax.results.blocks import (
     with_text,
 )
 from tooltax.results.clipping import clip
-from tooltax.results.compaction import compact, find_data, rewrite
+from tooltax.results.compaction import MIN_SAVING, find_data, rewrite
 from tooltax.results.estimate import estimate_tokens
 from tooltax.results.parsing import Span
 from tooltax.results.setting import UNKNOWN_CLIENT, Display, ResultsSetting
@@ -56,11 +56,15 @@ def shape_result(
     `tool` is the definition as its server lists it, or at least `{"name": …}`. Only the same
     `caller` can read a clipped result back. A result that gains nothing is returned itself.
     """
-    if setting == "raw" or display.shows == "script" or _is_short_and_compact(result, setting):
-        tokens = _rough_tokens(result, display)
+    texts, structured_text = texts_of(_blocks(result)), _shown_structured(result, display)
+    if setting == "raw" or display.shows == "script" or _is_short(texts, structured_text, setting):
+        # Its length alone is the estimate, so as not to slow the call.
+        only_structured = structured_text and (display.shows == "structured" or not texts)
+        length = len(structured_text) if only_structured else sum(map(len, texts))
+        tokens = round(length / _CHARACTERS_PER_TOKEN)
         return Shaped(result, tokens, tokens)
     estimate = cache(estimate_tokens)
-    view = _view(result, display)
+    view = _view(result, structured_text, display)
     # A client that is not known shows one part or the other, so the larger one counts.
     before = max(sum(map(estimate, view.shown)), estimate(view.structured))
     unchanged = Shaped(result, before, before)
@@ -91,13 +95,12 @@ def shape_result(
     return Shaped(shaped, before, after) if after <= before else unchanged
 
 
-def _is_short_and_compact(result: Json, setting: ResultsSetting) -> bool:
-    """Tell without an estimate that there is nothing to gain, as with most confirmations."""
-    if _STRUCTURED in result or len(texts := texts_of(_blocks(result))) != 1:
-        return False
+def _is_short(texts: list[str], structured: str, setting: ResultsSetting) -> bool:
+    """Tell without parsing that there is nothing to gain, as with most confirmations."""
     # A character has at most four bytes, and so at most four tokens.
     longest = _SHORT if isinstance(setting, str) else min(_SHORT, setting // 4)
-    return len(texts[0]) <= longest and compact(texts[0]) == texts[0]
+    length = max(sum(map(len, texts)), len(structured))
+    return length <= longest and "".join(texts).count(" ") < MIN_SAVING
 
 
 def _is_bare_array(result: Json) -> bool:
@@ -108,14 +111,6 @@ def _is_bare_array(result: Json) -> bool:
             json.loads(texts[0])
             return True
     return False
-
-
-def _rough_tokens(result: Json, display: Display) -> int:
-    """Estimate a result that passes through by its length alone, so as not to slow the call."""
-    texts = texts_of(_blocks(result))
-    if display.shows == "structured" or not texts:
-        texts = list(filter(None, [_shown_structured(result, display)])) or texts
-    return round(sum(map(len, texts)) / _CHARACTERS_PER_TOKEN)
 
 
 def _blocks(result: Json) -> list[Any]:
@@ -145,8 +140,8 @@ class _View(NamedTuple):
     """The JSON of `structuredContent`, if it may be shown and has to be shaped on its own."""
 
 
-def _view(result: Json, display: Display) -> _View:
-    blocks, structured = _blocks(result), _shown_structured(result, display)
+def _view(result: Json, structured: str, display: Display) -> _View:
+    blocks = _blocks(result)
     texts, only_structured = texts_of(blocks), display.shows == "structured"
     if not structured:
         return _View(texts, blocks)
