@@ -9,6 +9,7 @@ from hypothesis import given, strategies as st
 
 from tests.results.support import id_in, issues, pages, real_results, shaped_text
 from tooltax.cost.tokenizers import load_bpe
+from tooltax.results import estimate_tokens
 
 seeded = random.Random(0)
 
@@ -84,6 +85,17 @@ def test_clipped_text_says_exactly_what_is_missing():
     missing = text[int(offset) : int(offset) + int(characters.replace(",", ""))]
     assert head + missing + tail == text
     assert f"{len(missing.splitlines()):,}" == lines
+
+
+def test_a_result_just_over_the_limit_stays_whole():
+    assert shaped_text(TEXTS["log"], int(estimate_tokens(TEXTS["log"]) / 1.08)) == TEXTS["log"]
+
+
+def test_data_among_much_prose_is_compacted_before_it_is_clipped():
+    text = json.dumps(issues(150), indent=1) + TEXTS["log"][:30_000]
+    shown = shaped_text(text, 3000)
+    assert "Crash in module 149" in shown and "offset" not in shown
+    assert "".join(pages(id_in(shown))) == text
 
 
 def test_a_page_is_shown_as_text_unless_it_is_a_file():

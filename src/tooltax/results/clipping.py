@@ -3,6 +3,7 @@
 from contextlib import suppress
 from itertools import chain, islice, pairwise
 
+from tooltax.results.compaction import rewrite
 from tooltax.results.estimate import (
     MAX_CHARACTERS_PER_TOKEN,
     estimate_tokens,
@@ -22,6 +23,8 @@ _SPARE_KEYS = 60
 _MARK_LENGTH = 40
 _MARK_TOKENS = 45
 _TAIL_SHARE = 0.25
+# A text that compacting leaves longer than this share is shown exactly, with offsets.
+_WORTH_COMPACTING = 0.9
 
 
 def clip(text: str, data: list[list[Span]] | None, tokens: int, result_id: str) -> str:
@@ -35,6 +38,8 @@ def clip(text: str, data: list[list[Span]] | None, tokens: int, result_id: str) 
         return f'{notice} or select="JMESPATH" for a part.]\n{shown}'
     if data is not None and is_page(text) and (shown := _clip_page(text, room)):
         return f"{notice} for a part. Below is the page's text, without its HTML.]\n{shown}"
+    if data and len(compacted := rewrite(text, data)) < len(text) * _WORTH_COMPACTING:
+        return f"{notice} for a part.]\n{_clip_text(compacted, room, exact=False)}"
     return f"{notice} or offset=N for a part.]\n{_clip_text(text, room, exact=True)}"
 
 

@@ -28,6 +28,8 @@ from tooltax.results.verbatim import is_file_text
 
 _STRUCTURED = "structuredContent"
 _SHORT = 200
+# Clipping so little would save less than the turn that it may add.
+_TOLERANCE = 1.1
 # Inside JSON, quotes, tabs and line breaks are escaped, and cost more.
 _SHARE_WHEN_ESCAPED = 0.8
 # The mean over real results.
@@ -201,7 +203,7 @@ class _Shaper(NamedTuple):
         """Clip the largest text if the others leave it room, and otherwise all of them as one."""
         sizes = {place: self.estimate(text) for place, text in compacted.items()}
         total = sum(sizes.values())
-        if total <= limit:
+        if total <= limit * _TOLERANCE:
             return compacted
         place = max(sizes, key=sizes.__getitem__)
         others = total - sizes[place]
