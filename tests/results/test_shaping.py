@@ -5,7 +5,7 @@ import pytest
 
 from tests.results.support import id_in, issues, pages, result_of, shaped_text, texts
 from tooltax.errors import TooltaxError
-from tooltax.results import Display, compact, parse_setting, shape_result
+from tooltax.results import Display, compact, parse_setting, read_result, shape_result
 
 DATA = {"items": issues(200)}
 TEXT = json.dumps(DATA, indent=2)
@@ -155,3 +155,21 @@ def test_a_python_list_does_not_become_the_json_array_that_gemini_cli_refuses():
     assert shaped_text(repr(names), "compact", display=Display("content")) == repr(names)
     indented = json.dumps(names, indent=2)
     assert shaped_text(indented, "compact", display=Display("content")) != indented
+
+
+@pytest.mark.parametrize("expression", ["[0].number", "[0].title", "[:2].number", "[0].nothing"])
+def test_a_selection_is_not_one_that_gemini_cli_refuses(expression):
+    arguments = {"id": id_in(shaped_text(json.dumps(issues(200)), 300)), "select": expression}
+    plain = read_result(arguments)
+    assert "structuredContent" not in plain
+    assert read_result(arguments, display=Display("content")) == plain | {"structuredContent": {}}
+
+
+def test_a_block_for_each_object_becomes_one_table_and_is_stored_whole():
+    blocks = [json.dumps(issue, indent=2) for issue in issues(200)]
+    assert texts(shape_result(result_of(*blocks), "compact").result) == [
+        compact(json.dumps(issues(200)))
+    ]
+    [clipped] = texts(shape_result(result_of(*blocks), 300).result)
+    assert "".join(pages(id_in(clipped))) == "\n".join(blocks)
+    assert len(texts(shape_result(result_of(*blocks, "Done."), "compact").result)) == 201

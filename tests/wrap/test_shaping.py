@@ -145,6 +145,7 @@ def test_a_write_waits_for_the_whole_definition_in_any_process():
     assert sent is None and PROSE.strip() in text_of(answer)
     code = code_in(answer)
     assert code_in(ends.run(call(2, "describe_tool", name="mcp__db__write"))[1]) == code
+    assert ends.run(call(2, "describe_tool", name="overwrite"))[1]["result"]["isError"]
     assert ends.run(call(3, "write", row=1, checked="c000000"))[0] is None
     assert ends.run(request(4, "tools/call", name="write", arguments='{"row": 1}'))[0] is None
     for later in (Ends(BRIEF), Ends(BRIEF)):  # By the second, the tool is used and so is whole.

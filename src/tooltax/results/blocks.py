@@ -33,6 +33,19 @@ def with_text(block: Json, text: str) -> Json:
     return block | {"resource": block["resource"] | {"text": text}}
 
 
+def is_bare_json(blocks: list[Any]) -> bool:
+    """Tell whether the first block is JSON other than an object.
+
+    Gemini CLI takes it for a missing `structuredContent`, and then refuses the result.
+    """
+    for text in texts_of(blocks[:1]):
+        if not text.lstrip().startswith("{"):
+            with suppress(RecursionError, ValueError):
+                json.loads(text, parse_int=str)
+                return True
+    return False
+
+
 def repeats(blocks: list[Any], structured: Any) -> bool:
     """Tell whether the blocks say all that `structuredContent` does.
 

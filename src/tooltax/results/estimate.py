@@ -5,7 +5,7 @@ import re
 import string
 from collections.abc import Callable
 
-MAX_CHARACTERS_PER_TOKEN = 12
+MAX_CHARACTERS_PER_TOKEN = 8
 
 
 def _classes(members: dict[str, str], other: str) -> bytes:
@@ -47,13 +47,15 @@ _KIND_TOKENS = {
     b" .": 0.99,
     b"\na": 1.31,
     b"AAAA": 0.26,
+    b"a" * 24: 6.0,
     b"........": 2.0,
 }
 # Runs of consonants tell hashes and base64 from words.
 _CONSONANT_TOKENS = {b"ccc": 1.04, b"ccccc": 3.38}
 # By the first byte of a character in UTF-8.
 _SCRIPT_TOKENS = {
-    bytes(range(0xC2, 0xCE)): 1.0,  # Accented Latin letters and signs.
+    bytes(range(0xC2, 0xCC)): 1.0,  # Accented Latin letters and signs.
+    b"\xcc\xcd": 2.0,  # Combining marks.
     b"\xd0\xd1": 0.33,  # Cyrillic.
     b"\xce\xcf" + bytes(range(0xD2, 0xE1)): 0.45,  # Greek, Hebrew, Arabic, Indic scripts, Thai.
     b"\xe1\xe2\xee\xef": 1.4,  # Symbols and rare scripts.
@@ -62,7 +64,9 @@ _SCRIPT_TOKENS = {
 }
 _IDEOGRAPHS = re.compile("[\\u3400-\\u9fff]+")
 _RARE_IDEOGRAPH_TOKENS = 1.2
-_REPEATS = re.compile(rb"([^\d\x80-\xff])\1\1\1\1\1\1\1++")
+# Only these have tokens for long runs of themselves.
+_REPEATS = re.compile(rb"([-\s=*#._/A-Za-z])\1\1\1\1\1\1\1++")
+_REPEATS_PER_TOKEN = 12
 _ASCII = bytes(range(128))
 _SAMPLES, _SAMPLE_LENGTH = 256, 1024
 
@@ -75,7 +79,7 @@ def estimate_tokens(text: str) -> int:
         return estimate_tokens(sample) * len(text) // len(sample)
     encoded = text.encode(errors="replace")
     data = _REPEATS.sub(rb"\1\1", encoded)
-    tokens = (len(encoded) - len(data)) / MAX_CHARACTERS_PER_TOKEN
+    tokens = (len(encoded) - len(data)) / _REPEATS_PER_TOKEN
     kinds, consonants = data.translate(_KINDS), data.translate(_CONSONANTS)
     tokens += sum(kinds.count(run) * weight for run, weight in _KIND_TOKENS.items())
     tokens += sum(consonants.count(run) * weight for run, weight in _CONSONANT_TOKENS.items())

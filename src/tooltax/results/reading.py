@@ -7,11 +7,11 @@ from typing import Any
 
 from tooltax.errors import TooltaxError
 from tooltax.results import store
-from tooltax.results.blocks import text_block
+from tooltax.results.blocks import is_bare_json, text_block
 from tooltax.results.clipping import clip
 from tooltax.results.compaction import compact, find_data
 from tooltax.results.estimate import estimate_tokens, fitting_length
-from tooltax.results.setting import ResultsSetting
+from tooltax.results.setting import UNKNOWN_CLIENT, Display, ResultsSetting
 
 # A reply is as large as the setting, within these bounds.
 _FEWEST_TOKENS, _MOST_TOKENS = 200, 5000
@@ -22,7 +22,11 @@ _LONGEST_QUERY = 1000
 
 
 def read_result(
-    arguments: Mapping[str, Any], setting: ResultsSetting = "compact", *, caller: str = ""
+    arguments: Mapping[str, Any],
+    setting: ResultsSetting = "compact",
+    *,
+    caller: str = "",
+    display: Display = UNKNOWN_CLIENT,
 ) -> dict[str, Any]:
     """Answer a call of `read_result` with a `CallToolResult`, which may be an error."""
     limit = _MOST_TOKENS if isinstance(setting, str) else setting
@@ -31,7 +35,10 @@ def read_result(
         first, note = _answer(arguments, tokens, caller)
     except TooltaxError as error:
         return {"content": [text_block(str(error))], "isError": True}
-    return {"content": [text_block(first), text_block(note)] if note else [text_block(first)]}
+    content = [text_block(first), text_block(note)] if note else [text_block(first)]
+    if display.shows == "content" and is_bare_json(content):
+        return {"content": content, "structuredContent": {}}
+    return {"content": content}
 
 
 def _answer(arguments: Mapping[str, Any], tokens: int, caller: str) -> tuple[str, str]:

@@ -1,6 +1,5 @@
 """Shaping an MCP tool result, in the parts of it that the client shows to the model."""
 
-import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -12,6 +11,7 @@ from tooltax.errors import TooltaxError
 from tooltax.results import store
 from tooltax.results.blocks import (
     Json,
+    is_bare_json,
     is_text_block,
     repeats,
     text_block,
@@ -22,12 +22,15 @@ from tooltax.results.blocks import (
 from tooltax.results.clipping import clip
 from tooltax.results.compaction import MIN_SAVING, find_data, rewrite
 from tooltax.results.estimate import estimate_tokens
+from tooltax.results.notation import write
 from tooltax.results.parsing import Span
 from tooltax.results.setting import UNKNOWN_CLIENT, Display, ResultsSetting
+from tooltax.results.tables import as_table
 from tooltax.results.verbatim import is_file_text
 
 _STRUCTURED = "structuredContent"
 _SHORT = 200
+_FEWEST_ROWS = 4
 # Clipping so little would save less than the turn that it may add.
 _TOLERANCE = 1.1
 # Inside JSON, quotes, tabs and line breaks are escaped, and cost more.
@@ -81,7 +84,8 @@ def shape_result(
     content = shaper.shape_blocks(view.blocks, limit)
     after = sum(map(estimate, texts_of(content)))
     shaped = result if content == view.blocks else result | {"content": content}
-    if display.shows == "content" and _is_bare_array(shaped) and not _is_bare_array(result):
+    is_guessed = display.shows == "content" and not result.get(_STRUCTURED)
+    if is_guessed and is_bare_json(content) and not is_bare_json(view.blocks):
         return unchanged
     if view.replaces_structured:
         # A file's text may be over the limit only because JSON escapes it.
@@ -103,16 +107,6 @@ def _is_short(texts: list[str], structured: str, setting: ResultsSetting) -> boo
     longest = _SHORT if isinstance(setting, str) else min(_SHORT, setting // 4)
     length = max(sum(map(len, texts)), len(structured))
     return length <= longest and "".join(texts).count(" ") < MIN_SAVING
-
-
-def _is_bare_array(result: Json) -> bool:
-    """Return whether Gemini CLI would take the text for structured content, and then refuse it."""
-    texts = texts_of(_blocks(result)[:1])
-    if texts and texts[0].lstrip().startswith("[") and not result.get(_STRUCTURED):
-        with suppress(RecursionError, ValueError):
-            json.loads(texts[0])
-            return True
-    return False
 
 
 def _blocks(result: Json) -> list[Any]:
@@ -160,6 +154,20 @@ def _goes_to_file(texts: list[str], tokens: int, display: Display) -> bool:
     return any(most is not None and size > most for size, most in sizes)
 
 
+def _as_one_table(blocks: list[Json], data: dict[int, list[list[Span]]]) -> str | None:
+    """Write blocks that hold an object each, as Python's SDK returns a list, as a table."""
+    rows = []
+    for place, block in enumerate(blocks):
+        span = data[place][0][0] if data[place] else None
+        is_plain = block.keys() == {"type", "text"}
+        if not (is_plain and span and span.closed and span.end - span.start == len(block["text"])):
+            return None
+        rows.append(span.value)
+    with suppress(RecursionError):
+        return write(rows) if len(rows) >= _FEWEST_ROWS and as_table(rows) else None
+    return None
+
+
 class _Shaper(NamedTuple):
     """Shapes the parts of one result."""
 
@@ -184,6 +192,8 @@ class _Shaper(NamedTuple):
             if not self.verbatim and is_text_block(blocks[place])
         }
         shaped = texts | {place: rewrite(texts[place], found) for place, found in data.items()}
+        if len(data) == len(blocks) and (table := _as_one_table(blocks, data)):
+            shaped = {0: table}
         if limit is not None:
             with suppress(TooltaxError):  # What cannot be stored is not clipped.
                 shaped = self._clip(texts, data, shaped, limit)
@@ -207,7 +217,7 @@ class _Shaper(NamedTuple):
             return compacted
         place = max(sizes, key=sizes.__getitem__)
         others = total - sizes[place]
-        if others <= limit // 2:
+        if others <= limit // 2 and len(compacted) == len(texts):
             text, found, kept = texts[place], data.get(place), compacted
         else:
             text, others, kept = "\n".join(texts.values()), 0, {}

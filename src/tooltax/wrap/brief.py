@@ -49,8 +49,11 @@ class BriefTools:
 
     def describe(self, asked: object) -> Json:
         """Answer `describe_tool`. A model may give the name with its client's prefix."""
+        given = asked if isinstance(asked, str) else ""
         names = [
-            name for name in self._definitions if isinstance(asked, str) and asked.endswith(name)
+            name
+            for name in self._definitions
+            if given.endswith(name) and not given.removesuffix(name)[-1:].isalnum()
         ]
         if not names:
             message = f"No tool named {str(asked)[:200]!r} is available. Give a listed tool's name."

@@ -90,7 +90,8 @@ class Tools:
     def answer(self, name: str, arguments: Any) -> Json | None:
         """Return the result of a meta-tool, or None for another tool. May raise `Refusal`."""
         if name == READ_RESULT["name"] and READ_RESULT in self.added:
-            return read_result(as_object(arguments), self._surface.policy.results)
+            setting = self._surface.policy.results
+            return read_result(as_object(arguments), setting, display=self._display)
         if self._brief and name == DESCRIBE_TOOL["name"] and name not in self._tools:
             return self._brief.describe(as_object(arguments).get("name"))
         return None
