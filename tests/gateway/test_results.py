@@ -60,4 +60,18 @@ def test_callers_over_http_are_kept_apart(tmp_path):
         assert not ann(read).get("isError")
         assert bo(read)["isError"]
         assert result_of(post(http, url, "tools/call", read))["isError"]
-        assert "[Clipped" not in text(result_of(post(http, url, "tools/call", ORDERS)))
+
+
+def test_a_caller_over_http_reads_its_result_after_a_restart(tmp_path):
+    callers = [{}, {"tooltax-caller": "ann"}, {"tooltax-caller": "bo"}]
+
+    def call(params, headers):
+        return result_of(post(http, url, "tools/call", params, **headers))
+
+    with http_gateway(tmp_path, *OPTIONS, command=COMMAND) as (url, _), web() as http:
+        ids = [id_in(text(call(ORDERS, headers))) for headers in callers]
+    with http_gateway(tmp_path, *OPTIONS, command=COMMAND) as (url, _), web() as http:
+        for owner, result_id in zip(callers, ids, strict=True):
+            read = {"name": "read_result", "arguments": {"id": result_id}}
+            readers = [headers for headers in callers if not call(read, headers).get("isError")]
+            assert readers == [owner]

@@ -59,12 +59,6 @@ async def test_only_its_own_caller_reads_a_clipped_result(policy):
     assert (await toolbox.call("read_result", arguments, Caller("bo")))["isError"]
 
 
-async def test_nothing_is_stored_for_callers_who_cannot_be_told_apart():
-    caller = Caller("anyone")
-    caller.anonymous = True
-    assert texts(await tracker("results = 500").call("list_issues", {}, caller)) == [compact(TEXT)]
-
-
 async def test_the_usage_log_counts_results():
     toolbox, log = tracker("results = 500"), UsageLog()
     toolbox.listeners.append(logging_to(log))

@@ -123,6 +123,19 @@ class ClientCaller(Caller):
             self.params["_meta"] = relayed
 
     @property
+    def identity(self) -> str:
+        """Over HTTP, the credential and the surest sign that the request gives of its sender."""
+        if not (request := self.context.request):
+            return ""
+        headers = request.headers
+        sender = headers.get("tooltax-caller") or headers.get("mcp-session-id")
+        meta = (self.context.params or {}).get("_meta")
+        program = meta.get(types.CLIENT_INFO_META_KEY) if isinstance(meta, dict) else None
+        name = program.get("name") if isinstance(program, dict) else None
+        address = request.client and request.client.host
+        return compact_json([headers.get("authorization"), sender or [address, name]])
+
+    @property
     def can_be_asked(self) -> bool:
         return any(name in self.capabilities for name in _CAPABILITY_FOR.values())
 
