@@ -116,7 +116,10 @@ class ServerCandidate:
     def _results(self) -> ResultsSetting:
         wanted = self.policy.results or CLIPPED_TO
         can_read_on = self.rules.verdict_on_added(READ_RESULT["name"]) == "allow"
-        return "compact" if isinstance(wanted, int) and not can_read_on else wanted
+        # A client that files a smaller result leaves none to clip, so `read_result` would be idle.
+        filed_at = self.setup.profile.display.file_characters
+        is_idle = isinstance(wanted, int) and filed_at is not None and filed_at < 2 * wanted
+        return "compact" if is_idle or (isinstance(wanted, int) and not can_read_on) else wanted
 
     def _why_raw(self, tools: list[str]) -> str:
         profile = self.setup.profile

@@ -133,8 +133,6 @@ class Pipeline:
     async def _shape(self, call: NativeCall, result: Json) -> Json:
         surface = self._toolbox.surface
         setting = surface.mode.results_setting(call.tool)
-        if self._caller.anonymous and isinstance(setting, int):
-            setting = "compact"  # Other callers could read what is stored for this one.
         shape = partial(
             shape_result,
             result,
@@ -205,7 +203,9 @@ class Pipeline:
 
     async def _read_result(self, request: ResultRead) -> Json:
         setting, caller = self._toolbox.surface.policy.results, self._caller.identity
-        result = await asyncio.to_thread(read_result, request.arguments, setting, caller=caller)
+        result = await asyncio.to_thread(
+            read_result, request.arguments, setting, caller=caller, display=self._display
+        )
         # It has no raw tokens: without clipping, it would not have been sent.
         self._result_tokens = shape_result(result, "raw").tokens_after
         return result

@@ -19,6 +19,7 @@ from tooltax.clients.naming import NOT_PLAIN, Naming
 from tooltax.clients.profile import CLAUDE_FROM_4, GPT_FROM_5_4, ClientProfile, ToolSearch
 from tooltax.clients.settings import DeferralSetting, Settings, Switches
 from tooltax.clients.variables import DOLLAR_ENV, EDITOR, HELD, Syntax
+from tooltax.results import Display
 
 _ROOTS = (
     ("servers",),
@@ -93,4 +94,6 @@ PROFILE = ClientProfile(
     ),
     unseen="extensions, other profiles, dev containers and servers imported from other clients",
     unread_switches="the tool picker and servers disabled in the editor",
+    client_info="Visual Studio Code",
+    display=Display("structured", file_characters=8192),
 )
