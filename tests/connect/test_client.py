@@ -122,7 +122,7 @@ async def test_a_failure_names_its_cause(spec, words, monkeypatch, capfd):
 
 
 async def test_absurd_sizes_are_refused(saved, monkeypatch):
-    monkeypatch.setattr(connection, "MAX_ITEMS", 5)
+    monkeypatch.setattr(connection, "MAX_TOOLS", 5)
     assert "more than the limit of 5 tools" in (await listed(scripted(tools=saved))).error
     for limit, unit in (("MAX_VALUES", "{},"), ("MAX_MESSAGE_BYTES", "x")):
         monkeypatch.setattr(limits, limit, 2**20)

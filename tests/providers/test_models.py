@@ -1,3 +1,4 @@
+import click
 import pytest
 from hypothesis import given, strategies as st
 
@@ -75,7 +76,9 @@ def test_what_a_model_takes(model, defers, temperature):
 
 
 def test_the_default_is_the_one_that_the_help_names():
-    assert model_profile().id == DEFAULT_MODEL == options.DEFAULT_MODEL
+    (option,) = click.command()(options.model(lambda model: None)).params
+    assert model_profile().id == DEFAULT_MODEL
+    assert DEFAULT_MODEL in option.help
 
 
 @given(st.text())

@@ -1,7 +1,6 @@
 from .call_counts import (
     CallCounts as CallCounts,
     SessionUse as SessionUse,
-    client_calls as client_calls,
     read_usage as read_usage,
 )
 from .files import HISTORY_CLIENTS as HISTORY_CLIENTS

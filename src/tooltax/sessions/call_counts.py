@@ -82,12 +82,6 @@ def read_usage(
     return CallCounts(calls, covered, histories, counts.elsewhere, counts.sessions, counts.results)
 
 
-def client_calls(client: str) -> Counter[str]:
-    """Count the calls in a client's own history, by the client's name for each tool."""
-    sessions = Histories(client=client)
-    return Counter(name for session in sessions for r in session.requests for name in r.calls)
-
-
 class _Counts:
     """A name that fits several tools counts for each, so that none of them is taken for unused."""
 
