@@ -58,6 +58,12 @@ def numbered(stem: str, joiner: str) -> Iterator[str]:
         yield f"{stem}{joiner}{number}"
 
 
+def shared_length(one: str, other: str) -> int:
+    """Count the characters with which both texts start."""
+    differences = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
+
+
 def unix_newlines(text: str) -> str:
     """End every line with a line feed, also those of Windows and of old Macs."""
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -12,13 +12,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from os.path import commonprefix
 from pathlib import Path
 
 import tomlkit
 
 from tooltax._util.folders import data_folder
 from tooltax._util.reading import dig
+from tooltax._util.text import shared_length
 from tooltax._util.writing import write_atomically
 from tooltax.catalog import Command, Json, ServerSpec
 from tooltax.clients import (
@@ -116,8 +116,8 @@ class OldGateway:
     def _attempts(self, config: ConfigText) -> Iterator[ConfigText]:
         """Yields the config with the install's one change undone, and then entry by entry."""
         before, after = self._before.text, FileAsRead.read(self.folder / _AFTER).text
-        head = len(commonprefix([after, before]))  # noqa: RUF071
-        tail = len(commonprefix([after[head:][::-1], before[head:][::-1]]))  # noqa: RUF071
+        head = shared_length(after, before)
+        tail = shared_length(after[head:][::-1], before[head:][::-1])
         written, original = after[head : len(after) - tail], before[head : len(before) - tail]
         undone = before if config.text == after else config.text.replace(written, original, 1)
         yield replace(config, text=undone)

@@ -2,9 +2,9 @@
 
 import re
 from json.encoder import encode_basestring
-from os.path import commonprefix
 from typing import NamedTuple
 
+from tooltax._util.text import shared_length
 from tooltax.results.parsing import Value
 
 ABSENT = b"absent"
@@ -55,7 +55,9 @@ def _join_equal(columns: dict[str, list[Value]]) -> dict[str, list[Value]]:
 def _shared_address(cells: list[Value]) -> str:
     """Return the URL or folder that all the strings start with, if stating it once pays."""
     strings = [cell for cell in cells if type(cell) is str]
-    found = _ADDRESS.match(commonprefix(strings))
+    # What the first and the last in order share, all share.
+    first, last = min(strings, default=""), max(strings, default="")
+    found = _ADDRESS.match(first, 0, shared_length(first, last))
     start = found[0] if found else ""
     pays = len(start) >= _LONG and (len(strings) - 1) * len(start) >= _MIN_SAVING // 2
     return start if pays else ""
