@@ -36,7 +36,8 @@ class Timing(NamedTuple):
 
 
 def argument_parser(description):
-    parser = argparse.ArgumentParser(description=description)
+    verbatim = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(description=description, formatter_class=verbatim)
     parser.add_argument("--data", type=Path, required=True, help="see docs/benchmarks.md")
     return parser
 
