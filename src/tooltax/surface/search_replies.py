@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
-from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 from tooltax._util.text import one_line, printable
 from tooltax.catalog import Tool
-from tooltax.search import CONFIDENT, latin_share
+from tooltax.search import ToolLanguage
 from tooltax.surface.calls import DEFAULT_LIMIT, NEXT_BEST, Search
 from tooltax.surface.exposed_tool import ExposedTool
 from tooltax.surface.meta.base import FIND_TOOLS
@@ -32,9 +31,7 @@ _DOUBTFUL = 0.35
 _EXCERPT = 240
 _MENTIONED = 3
 _NAMES_SHOWN = 100
-_TOOLS_SAMPLED = 200
 _NAMES = re.compile(r"^(?:Next best|The tools of .+?): (.+)\.$", re.MULTILINE)
-_ENGLISH = re.compile(r"\b(?:the|and|of|for|with|from|to)\b")
 _SHORT_NOTE = f"[short] marks a shortened entry. Give {FIND_TOOLS} its exact name to see it all."
 
 
@@ -54,13 +51,17 @@ class _EntryWriter:
     def __init__(self, mode: "ModeStrategy") -> None:
         self._mode = mode
         self._known: dict[tuple[str, int | None], _Entry] = {}
+        self._whole: dict[str, _Entry] = {}
 
     def whole(self, exposed: ExposedTool) -> _Entry:
         """Write a full signature, or the JSON where a signature cannot say it all."""
-        text = full_signature(exposed.tool)
-        if text is None or loses_prose(exposed.prose, text):
-            text = definition_json(exposed.tool.definition, self._mode.name_of(exposed))
-        return _Entry(f"{self._heading(exposed)}\n{text}", code=self._code(exposed))
+        if (entry := self._whole.get(exposed.tool.key)) is None:
+            text = full_signature(exposed.tool)
+            if text is None or loses_prose(exposed.prose, text):
+                text = definition_json(exposed.tool.definition, self._mode.name_of(exposed))
+            entry = _Entry(f"{self._heading(exposed)}\n{text}", code=self._code(exposed))
+            self._whole[exposed.tool.key] = entry
+        return entry
 
     def within(self, exposed: ExposedTool, budget: int | None) -> _Entry:
         """Write a signature of about `budget` characters, or for None an outline."""
@@ -204,29 +205,18 @@ class SearchReplies:
         return names and f"Next best: {names}."
 
     def _doubt(self, search: Search, has_hits: bool) -> Iterator[str]:
-        """Say so if the query is in another script than the tools, or if nothing fits it well."""
-        if search.confidence >= CONFIDENT or not search.query.strip():
+        """Say so if the query is in another language than the tools, or if nothing fits it well."""
+        if not search.query.strip():
             return
-        if abs(latin_share(search.query) - self._latin_share) > 0.5:
-            yield f"The tools are described in another language. Search again in {self._language}."
+        if advice := self._language.advice(search.query, search.confidence):
+            yield advice
         elif has_hits and search.confidence < _DOUBTFUL:
-            yield f"No tool fits this well. Search again in other words, in {self._language}."
+            yield f"No tool fits this well. Search again in other words, in {self._language.name}."
 
     @cached_property
-    def _descriptions(self) -> list[str]:
+    def _language(self) -> ToolLanguage:
         views = self._lookup.views.values()
-        tools = [tool for view in views for tool in view.server.tools if tool.description]
-        return [tool.description[:200] for tool in tools[:: 1 + len(tools) // _TOOLS_SAMPLED]]
-
-    @cached_property
-    def _latin_share(self) -> float:
-        return fmean(map(latin_share, self._descriptions or [""]))
-
-    @cached_property
-    def _language(self) -> str:
-        english = sum(bool(_ENGLISH.search(text)) for text in self._descriptions)
-        is_english = 3 * english >= len(self._descriptions)
-        return "English" if is_english else "the tools' language"
+        return ToolLanguage(tool for view in views for tool in view.server.tools)
 
     def _name(self, exposed: ExposedTool) -> str:
         return one_line(self._lookup.name_of(exposed.tool))
@@ -236,8 +226,8 @@ class SearchReplies:
             return "No tool that can be called matches."
         if search.server is None:
             return (
-                f"No tool matches. Try other words, in {self._language}, or give `server` to see "
-                "the names of its tools."
+                f"No tool matches. Try other words, in {self._language.name}, or give `server` to "
+                "see the names of its tools."
             )
         tools = self._lookup.views[search.server].exposed.values()
         names = [self._name(exposed) for exposed in tools if exposed.allowed]
