@@ -23,6 +23,29 @@ def test_the_best_hit_comes_with_its_close_rivals():
 def test_a_real_value_is_a_sign_that_a_tool_is_needed():
     assert chosen("Who has booked hours?", 0.4) == 0
     assert chosen("Who has booked hours on WEB-731?", 0.4) == 1
+    assert chosen("My dog barks and/or howls", 0.4) == 0
+    assert chosen("Shorten this. " + "See example.com for more. " * 20, 0.4) == 0
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "explain how a git rebase differs from a merge",
+        "What's a pull request?",
+        "Please write me a short poem about tickets",
+        "how does HTTPS work?",
+    ],
+)
+def test_a_request_for_words_loads_nothing_however_well_it_matches(message):
+    assert chosen(message, 0.9) == 0
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["describe the orders table", "create a user story", "explain why WEB-731 is blocked"],
+)
+def test_a_request_that_only_opens_like_one_for_words_loads_its_tool(message):
+    assert chosen(message, 0.6) == 1
 
 
 def test_names_take_a_small_part_of_the_whole_list():

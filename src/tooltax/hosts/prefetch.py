@@ -19,7 +19,21 @@ _SHARE_OF_WHOLE_LIST = 0.04
 _SCORE_MARGIN = 0.25
 # Real values dilute the words that match a tool, and are themselves a sign that one is needed.
 _CONFIDENT_WITH_VALUES = 0.3
-_VALUE = re.compile(r"[A-Z]{2}-\d|[#!]\d|\w[/@]\w|~/|\w\.[a-z]{2,4}\b|\d:\d\d|\b(?:[Mm]y|[Oo]ur)\b")
+_VALUE = re.compile(r"[A-Z]{2}-\d|[#!]\d|\w(?<!\band)[/@]\w|~/|\w\.[a-z]{2,4}\b|\d:\d\d")
+# In a longer message, a value is more likely part of some pasted text.
+_LONGEST_WITH_VALUES = 300
+# These ask for knowledge or prose, however well their subject matches a tool.
+_ASKS_FOR_WORDS = re.compile(
+    r"""(?:(?:please|can\ you|could\ you|help\ me)\ )*(?:
+        (?:explain|describe)\ (?:how|what|why|an?|the\ (?:concept|difference))
+      | what(?:'s|\ is|\ are)\ (?:an?|some|the\ (?:difference|pros|benefit|best\ way)s?)
+      | what\ does\ .{1,60}\ mean | how\ (?:does|do)\ .{1,60}\ work
+      | imagine | pretend | act\ as | you\ are\ an? | brainstorm | rewrite | rephrase | paraphrase
+      | (?:write|compose|tell|give|generate|create|suggest|come\ up\ with)\ (?:\S+\ ){0,4}
+        (?:poem|haiku|(?<!user\ )story|joke|essay|paragraph|function|program|idea|tip|example)s?
+    )\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _NAMES_SHARE = 0.03
 _LEAST_NAME_CHARACTERS = 700
 # A name is cheap, so it needs little evidence. Only a greeting or a "go on" gets none.
@@ -41,8 +55,7 @@ def worth_loading(
     These are the best hit and its close rivals, or none if the message seems to need no tool.
     `size` and `whole_list` count the characters of one definition and of them all.
     """
-    needed = _CONFIDENT_WITH_VALUES if _VALUE.search(message) else CONFIDENT
-    if not hits or hits[0].confidence < needed:
+    if not hits or not _needs_tool(message, hits[0]):
         return []
     room = min(max(_SHARE_OF_WHOLE_LIST * whole_list, _LEAST_CHARACTERS), _MOST_CHARACTERS)
     chosen: list[Tool] = []
@@ -54,6 +67,12 @@ def worth_loading(
             chosen.append(hit.tool)
             room -= size(hit.tool)
     return chosen
+
+
+def _needs_tool(message: str, best: Hit) -> bool:
+    if len(message) <= _LONGEST_WITH_VALUES and _VALUE.search(message):
+        return best.confidence >= _CONFIDENT_WITH_VALUES
+    return best.exact or (best.confidence >= CONFIDENT and not _ASKS_FOR_WORDS.match(message))
 
 
 def worth_naming(message: str, hits: Sequence[Hit]) -> list[Tool]:

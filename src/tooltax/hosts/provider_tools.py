@@ -29,6 +29,7 @@ class ProviderTools:
         self._keys = dict(keys_by_name)
         self._names = {key: name for name, key in keys_by_name.items()}
         self._presented: dict[str, tuple[Tool, Repaired]] = {}
+        self._sizes: dict[str, int] = {}
         self.by_name: dict[str, Tool] = {}
         """The tools, in a stable order."""
         self._name_tools()
@@ -54,7 +55,10 @@ class ProviderTools:
         return sum(map(self.size, self.by_name.values()))
 
     def size(self, tool: Tool) -> int:
-        return characters([tool.definition])
+        """Count a definition's characters, once: prefetch asks again with each message."""
+        if tool.key not in self._sizes:
+            self._sizes[tool.key] = characters([tool.definition])
+        return self._sizes[tool.key]
 
     def meta_tools(
         self, mode: Mode, *, search_loads: bool = False, call_tools: bool = True
