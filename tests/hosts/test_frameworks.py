@@ -3,8 +3,14 @@
 import asyncio
 import itertools
 import json
+import pickle
 import re
+import subprocess
+import sys
+import threading
 from functools import partial
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -14,7 +20,8 @@ from tests.servers.provider import Call, Search, script
 from tests.support import definition
 from tooltax.errors import TooltaxError
 from tooltax.hosts.adapters.core import Core
-from tooltax.hosts.adapters.loading import MOST_LOADED
+from tooltax.hosts.adapters.loading import MOST_LOADED, ConversationStep, view_of
+from tooltax.hosts.adapters.toolset import loaded_by
 from tooltax.policy import Policy
 from tooltax.sessions import LogReader
 
@@ -42,10 +49,26 @@ BY_MESSAGES = [
     ("pydantic_ai", *CLAUDE),
     ("pydantic_ai", *OLD_CLAUDE),
     ("langchain", *CLAUDE),
+    ("langchain", *RESPONSES),
+    ("agents", *RESPONSES),
 ]
-BY_LIST = [("pydantic_ai", *CHAT), ("langchain", *CHAT), ("agents", *RESPONSES)]
-everywhere = pytest.mark.parametrize("setup", [*BY_LIST, *BY_MESSAGES, ("agents", *CHAT)], ids=str)
-in_each_framework = pytest.mark.parametrize("setup", BY_LIST, ids=str)
+BY_LIST = [("pydantic_ai", *CHAT), ("langchain", *CHAT), ("agents", *CHAT)]
+ONE_OF_EACH = [("pydantic_ai", *CHAT), ("langchain", *RESPONSES), ("agents", *RESPONSES)]
+everywhere = pytest.mark.parametrize("setup", [*BY_LIST, *BY_MESSAGES], ids=str)
+in_each_framework = pytest.mark.parametrize("setup", ONE_OF_EACH, ids=str)
+
+ROOT = Path(__file__).parents[2]
+RESUME = """
+import asyncio, pickle, sys
+from tests.hosts.drivers import DRIVERS
+
+(framework, api, model), url, tools, stored = pickle.load(sys.stdin.buffer)
+pairs = [(tool, lambda number: f"Number {number} is cancelled.") for tool in tools]
+driver = DRIVERS[framework](url, api, model, pairs, approve=["cancel_ticket"])
+asyncio.run(driver.resume(stored, True))
+"""
+HOME = [sys.executable, "-m", "tooltax.examples", "home"]
+UNLOCK = Call("unlock_door", {"door": "front"})
 
 pytestmark = pytest.mark.anyio
 
@@ -101,7 +124,7 @@ def following_prompts(request):
     return Call(name, ONE) if request.sees(name) else Search(f"{verb} {thing}")
 
 
-@pytest.mark.parametrize("setup", [*BY_LIST[1:], *BY_MESSAGES[:2]], ids=str)
+@pytest.mark.parametrize("setup", [BY_LIST[1], BY_MESSAGES[-1], *BY_MESSAGES[:2]], ids=str)
 async def test_the_first_request_is_under_a_tenth_and_holds_the_tool(build, provider, setup):
     for search in (None, "tooltax"):
         # Chat Completions takes no more than 128 tools.
@@ -118,8 +141,9 @@ async def test_a_search_loads_tools_and_the_framework_makes_the_calls(build, pro
     calls = [Call("audit_parcel", ONE), Call("cancel_parcel", ONE)]
     provider.model = script(Search("audit_parcel, cancel_parcel"), calls, "Both are done.")
 
-    # The endpoint streams Responses without the deltas of text, which pydantic-ai needs.
-    outcome = await build().run("Good morning", stream=setup != ("pydantic_ai", *RESPONSES))
+    # The endpoint streams Responses without the deltas of text, which two frameworks need.
+    stream = setup[0] == "agents" or setup[1:] != RESPONSES
+    outcome = await build().run("Good morning", stream=stream)
 
     assert loaded(provider.requests[0]) == []
     assert loaded(provider.requests[1]) == ["audit_parcel", "cancel_parcel"]
@@ -211,7 +235,7 @@ async def test_a_result_is_clipped_and_can_be_read_back(build, provider):
     assert call.result_tokens <= 330 < call.raw_tokens / 10
 
 
-@in_each_framework
+@pytest.mark.parametrize("setup", BY_LIST, ids=str)
 async def test_a_long_conversation_keeps_few_tools(build, provider, made):
     provider.model = following_prompts
     agent, stored = build(TOOLS), None
@@ -256,6 +280,25 @@ async def test_a_few_tools_are_simply_listed(build, provider):
     assert list(provider.requests[0].callable) == [tool["name"] for tool in TOOLS[:3]]
 
 
+@pytest.mark.parametrize("setup", ONE_OF_EACH[1:], ids=str)
+async def test_a_conversation_from_before_tooltax_goes_on(build, provider, made):
+    provider.model = following_prompts
+
+    stored = (await build(search=None).run("Renew the ticket")).stored
+    await build().run("Audit the parcel", stored)
+
+    assert [name for name, _ in made] == ["renew_ticket", "audit_parcel"]
+
+
+@in_each_framework
+async def test_a_search_in_another_language_is_told_so(build, provider):
+    provider.model = script(Search("cancelar el ticket de un cliente"))
+
+    await build().run("Buenos días")
+
+    assert "another language. Search again in English." in provider.requests[1].results[0]
+
+
 @pytest.mark.parametrize("setup", [("agents", "openai-chat", "claude-opus-5-6")])
 async def test_a_model_that_refuses_a_changed_list_gets_it_whole(build, provider, caplog):
     await build().run("Good morning")
@@ -285,6 +328,16 @@ class TestAgentsSdk:
 
         assert len(made) == 2
         assert len({json.dumps(request.tools) for request in provider.requests}) == 1
+
+    async def test_a_new_process_goes_on_with_a_stored_conversation(self, build, provider, made):
+        first, second = build(), build()
+        second.agent.model_settings.tool_choice = "renew_ticket"
+
+        provider.model = script(Call("renew_ticket", ONE), "Done.", Call("renew_ticket", ONE))
+        await first.run("Renew the ticket")
+        await second.run("Once more", previous_response_id=first.result.last_response_id)
+
+        assert len(made) == 2
 
     async def test_a_search_is_not_the_first_tool_to_stop_on(self, build, provider):
         from tooltax.hosts.adapters.openai_agents import with_tooltax
@@ -330,6 +383,24 @@ def test_a_policy_that_a_framework_cannot_keep_is_refused(text):
         Core(policy=Policy.parse(text))
 
 
+@pytest.mark.parametrize(("loading", "most"), [("list", 20), ("messages", 36)])
+def test_twenty_searches_load_few_tools(loading, most):
+    toolset, steps = Core().toolset(TOOLS), [ConversationStep("Hello")]
+
+    for thing in THINGS:
+        found = loaded_by(view_of(toolset, steps, loading).search(f"renew {thing}"))
+        steps += [ConversationStep(by_model=True), ConversationStep(found=found)]
+        listed = view_of(toolset, steps, loading).listed
+        assert f"renew_{thing}" in listed
+        assert len(listed) <= most
+
+
+def test_a_small_list_is_not_worth_changing():
+    toolset = Core().toolset(TOOLS[:25])
+
+    assert [len(view_of(toolset, [], way).listed) for way in ("list", "messages")] == [25, 0]
+
+
 def test_all_the_names_are_shown_unless_they_outweigh_the_saving():
     wordy = [tool | {"description": tool["description"] * 60} for tool in TOOLS]
 
@@ -340,3 +411,139 @@ def test_all_the_names_are_shown_unless_they_outweigh_the_saving():
     assert all(tool["name"] in every for tool in TOOLS)
     assert "renew_hotel" in likeliest
     assert "renew_flight" not in likeliest
+
+
+@in_each_framework
+async def test_an_approval_resumes_in_a_second_process(build, provider, made, setup):
+    provider.model = script(Search("cancel_ticket"), Call("cancel_ticket", ONE))
+    paused = await build(approve=["cancel_ticket"]).run("Good morning")
+
+    given = pickle.dumps((setup, provider.url, TOOLS[:60], paused.stored))
+    command = [sys.executable, "-c", RESUME]
+    await asyncio.to_thread(subprocess.run, command, input=given, cwd=ROOT, check=True)
+
+    before, after = provider.requests[-2:]
+    assert (made, after.results[-1]) == ([], "Number 1 is cancelled.")
+    # The Agents SDK stores an item's keys in another order, which no provider sees.
+    earlier, later = ([json.loads(text) for text, _ in r.segments] for r in (before, after))
+    assert later[: len(earlier)] == earlier
+
+
+@pytest.mark.parametrize("framework", ["pydantic_ai", "langchain"])
+async def test_parallel_calls_run_at_the_same_time(provider, framework):
+    pytest.importorskip(framework)
+    both = threading.Barrier(2, timeout=30)
+    pairs = [(tool, lambda number: f"Arrival {both.wait()}") for tool in TOOLS[:60]]
+    calls = [Call("audit_parcel", ONE), Call("count_parcel", ONE)]
+    provider.model = script(Search("audit_parcel, count_parcel"), calls)
+
+    await DRIVERS[framework](provider.url, *RESPONSES, pairs).run("Good morning")
+
+    assert sorted(provider.requests[-1].results[-2:]) == ["Arrival 0", "Arrival 1"]
+
+
+@pytest.mark.parametrize("setup", [("agents", *RESPONSES)])
+class TestAgentsSdkAsBefore:
+    async def test_parallel_calls_run_at_the_same_time(self, build, provider):
+        both, driver = asyncio.Barrier(2), build()
+
+        async def meet(*_):
+            return f"Arrival {await asyncio.wait_for(both.wait(), 30)}"
+
+        for tool in driver.agent.tools:
+            tool.on_invoke_tool = meet
+        calls = [Call("audit_parcel", ONE), Call("count_parcel", ONE)]
+        provider.model = script(Search("audit_parcel, count_parcel"), calls)
+
+        await driver.run("Good morning")
+
+        assert sorted(provider.requests[-1].results[-2:]) == ["Arrival 0", "Arrival 1"]
+
+    async def test_a_stream_and_a_trace_name_the_tool_itself(self, build, provider, monkeypatch):
+        from agents import Runner, tracing
+        from agents.tracing.provider import DefaultTraceProvider
+
+        spans, traces = [], DefaultTraceProvider()
+
+        class Collector(tracing.TracingProcessor):
+            on_trace_start = on_trace_end = on_span_start = lambda *_, **__: None
+            shutdown = force_flush = on_span_start
+
+            def on_span_end(self, span):
+                spans.append(span.span_data)
+
+        traces.set_processors([Collector()])
+        traces.set_disabled(False)
+        monkeypatch.setattr("agents.tracing.setup.GLOBAL_TRACE_PROVIDER", traces)
+        provider.model, driver = script(Call("renew_ticket", ONE)), build()
+        driver.config.tracing_disabled = False
+
+        run = Runner.run_streamed(driver.agent, "Renew the ticket", run_config=driver.config)
+        events = [event async for event in run.stream_events()]
+
+        (called,) = [e.item.raw_item for e in events if getattr(e, "name", "") == "tool_called"]
+        assert (called.name, called.namespace) == ("renew_ticket", None)
+        traced = [(span.name, span.output) for span in spans if span.type == "function"]
+        assert traced == [("renew_ticket", "renew_ticket is done.")]
+
+    async def test_an_mcp_server_keeps_its_approvals(self, build, provider):
+        from agents.mcp import MCPServerStdio
+
+        provider.model, driver = script(Search("unlock_door"), UNLOCK), build()
+        asks = {"unlock_door": "always"}
+        launch = {"command": HOME[0], "args": HOME[1:]}
+        async with MCPServerStdio(
+            launch, require_approval=asks, client_session_timeout_seconds=60
+        ) as server:
+            driver.agent.mcp_servers = [server]
+            paused = await driver.run("Good morning")
+            await driver.resume(paused.stored, True)
+
+        assert paused.paused == ["unlock_door"]
+        assert_unlocked(provider)
+
+
+@pytest.mark.parametrize("setup", [("pydantic_ai", *RESPONSES)])
+async def test_pydantic_ai_calls_an_mcp_server_and_traces_the_call(build, provider):
+    from fastmcp.client.transports import StdioTransport
+    from opentelemetry.trace import NoOpTracer
+    from pydantic_ai import InstrumentationSettings
+    from pydantic_ai.mcp import MCPToolset
+
+    tracer = Mock(wraps=NoOpTracer())
+    traces = Mock(get_tracer=lambda *_, **__: tracer)
+    provider.model, driver = script(Search("unlock_door"), UNLOCK), build()
+    driver.agent.instrument = InstrumentationSettings(tracer_provider=traces)
+    server = MCPToolset(StdioTransport(HOME[0], HOME[1:], keep_alive=False), init_timeout=60)
+
+    await driver.run("Good morning", toolsets=[server])
+
+    assert_unlocked(provider)
+    spans = [call.kwargs.get("attributes", {}) for call in tracer.mock_calls]
+    traced = [span["gen_ai.tool.name"] for span in spans if "gen_ai.tool.name" in span]
+    assert traced == ["find_tools", "unlock_door"]
+
+
+@pytest.mark.parametrize("setup", [("langchain", *RESPONSES)])
+async def test_langchain_calls_an_mcp_server_and_streams_the_call(build, provider):
+    from fastmcp.client.transports import StdioTransport
+    from langchain.agents import create_agent
+    from langchain.mcp import MCPAdapter
+
+    from tooltax.hosts.adapters.langchain import TooltaxMiddleware
+
+    provider.model, driver = script(Search("unlock_door"), UNLOCK), build()
+    own = driver.agent.nodes["tools"].bound.tools_by_name
+    async with MCPAdapter(StdioTransport(HOME[0], HOME[1:], keep_alive=False)) as server:
+        tools = [*await server.list_tools(), *(own[tool["name"]] for tool in TOOLS[:60])]
+        agent = create_agent(driver.client(), tools, middleware=[TooltaxMiddleware()])
+        events = [event async for event in agent.astream_events({"messages": ["Good morning"]})]
+
+    assert_unlocked(provider)
+    ended = [event["name"] for event in events if event["event"] == "on_tool_end"]
+    assert ended == ["find_tools", "unlock_door"]
+
+
+def assert_unlocked(provider):
+    assert [loaded(request) for request in provider.requests[:2]] == [[], ["unlock_door"]]
+    assert re.search(r"locked\W+false", provider.requests[-1].results[-1])

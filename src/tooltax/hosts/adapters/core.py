@@ -99,10 +99,10 @@ class Core:
         chosen = re.findall(r"[\w.-]+", str(tool_choice or ""))
         return view_of(toolset, steps, loading, prefetch=self._prefetch, chosen=chosen)
 
-    def answer(self, toolset: Toolset, name: str, arguments: Json) -> str:
+    def answer(self, view: View, name: str, arguments: Json) -> str:
         """Answer a call to one of `own_tools`."""
         if name == SEARCH_TOOL["name"]:
-            return toolset.search(arguments.get("query"))
+            return view.search(arguments.get("query"))
         result = read_result(arguments, self.policy.results)
         return "\n\n".join(block["text"] for block in result["content"])
 

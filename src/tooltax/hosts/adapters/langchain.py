@@ -9,7 +9,7 @@ from anyio import to_thread
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain.agents.middleware.tool_search import SearchHit
 from langchain.tools import BaseTool, ToolRuntime
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 from langchain_core.tools import StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.errors import GraphBubbleUp
@@ -18,10 +18,10 @@ from langgraph.types import Command, interrupt
 
 from tooltax.catalog import Json
 from tooltax.hosts.adapters.core import Core, Options, definition
+from tooltax.hosts.adapters.langchain_additions import for_anthropic, for_openai
 from tooltax.hosts.adapters.loading import ConversationStep, Loading, Sight, View, loading_by_list
 from tooltax.hosts.adapters.ranker import Ranker
 from tooltax.hosts.adapters.toolset import Toolset, loaded_by
-from tooltax.providers import model_profile
 from tooltax.surface import FIND_TOOLS, NativeCall, Refusal
 
 _Result = ToolMessage | Command[Any]
@@ -40,7 +40,7 @@ class _Allowed(NamedTuple):
 class TooltaxMiddleware(AgentMiddleware[Any, Any, Any]):
     """Shows the model only the tools that a conversation needs. The agent still makes each call.
 
-    Put it after any middleware that adds or removes tools, so that it sees their choice.
+    Put it after any middleware that changes the tools or the model, so that it sees their choice.
     """
 
     def __init__(self, **options: Unpack[Options]) -> None:
@@ -93,11 +93,14 @@ class TooltaxMiddleware(AgentMiddleware[Any, Any, Any]):
         tools += (tool for name, tool in by_name.items() if name not in toolset.tools)
         if search and view.search_description:
             tools.append(search.model_copy(update={"description": view.search_description}))
-        if loading == "messages":
-            messages = _with_additions(messages, view)
+        if loading == "messages" and _is_anthropic(request.model):
+            messages = for_anthropic(messages, view)
             plain = view.plain
             tools += map(by_name.__getitem__, plain)
             tools += (_deferred(by_name[name]) for name in toolset.hidden if name not in plain)
+        elif loading == "messages":
+            messages = for_openai(messages, view, by_name)
+            tools += map(by_name.__getitem__, dict.fromkeys([*view.plain, *view.chosen]))
         else:
             tools += map(by_name.__getitem__, view.listed)
         return request.override(tools=tools, messages=messages), view
@@ -144,7 +147,8 @@ class TooltaxMiddleware(AgentMiddleware[Any, Any, Any]):
     def _own_tool(self, own: Json) -> BaseTool:
         def answer(runtime: ToolRuntime[Any, Any], **arguments: Any) -> str:
             reply: str | None = _note(runtime.state, runtime.tool_call_id).get("reply")
-            return reply or self._core.answer(self._toolset(runtime.tools), own["name"], arguments)
+            view = View(self._toolset(runtime.tools), [])
+            return reply or self._core.answer(view, own["name"], arguments)
 
         return StructuredTool(
             name=own["name"],
@@ -156,7 +160,7 @@ class TooltaxMiddleware(AgentMiddleware[Any, Any, Any]):
 
     def _toolset(self, tools: Sequence[BaseTool | Json]) -> Toolset:
         theirs = [tool for tool in tools if isinstance(tool, BaseTool) and not _is_own(tool)]
-        pinned = {tool.name for tool in theirs if (tool.extras or {}).get("defer_loading")}
+        pinned = {tool.name for tool in theirs if _is_pinned(tool)}
         return self._core.toolset(list(map(self._definition, theirs)), pinned)
 
     def _definition(self, tool: BaseTool) -> Json:
@@ -164,7 +168,8 @@ class TooltaxMiddleware(AgentMiddleware[Any, Any, Any]):
         if (known := self._definitions.get(id(tool))) is None:
             if len(self._definitions) >= _DEFINITIONS_KEPT:
                 self._definitions.clear()
-            schema = convert_to_openai_tool(tool)["function"].get("parameters", {"type": "object"})
+            function = convert_to_openai_tool(tool).get("function", {})
+            schema = function.get("parameters", {"type": "object"})
             metadata = tool.metadata or {}
             # langchain.mcp nests a server's hints, and langchain-mcp-adapters does not.
             hints = metadata.get("mcp", {}).get("tool", {}).get("annotations") or {
@@ -179,12 +184,22 @@ def _is_own(tool: BaseTool) -> bool:
     return _KEY in (tool.metadata or {})
 
 
+def _is_pinned(tool: BaseTool) -> bool:
+    """Tell whether a tool is left to the provider's search, or takes free text and not JSON."""
+    is_custom = (tool.metadata or {}).get("type") == "custom_tool"
+    return is_custom or bool((tool.extras or {}).get("defer_loading"))
+
+
+def _is_anthropic(model: Any) -> bool:
+    return getattr(model, "_llm_type", None) == "anthropic-chat"
+
+
 def _loading(model: Any) -> Loading:
     names = (getattr(model, field, None) for field in ("model", "model_name", "model_id"))
     name = next((name for name in names if isinstance(name, str)), "")
-    is_anthropic = getattr(model, "_llm_type", None) == "anthropic-chat"
-    in_place = is_anthropic and (model.profile or {}).get("mid_conversation_system_messages")
-    if in_place and model_profile(name).takes_tool_addition:
+    is_known = getattr(model, "_llm_type", None) in ("anthropic-chat", "openai-chat")
+    keeps_calls = getattr(model, "output_version", None) != "v0"  # That form drops the namespace.
+    if is_known and keeps_calls and (model.profile or {}).get("mid_conversation_tools"):
         return "messages"
     return loading_by_list(name)
 
@@ -194,9 +209,8 @@ def _step(message: AnyMessage) -> ConversationStep:
     if isinstance(message, HumanMessage):
         return ConversationStep(text, characters=len(text))
     if isinstance(message, AIMessage):
-        return ConversationStep(
-            calls=[call["name"] for call in message.tool_calls], characters=len(text)
-        )
+        calls = [call["name"] for call in message.tool_calls]
+        return ConversationStep(calls=calls, characters=len(text), by_model=True)
     return ConversationStep(
         found=loaded_by(text) if isinstance(message, ToolMessage) else (), characters=len(text)
     )
@@ -206,16 +220,6 @@ def _deferred(tool: BaseTool) -> BaseTool:
     return tool.model_copy(update={"extras": (tool.extras or {}) | {"defer_loading": True}})
 
 
-def _with_additions(messages: list[AnyMessage], view: View) -> list[AnyMessage]:
-    messages = list(messages)
-    is_reply = [isinstance(message, AIMessage) for message in messages]
-    for place, names in sorted(view.additions(is_reply).items(), reverse=True):
-        references = ({"type": "tool_reference", "name": name} for name in names)
-        blocks: list[str | Json] = [{"type": "tool_addition", "tool": tool} for tool in references]
-        messages.insert(place, SystemMessage(blocks))
-    return messages
-
-
 def _noted(response: ModelResponse[Any], view: View) -> ModelResponse[Any]:
     """Store with each call what only its request knew, since another process may make the call."""
 
@@ -223,7 +227,7 @@ def _noted(response: ModelResponse[Any], view: View) -> ModelResponse[Any]:
         notes: Json = {}
         for call in message.tool_calls if isinstance(message, AIMessage) else ():
             if call["name"] == FIND_TOOLS:
-                notes[str(call["id"])] = {"reply": view.toolset.search(call["args"].get("query"))}
+                notes[str(call["id"])] = {"reply": view.search(call["args"].get("query"))}
             elif call["name"] in view.toolset.tools:
                 notes[str(call["id"])] = {"sight": view.sight(call["name"])}
         metadata = message.response_metadata | {_KEY: notes}

@@ -19,9 +19,12 @@ Sight = Literal["unseen", "shown", "searched"]
 """Whether the model had a tool's definition when it called the tool, and if by a search."""
 
 MOST_LOADED = 20
+_FOUND = 5
 # A prefetch that changes the list may save a search, but if it is wrong it costs a cache miss.
 # Past about this many characters of conversation, the miss is the greater loss.
 _CHEAP_TO_RESEND = 12_000
+# Read from the cache, a list of this many characters costs less than changing it does.
+_CHEAP_TO_LIST = 10_000
 
 
 class ConversationStep(NamedTuple):
@@ -34,6 +37,7 @@ class ConversationStep(NamedTuple):
     found: Sequence[str] = ()
     """The tools that a search made callable."""
     characters: int = 0
+    by_model: bool = False
 
 
 @dataclass
@@ -45,14 +49,19 @@ class View:
     """The tools whose definitions the model has, in an order that only grows at its end."""
     search_description: str | None = None
     """None if nothing is hidden, so that there is nothing to search."""
-    added: dict[int, list[str]] = field(default_factory=dict)
-    """The tools that each step loads, by its place."""
+    additions: dict[int, list[str]] = field(default_factory=dict)
+    """The tools that a message adds, by the step that it goes before, in the steps' order.
+
+    Providers take one only before a reply or at the end, never between a call and its result.
+    """
     searched: set[str] = field(default_factory=set)
+    chosen: list[str] = field(default_factory=list)
+    """The hidden tools that `tool_choice` names."""
 
     @property
     def plain(self) -> list[str]:
-        """The listed tools that no step loads."""
-        added = {name for names in self.added.values() for name in names}
+        """The listed tools that no message adds."""
+        added = {name for names in self.additions.values() for name in names}
         return [name for name in self.listed if name not in added]
 
     def sight(self, name: str) -> Sight:
@@ -60,19 +69,10 @@ class View:
             return "unseen"
         return "searched" if name in self.searched else "shown"
 
-    def additions(self, is_reply: Sequence[bool]) -> dict[int, list[str]]:
-        """Return the tools to add before each of the model's replies, and after the last step.
-
-        Providers take an addition only there, and never between a call and its result.
-        """
-        additions: dict[int, list[str]] = {}
-        place = len(is_reply)
-        for position in reversed(range(len(is_reply))):
-            if names := self.added.get(position):
-                additions[place] = names + additions.get(place, [])
-            if is_reply[position]:
-                place = position
-        return additions
+    def search(self, query: object) -> str:
+        """Answer `find_tools`. What a message adds stays for good, so later searches load less."""
+        room = MOST_LOADED - sum(map(len, self.additions.values()))
+        return self.toolset.search(query, max(min(room, _FOUND), 1))
 
 
 def loading_by_list(model: object) -> Loading:
@@ -90,13 +90,17 @@ def view_of(
     chosen: Iterable[str] = (),
 ) -> View:
     """Replay the conversation. `chosen` are the tools that this request's `tool_choice` names."""
-    if loading == "upfront" or not toolset.hidden:
+    is_small = loading == "list" and toolset.whole_list <= _CHEAP_TO_LIST
+    if loading == "upfront" or is_small or not toolset.hidden:
         return View(toolset, [*toolset.eager, *toolset.hidden])
     first_message = next((step.prompt for step in steps if step.prompt), "")
     view = View(toolset, [], toolset.search_description(first_message))
     last_wanted: dict[str, int] = {}
+    waiting: list[str] = []
     characters = 0
     for position, step in enumerate(steps):
+        if waiting and step.by_model and not steps[position - 1].by_model:
+            view.additions[position], waiting = waiting, []
         wanted = [*step.calls, *step.found]
         if loading == "list":
             worthwhile = not last_wanted or characters < _CHEAP_TO_RESEND
@@ -105,18 +109,20 @@ def view_of(
         if prefetch and worthwhile and step.prompt:
             wanted += _prefetched(toolset, step.prompt, last_wanted)
         wanted = [name for name in dict.fromkeys(wanted) if name in toolset.hidden]
-        if new := [name for name in wanted if name not in last_wanted]:
-            view.added[position] = new
-            view.searched.difference_update(new)
-            view.searched.update(set(new) & set(step.found))
+        new = [name for name in wanted if name not in last_wanted]
+        view.searched.difference_update(new)
+        view.searched.update(set(new) & set(step.found))
         last_wanted.update(dict.fromkeys(wanted, position))
-        # The list has just changed, so the cache is lost already, and making room is free.
-        if new and loading == "list":
+        if loading == "messages":
+            waiting += new
+        elif new:  # The cache is lost already, so making room is free.
             for name in sorted(last_wanted, key=last_wanted.__getitem__)[:-MOST_LOADED]:
                 del last_wanted[name]
         characters += step.characters
-    forced = [name for name in chosen if name in toolset.hidden]
-    view.listed = list(dict.fromkeys([*toolset.eager, *last_wanted, *forced]))
+    if waiting:
+        view.additions[len(steps)] = waiting
+    view.chosen = [name for name in chosen if name in toolset.hidden]
+    view.listed = list(dict.fromkeys([*toolset.eager, *last_wanted, *view.chosen]))
     return view
 
 

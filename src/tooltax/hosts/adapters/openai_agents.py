@@ -4,10 +4,11 @@ import copy
 import inspect
 import json
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial, wraps
+from importlib.metadata import version
 from typing import Any, ClassVar, TypeVar, Unpack, cast
 
 from agents import (
@@ -22,16 +23,31 @@ from agents import (
     ToolOutputText,
     ToolsToFinalOutputResult,
 )
-from agents.run_internal import run_loop
-from agents.util._approvals import evaluate_function_tool_approval
 from anyio import to_thread
 
 from tooltax._util.text import compact_json
 from tooltax.catalog import Json
+from tooltax.errors import TooltaxError
 from tooltax.hosts.adapters.core import Core, Options, definition
-from tooltax.hosts.adapters.loading import ConversationStep, Sight, View, loading_by_list
+from tooltax.hosts.adapters.loading import ConversationStep, Loading, Sight, View, loading_by_list
+from tooltax.hosts.adapters.openai_agents_additions import (
+    drop_namespaces,
+    takes_additions,
+    with_additions,
+)
 from tooltax.hosts.adapters.toolset import Toolset, loaded_by
 from tooltax.surface import FIND_TOOLS, Refusal, parse_arguments
+
+try:  # The SDK has no public form of these two.
+    from agents.run_internal import run_loop
+    from agents.util._approvals import evaluate_function_tool_approval
+
+    _RESOLVE: Callable[[Agent[Any], RunConfig], Model] = vars(run_loop)["get_model"]
+except (ImportError, KeyError) as error:
+    raise TooltaxError(
+        f"with_tooltax does not fit openai-agents {version('openai-agents')}; it was tested with "
+        "0.30. Install that version, or a newer tooltax."
+    ) from error
 
 AgentT = TypeVar("AgentT", bound=Agent[Any])
 
@@ -96,8 +112,8 @@ class _Turn:
 
     def own_tool(self, own: Json) -> FunctionTool:
         async def answer(_: Any, text: str) -> str:
-            arguments = _object(text) or {}
-            answer = partial(self.core.answer, self.toolset, own["name"], arguments)
+            arguments, view = _object(text) or {}, self.view or View(self.toolset, [])
+            answer = partial(self.core.answer, view, own["name"], arguments)
             return _OwnText(await to_thread.run_sync(answer))
 
         schema = own["inputSchema"]
@@ -177,23 +193,27 @@ class _NarrowingModel:
         return False  # The SDK would wait for a report from this very object.
 
     async def get_response(self, *args: Any, **kwargs: Any) -> ModelResponse:
-        call, steps = await self._narrow(args, kwargs)
+        call, steps, hidden = await self._narrow(args, kwargs)
         response = await self._model.get_response(*call.args[1:], **call.kwargs)
+        drop_namespaces(response.output, hidden)
         self._store(call, steps, response.response_id, response.output)
         return response
 
     async def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        call, steps = await self._narrow(args, kwargs)
+        call, steps, hidden = await self._narrow(args, kwargs)
         stream: Any = self._model.stream_response(*call.args[1:], **call.kwargs)
         async with aclosing(stream):
             async for event in stream:
+                output = getattr(getattr(event, "response", None), "output", None) or ()
+                drop_namespaces([getattr(event, "item", None), *output], hidden)
                 if event.type == "response.completed":
                     self._store(call, steps, event.response.id, event.response.output)
                 yield event
 
     async def _narrow(
         self, args: tuple[Any, ...], kwargs: Json
-    ) -> tuple[inspect.BoundArguments, list[ConversationStep]]:
+    ) -> tuple[inspect.BoundArguments, list[ConversationStep], Collection[str]]:
+        """Return the request to send, its whole conversation, and the hidden tools."""
         call = _SIGNATURE.bind(self, *args, **kwargs)
         given = call.arguments
         earlier = self._agent._stored.get(given["conversation_id"] or given["previous_response_id"])
@@ -203,7 +223,8 @@ class _NarrowingModel:
         tools = given["tools"]
         search = next(t for t in tools if isinstance(t, _OwnTool) and t.name == FIND_TOOLS)
         turn, choice = search.turn, given["model_settings"].tool_choice
-        loading = loading_by_list(getattr(self._model, "model", None))
+        adds = takes_additions(self._model, given["model_settings"])
+        loading: Loading = "messages" if adds else loading_by_list(getattr(self, "model", None))
         view = await to_thread.run_sync(turn.core.view, turn.toolset, steps, loading, choice)
         turn.view = view
         by_name = {tool.qualified_name: tool for tool in tools if isinstance(tool, FunctionTool)}
@@ -211,8 +232,12 @@ class _NarrowingModel:
         shown += (tool for tool in tools if isinstance(tool, _OwnTool) and tool is not search)
         if view.search_description:
             shown.append(replace(search, description=view.search_description))
-        given["tools"] = shown + [by_name[name] for name in view.listed if name in by_name]
-        return call, steps
+        listed = view.listed
+        if adds:
+            listed = turn.toolset.eager
+            given["input"] = with_additions(items, len(steps) - len(items), view, by_name)
+        given["tools"] = shown + [by_name[name] for name in listed if name in by_name]
+        return call, steps, turn.toolset.hidden
 
     def _store(
         self,
@@ -223,7 +248,7 @@ class _NarrowingModel:
     ) -> None:
         stored = self._agent._stored
         if key := call.arguments["conversation_id"] or response:
-            replies = (_step(item.model_dump(include={"type", "name"})) for item in output)
+            replies = (_step(item.model_dump(include={"type", "name", "role"})) for item in output)
             stored.pop(key, None)
             stored[key] = [*steps, *replies]
             while len(stored) > _STORED_KEPT:
@@ -237,10 +262,9 @@ def _wrap_resolved_models() -> None:
     The SDK has no hook between its tools and its model. Wrapping `agent.model` would not do: a run
     may replace that, or resolve its name with a provider of its own.
     """
-    resolve: Callable[[Agent[Any], RunConfig], Model] = vars(run_loop)["get_model"]
 
     def get_model(agent: Agent[Any], run_config: RunConfig) -> Any:
-        model = resolve(agent, run_config)
+        model = _RESOLVE(agent, run_config)
         return _NarrowingModel(model, agent) if isinstance(agent, _WithTooltax) else model
 
     vars(run_loop)["get_model"] = get_model
@@ -279,14 +303,17 @@ def _object(text: str) -> Json | None:
 
 def _step(item: Json) -> ConversationStep:
     if item.get("type") == "function_call":
-        return ConversationStep(calls=[item["name"]])
+        return ConversationStep(calls=[item["name"]], by_model=True)
     content = item.get("content") or item.get("output") or ""
     parts = content if isinstance(content, list) else [{"text": content}]
     texts = (part.get("text") for part in parts if isinstance(part, dict))
     text = "\n".join(text for text in texts if isinstance(text, str))
     if item.get("role") == "user":
         return ConversationStep(text, characters=len(text))
-    return ConversationStep(found=loaded_by(text) if "output" in item else (), characters=len(text))
+    if item.get("type", "").endswith(("_output", "_response")):
+        return ConversationStep(found=loaded_by(text), characters=len(text))
+    by_model = item.get("role") not in ("system", "developer")
+    return ConversationStep(characters=len(text), by_model=by_model)
 
 
 def _content(output: Any) -> str | list[Any]:

@@ -123,6 +123,8 @@ class Tooltax(AbstractCapability[Any]):
         args: Json,
         handler: Any,
     ) -> Any:
+        if self._view and tool_def.name == FIND_TOOLS:  # Only this run knows what it has loaded.
+            return await to_thread.run_sync(self._view.search, args.get("query"))
         if (known := self._calls.pop(call.tool_call_id, None)) is None:
             return await handler(args)
         toolset, allowed, sight = known
@@ -145,7 +147,7 @@ class Tooltax(AbstractCapability[Any]):
 
     def _own_tool(self, own: Json) -> Tool[Any]:
         def answer(ctx: RunContext[Any], **arguments: Any) -> str:
-            return self._core.answer(self._current_toolset(ctx), own["name"], arguments)
+            return self._core.answer(View(self._current_toolset(ctx), []), own["name"], arguments)
 
         schema = own["inputSchema"]
         return Tool.from_schema(answer, own["name"], own["description"], schema, takes_ctx=True)
@@ -180,7 +182,7 @@ def _loading(model: Model) -> Loading:
 def _step(message: ModelMessage) -> ConversationStep:
     if isinstance(message, ModelResponse):
         calls = [call.tool_name for call in message.tool_calls]
-        return ConversationStep(calls=calls, characters=len(message.text or ""))
+        return ConversationStep(calls=calls, characters=len(message.text or ""), by_model=True)
     prompts: list[str] = []
     results: list[str] = []
     for part in message.parts:
@@ -196,8 +198,7 @@ def _step(message: ModelMessage) -> ConversationStep:
 def _with_additions(messages: list[ModelMessage], view: View) -> list[ModelMessage]:
     """pydantic-ai writes each addition in the provider's own form."""
     messages = list(messages)
-    is_reply = [isinstance(message, ModelResponse) for message in messages]
-    for place, names in sorted(view.additions(is_reply).items(), reverse=True):
+    for place, names in reversed(view.additions.items()):
         part, before = ToolAvailabilityDeltaPart(tools_added=names), messages[place - 1]
         if isinstance(before, ModelRequest):
             messages[place - 1] = replace(before, parts=[*before.parts, part])

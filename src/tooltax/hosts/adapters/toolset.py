@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from tooltax.catalog import Catalog, Json, Tool
 from tooltax.cost import characters
@@ -12,7 +12,7 @@ from tooltax.hosts.prefetch import LIKELIEST, are_few, names_that_fit, worth_loa
 from tooltax.policy import Policy
 from tooltax.providers import Api
 from tooltax.results import READ_RESULT
-from tooltax.search import CONFIDENT, Hit
+from tooltax.search import CONFIDENT, Hit, ToolLanguage
 from tooltax.surface import (
     FIND_TOOLS,
     Invocation,
@@ -35,8 +35,7 @@ SEARCH_TOOL: Json = {
     },
 }
 
-_FOUND = 5
-_NEXT_BEST = 15
+_NAMED = 20
 _MESSAGES_REMEMBERED = 2_000
 _LOADED = re.compile(r"Now callable: (.+)\.$", re.MULTILINE)
 # The framework writes the definitions itself, so it does not matter which API this names.
@@ -61,8 +60,9 @@ class Toolset:
         reachable = self.surface.reachable
         self._allowed = {name: tool for name, tool in self.tools.items() if reachable.get(tool.key)}
         self._sizes = {name: characters([self.tools[name].definition]) for name in self._allowed}
-        self._whole_list = sum(self._sizes.values())
-        lists_all = policy.mode == "static" or are_few(len(self._sizes), self._whole_list)
+        self.whole_list = sum(self._sizes.values())
+        """The characters of all the definitions."""
+        lists_all = policy.mode == "static" or are_few(len(self._sizes), self.whole_list)
         eager = {*pinned, *self._matching(policy.eager)}
         self.eager = [name for name in self._allowed if lists_all or name in eager]
         """The tools that every request shows."""
@@ -73,7 +73,7 @@ class Toolset:
     def prefetch(self, message: str) -> list[str]:
         """Return the tools that a user's message seems to need, best first."""
         hits = self._likeliest(message)
-        chosen = worth_loading(message, hits, lambda tool: self._sizes[tool.name], self._whole_list)
+        chosen = worth_loading(message, hits, lambda tool: self._sizes[tool.name], self.whole_list)
         return [tool.name for tool in chosen]
 
     def search_description(self, first_message: str) -> str:
@@ -85,29 +85,33 @@ class Toolset:
         policy = self.surface.policy
         chosen = self._matching((*policy.named, *policy.listed))
         names = [name for name in self.hidden if not chosen or name in chosen]
-        if not chosen and names_that_fit(names, self._whole_list) < len(names):
+        if not chosen and names_that_fit(names, self.whole_list) < len(names):
             likeliest = worth_naming(first_message, self._likeliest(first_message))
             names = [tool.name for tool in likeliest if tool.name in self.hidden]
-            del names[names_that_fit(names, self._whole_list) :]
+            del names[names_that_fit(names, self.whole_list) :]
         text = f"{SEARCH_TOOL['description']} There are {len(self.hidden)}"
         lead = ":" if len(names) == len(self.hidden) else ", among them:"
         return f"{text}{lead} {', '.join(names)}." if names else f"{text}."
 
-    def search(self, query: object) -> str:
-        """Answer `find_tools`. The reply itself is the record of what it loaded."""
+    def search(self, query: object, count: int) -> str:
+        """Answer `find_tools` by loading `count` tools. The reply is the record of that."""
         if not isinstance(query, str) or not query.strip():
             return f"{FIND_TOOLS} needs `query`: the task in a few words, or exact tool names."
-        if not (hits := self._rank(query)):
-            return "No tool matches. Try other words, in the language of the tools' names."
         # To a list of names, the answer is those tools alone.
         asked = [word for word in re.split(r"[\s,;]+", query.strip()) if word]
-        if all(word in self._allowed for word in asked):
+        if asked and all(word in self._allowed for word in asked):
             return f"Now callable: {', '.join(asked)}."
+        hits, language = self._rank(query), self._language
+        advice = language.advice(query, hits[0].confidence if hits else 0)
+        if not hits:
+            return advice or f"No tool matches. Try other words, in {language.name}."
         names = [hit.tool.name for hit in hits]
-        lines = [f"Now callable: {', '.join(names[:_FOUND])}."]
-        if hits[0].confidence < CONFIDENT:
+        lines = [f"Now callable: {', '.join(names[:count])}."]
+        if advice:
+            lines.append(advice)
+        elif hits[0].confidence < CONFIDENT:
             lines.append("None of them fits well. Other words may find a better one.")
-        if others := names[_FOUND : _FOUND + _NEXT_BEST]:
+        if others := names[count:_NAMED]:
             lines.append(f"Next best, to load by name: {', '.join(others)}.")
         return "\n".join(lines)
 
@@ -130,6 +134,10 @@ class Toolset:
         tool = self.tools[name]
         guard = self.surface.lookup.views[SERVER].guard
         return guard.reads_arguments(tool) or guard.decide(tool, {}).verdict == "confirm"
+
+    @cached_property
+    def _language(self) -> ToolLanguage:
+        return ToolLanguage(self._allowed.values())
 
     def _rank(self, query: str) -> list[Hit]:
         return self._ranker.hits(query, list(self._allowed.values()), LIKELIEST)
