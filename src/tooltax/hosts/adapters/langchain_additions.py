@@ -45,7 +45,9 @@ def _with_namespaces(
         return message
     content = message.content or []
     parts = [content] if isinstance(content, str) else content
-    blocks = [{"type": "text", "text": p} if isinstance(p, str) else dict(p) for p in parts]
+    blocks: list[Json] = [
+        {"type": "text", "text": part} if isinstance(part, str) else dict(part) for part in parts
+    ]
     by_id = {block.get("call_id") or block.get("id"): block for block in blocks}
     for call in (call for call in message.tool_calls if call["name"] in hidden):
         if (block := by_id.get(call["id"])) is None:
