@@ -51,12 +51,12 @@ async def first_requests(catalog):
 
 
 async def prefetches(catalog, queries):
-    """For each request: the keys that were handed over, and the milliseconds that `ask` took."""
+    """For each request: the keys that were handed over, and the CPU milliseconds of `ask`."""
     async with hosting(catalog, way="deferred") as host:
         for request in queries:
-            chat, started = host.conversation(), time.perf_counter()
+            chat, started = host.conversation(), time.process_time()
             await chat.ask(request.query)
-            yield request, chat.events[0].keys, 1000 * (time.perf_counter() - started)
+            yield request, chat.events[0].keys, 1000 * (time.process_time() - started)
 
 
 async def prefetch(retrieval, shared):
@@ -67,6 +67,7 @@ async def prefetch(retrieval, shared):
         "bfcl-live": (bfcl, read_queries(retrieval / "bfcl-live" / "queries.jsonl", bfcl)),
         "no tool, on toole": (toole, no_tool),
         "no tool, on the catalogs": (shared, no_tool),
+        "casual, no tool": (shared, read_queries(CASUAL / "no_tool.jsonl", shared)),
     }
     rows = []
     for name, (catalog, queries) in cases.items():
@@ -87,14 +88,14 @@ async def casual(catalog):
     rows = []
     for model in ("claude-sonnet-5-5", "gpt-5.6", "gpt-4.1"):
         async with hosting(catalog, model=model) as host:
-            for half in ("development", "held_out"):
-                requests = read_queries(CASUAL / f"{half}.jsonl", catalog)
+            for name in ("development", "held_out", "later"):
+                requests = read_queries(CASUAL / f"{name}.jsonl", catalog)
                 runs = [await first_request(host, request) for request in requests]
                 named, whole, tokens, shares = zip(*runs, strict=True)
                 found = (f"{100 * statistics.mean(column):.0f}" for column in (named, whole))
                 sizes = f"{statistics.mean(tokens):,.0f}", f"{100 * max(shares):.1f}"
-                rows.append([f"{model}, {half}", len(runs), *found, *sizes])
-    header = ["model and half", "n", "named, %", "whole, %", "tool tokens", "largest, % of static"]
+                rows.append([f"{model}, {name}", len(runs), *found, *sizes])
+    header = ["model and set", "n", "named, %", "whole, %", "tool tokens", "largest, % of static"]
     print_table(header, rows)
 
 
@@ -110,16 +111,16 @@ async def first_request(host, request):
 
 
 async def turns(catalog):
-    print(f"The host's own time in a turn with one call, over {TURNS} turns\n")
+    print(f"The host's CPU time in a turn with one call, over {TURNS} turns\n")
     use = {"type": "tool_use", "id": "1", "name": catalog.tools[0].key, "input": {}}
     async with hosting(catalog) as host:
         chat, times = host.conversation(), []
         await chat.ask("Hello")
         for _ in range(TURNS):
-            started = time.perf_counter()
+            started = time.process_time()
             chat.request()
             await chat.receive({"content": [use]})
-            times.append(1000 * (time.perf_counter() - started))
+            times.append(1000 * (time.process_time() - started))
     medians = [f"{statistics.median(part):.2f}" for part in (times[:20], times[-20:])]
     print_table(["first 20, median ms", "last 20, median ms"], [medians])
 
