@@ -19,30 +19,35 @@ from tooltax.clients import CLIENTS
 SESSIONS = {
     "Definitions": workloads.definitions,
     "Writes": workloads.first_writes,
+    "Writes among many": workloads.first_writes_among_many,
     "GitHub": workloads.github_results,
     **{f"Any {seed + 1}": partial(workloads.any_results, seed=seed) for seed in range(3)},
 }
 
 
-def cell(comparison):
-    turns = len(comparison.installed.tokens) - len(comparison.direct.tokens)
-    return f"{-comparison.saved:+.1%}" + (f" ({turns})" if turns else "")
+def figures(comparison):
+    before, after = comparison.direct.tokens, comparison.installed.tokens
+    change = f"{-comparison.saved:+.1%}"
+    return [f"{sum(before):,}", f"{sum(after):,}", change, f"{len(before)} → {len(after)}"]
 
 
 def measure(client, options, folder):
     """Returns the client's rows in the table of sessions, and in that of audits."""
     title, sessions, audits = CLIENTS[client].title, [], []
-    for remote in (False, True) if client == "claude-code" else (False,):
-        sessions.append([f"{title}, by the hook" if remote else title])
-        for name in options.sessions:
+    for name in options.sessions:
+        has_hook = client == "claude-code" and name == "GitHub"
+        for remote in (False, True) if has_hook else (False,):
             machine = Machine(client, tempfile.mkdtemp(dir=folder), options.programs)
-            audit = name == "Definitions" and not remote
-            comparison = SESSIONS[name](options.data).compare(machine, remote=remote, audit=audit)
-            sessions[-1].append(cell(comparison))
-            if audit:
-                audits.append(
-                    [title, *(f"{ours:,} / {sent:,}" for ours, sent in comparison.audits)]
-                )
+            workload = SESSIONS[name](options.data)
+            comparison = workload.compare(machine, remote=remote, audit=name == "Definitions")
+            if comparison.installed.calls != comparison.direct.calls:
+                sys.exit(f"{title} made other calls in {name} once tooltax was installed.")
+            sessions.append([title, f"{name}, by the hook" if remote else name])
+            sessions[-1] += figures(comparison)
+            print(*sessions[-1], *comparison.audits, sep="  ", file=sys.stderr)
+            if comparison.audits:
+                pairs = (f"{ours:,} / {sent:,}" for ours, sent in comparison.audits)
+                audits.append([title, *pairs])
     return sessions, audits
 
 
@@ -63,7 +68,7 @@ def main():
             rows, audit = measure(client, options, folder)
             sessions += rows
             audits += audit
-    print_table(["Input tokens (added turns)", *options.sessions], sessions)
+    print_table(["Client", "Session", "Direct", "Installed", "Change", "Requests"], sessions)
     if audits:
         print_table(["Up front: audit / sent", "Direct", "Installed"], audits)
 

@@ -1,5 +1,7 @@
 """What each server gets, by its client and that client's rules."""
 
+import sys
+
 import pytest
 
 from tests.install.support import (
@@ -15,7 +17,8 @@ from tests.install.support import (
     uninstall,
 )
 from tests.support import definition, save_list
-from tooltax.clients import CLIENTS
+from tooltax.clients import CLIENTS, display_of
+from tooltax.cost import Meter
 
 CLAUDE_SETTINGS = "~/.claude/settings.json"
 GEMINI_RULE = '[[rule]]\nmcpName = "db"\npriority = 1\n'
@@ -64,14 +67,22 @@ def test_an_added_tool_comes_only_where_it_brings_no_refusal_and_no_first_questi
     assert chosen(client, model=model) == ("wrap", brief, results)
 
 
-@pytest.mark.parametrize(("sentences", "whole"), [(100, ["write"]), (300, [])])
-def test_a_tool_that_writes_is_shortened_only_if_that_pays_for_its_turn(sentences, whole, home):
-    text = "Does it." + " Amounts are in cents, not in dollars." * sentences
-    tools = [definition("read", text, hints={"readOnlyHint": True}), definition("write", text)]
+@pytest.mark.parametrize(
+    ("saved", "reads", "shortens_writes"),
+    [(0.35, 2, False), (0.45, 2, True), (0.45, 1, False), (0.55, 1, True)],
+)
+def test_writes_are_shortened_only_if_that_pays_for_their_turns(
+    saved, reads, shortens_writes, home
+):
+    """`saved` is the share of a request, and `reads` says how many of four tools only read."""
+    sentence = " Amounts are in cents, not in dollars."
+    tokens = Meter(MODEL).texts([sentence * 100])[0] / 100
+    text = "Does it." + sentence * round(8_000 * saved / (1 - saved) / 4 / tokens)
+    tools = [definition(f"t{n}", text, hints={"readOnlyHint": n < reads}) for n in range(4)]
     save_list(home / "tools.json", tools)
     configure("opencode")
-    choice = prepared("opencode").choices["db"]
-    assert (choice.brief, list(choice.policy.whole)) == (True, whole)
+    shortened = prepared("opencode").choices["db"].shortened
+    assert len(shortened) == (4 if shortens_writes else reads)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +111,18 @@ def test_opencodes_code_mode_needs_raw_results(monkeypatch):
     configure("opencode")
     monkeypatch.setenv("OPENCODE_EXPERIMENTAL_CODE_MODE", "true")
     assert chosen("opencode")[0] == "direct"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="The program is a shell script.")
+@pytest.mark.parametrize(("version", "way"), [("1.19.5", "wrap"), ("opencode v2.2.5", "direct")])
+def test_opencode_2_is_in_code_mode_by_default(version, way, monkeypatch):
+    configure("opencode")
+    program = config("~/bin/opencode", f"#!/bin/sh\necho {version}\n")
+    program.chmod(0o700)
+    monkeypatch.setenv("PATH", str(program.parent), prepend=":")
+    assert chosen("opencode")[0] == way
+    shows = display_of({"name": "opencode", "version": version.split("v")[-1]}).shows
+    assert (shows == "script") == (way == "direct")
 
 
 def test_a_small_server_stays_whole(home):

@@ -67,6 +67,11 @@ def first_writes(data):
     return Workload({"playwright": catalog(data, "playwright")}, steps)
 
 
+def first_writes_among_many(data):
+    """The same calls beside seven other servers, whose saving must not be spent on them."""
+    return Workload(definitions(data).tools, first_writes(data).steps)
+
+
 def github_results(data):
     """Logged calls to GitHub's server. Only the tools that are called are listed."""
     tools = {f"mcp__github__{tool['name']}": tool for tool in catalog(data, "github")}

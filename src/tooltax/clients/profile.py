@@ -1,5 +1,6 @@
 """Defines what a client's module says about it. docs/architecture.md shows how to add one."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -143,6 +144,8 @@ class ClientProfile:
     """What it shows the model of a tool's result."""
     code_mode_variable: str = ""
     """The variable with which it hands results to scripts instead."""
+    code_mode_from: int | None = None
+    """The major version from which it does so by default."""
 
     unseen: str = ""
     """Servers that the client may have, but no file that tooltax reads shows."""
@@ -152,3 +155,9 @@ class ClientProfile:
     @property
     def loads_instructions(self) -> bool:
         return self.instructions is not None
+
+    def display_in(self, version: object) -> Display:
+        """Returns what this version shows of a result. It may be a whole line of `--version`."""
+        major = re.search(r"(\d{1,9})\.\d", str(version))
+        is_later = major and self.code_mode_from and int(major[1]) >= self.code_mode_from
+        return Display("script") if is_later else self.display

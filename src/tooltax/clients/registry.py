@@ -38,8 +38,10 @@ def client_profile(name: str) -> ClientProfile:
     )
 
 
-def display_of(client_info: object) -> Display:
-    """Returns what the client with this `clientInfo` shows of a result."""
-    name = client_info.get("name") if isinstance(client_info, dict) else None
-    profiles = READABLE_CLIENTS.values() if name else ()
-    return next((profile.display for profile in profiles if profile.client_info == name), Display())
+def display_of(client_info: object, profile: ClientProfile | None = None) -> Display:
+    """Returns what the client with this `clientInfo` shows of a result. `profile` names it."""
+    info = client_info if isinstance(client_info, dict) else {}
+    profiles = READABLE_CLIENTS.values() if info.get("name") else ()
+    named = (other for other in profiles if other.client_info == info["name"])
+    profile = profile or next(named, None)
+    return profile.display_in(info.get("version")) if profile else Display()

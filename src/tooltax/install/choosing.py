@@ -123,7 +123,7 @@ class ServerCandidate:
 
     def _why_raw(self, tools: list[str]) -> str:
         profile = self.setup.profile
-        if profile.display.shows == "script" or self._is_in_code_mode:
+        if profile.display.shows == "script" or self.rules.client.in_code_mode:
             return f"{profile.title} hands results to scripts, which need them raw"
         if self.rules.has_result_hook(tools):
             return "a hook of yours reads its results"
@@ -133,7 +133,7 @@ class ServerCandidate:
         """Says whether `describe_tool` can run, and would not bring the server's first question."""
         if (
             not self.policy.allows_brief
-            or self._is_in_code_mode
+            or self.rules.client.in_code_mode
             or self.rules.has_result_hook(tools)
         ):
             return False
@@ -189,11 +189,6 @@ class ServerCandidate:
         from tooltax.connect import lacks_login  # It loads the SDK.
 
         return asyncio.run(lacks_login(spec.launch))
-
-    @property
-    def _is_in_code_mode(self) -> bool:
-        value = self.setup.settings.environ.get(self.setup.profile.code_mode_variable, "")
-        return value.lower() in ("1", "true")
 
     @property
     def _is_own_raw(self) -> bool:

@@ -1,11 +1,11 @@
 """Works out an install. Nothing is written until it is committed."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tooltax.catalog import Remote, Server, ServerSpec, Tool
+from tooltax.catalog import Catalog, Remote, Server, ServerSpec, Tool
 from tooltax.clients import (
     ClientSetup,
     ConfiguredServer,
@@ -35,8 +35,7 @@ from tooltax.sessions import read_usage
 
 _CLIENTS_OWN_TOKENS = 8_000
 """About what a client sends without any server: its instructions and its own tools."""
-_LEAST_SHARE = 1 / 4
-"""Of a request. A session then breaks even if one request in three leads to a first write."""
+_MOSTLY = 2 / 3
 
 _OPENED = ("read-only", "read-write")
 
@@ -113,10 +112,10 @@ def prepare_install(request: InstallRequest) -> Installation:
             keep=[tool.name for tool in listings[name].tools if tool.key in keys],
         )
 
-    choices = {name: choose(name, used) for name in candidates}
-    if not _pays_for_turns(choices, direct):
-        writing = {tool.key for tool in catalog.tools if not tool.annotations.get("readOnlyHint")}
-        choices = {name: choose(name, {*used, *writing}) for name in candidates}
+    for whole_writes, least_share in _ways_with_writes(catalog):
+        choices = {name: choose(name, {*used, *whole_writes}) for name in candidates}
+        if _share_saved(choices, direct) >= least_share:
+            break
     choices = {name: planner.apply(candidates[name], choice) for name, choice in choices.items()}
     planner.apply_hook([servers[name] for name in servers if choices[name].way == "hook"])
     files.require_writable(scope_is_named=request.scope is not None)
@@ -124,15 +123,31 @@ def prepare_install(request: InstallRequest) -> Installation:
     return Installation(files, choices, direct, installed, old)
 
 
-def _pays_for_turns(choices: dict[str, Choice], direct: ClientLoad) -> bool:
-    """Says whether brief definitions save enough for the request that each first write adds."""
+def _ways_with_writes(catalog: Catalog) -> Iterator[tuple[list[str], float]]:
+    """Yields tools to keep whole, and the share of a request that the rest must then save.
+
+    The first write with a brief tool adds a request. Half of each request pays for that even if
+    every call is one, as it may be on a server that mostly writes, such as a browser. Two fifths
+    pay for two calls in three.
+    """
+    writes: list[str] = []
+    in_a_row: list[str] = []
+    for server in catalog.servers:
+        own = [tool.key for tool in server.tools if not tool.read_only_hint]
+        writes += own
+        in_a_row += own if len(own) > _MOSTLY * len(server.tools) else []
+    yield from (([], 1 / 2), (in_a_row, 2 / 5), (writes, 0))
+
+
+def _share_saved(choices: dict[str, Choice], direct: ClientLoad) -> float:
+    """Returns the share of the first request that the brief definitions save."""
     whole, brief = [], []
     for tool in direct.exposure.full:
         if tool.server in choices and (short := choices[tool.server].shortened.get(tool.name)):
             whole.append(tool)
             brief.append(Tool(tool.server, short))
     saving = direct.meter.total(whole) - direct.meter.total(brief)
-    return saving >= _LEAST_SHARE * (_CLIENTS_OWN_TOKENS + direct.up_front_tokens)
+    return saving / (_CLIENTS_OWN_TOKENS + direct.up_front_tokens)
 
 
 class _Planner:

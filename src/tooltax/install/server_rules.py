@@ -5,6 +5,7 @@ An entry of the user's loads in every project, so the projects that the client k
 
 import glob
 import re
+import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tooltax._util.reading import parse_document, read_text
+from tooltax._util.shell import find_program
 from tooltax.catalog import ServerSpec
 from tooltax.clients import (
     Approvals,
@@ -68,6 +70,20 @@ class ClientRules:
             elif _RESULT_EVENT.search(f"{path.name} {text}"):
                 matchers.add("")
         return matchers | {matcher for table in tables for matcher in _result_matchers(table)}
+
+    @cached_property
+    def in_code_mode(self) -> bool:
+        """Says whether a variable or a later version has the client hand results to scripts."""
+        profile = self.profile
+        if self.machine.environ.get(profile.code_mode_variable, "").lower() in ("1", "true"):
+            return True
+        if profile.code_mode_from and (program := find_program(profile.id)):
+            with suppress(OSError, subprocess.SubprocessError):
+                version = subprocess.run(
+                    [program, "--version"], input=b"", capture_output=True, timeout=30, check=True
+                )
+                return profile.display_in(version.stdout).shows == "script"
+        return False
 
     @property
     def runs_hooks(self) -> bool:

@@ -151,4 +151,5 @@ PROFILE = ClientProfile(
     client_info="opencode",
     display=Display("content"),
     code_mode_variable="OPENCODE_EXPERIMENTAL_CODE_MODE",
+    code_mode_from=2,
 )
