@@ -2,15 +2,17 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, strategies as st
 
 from tests.support import definition
-from tests.wrap.support import PROSE, TOOLS, Ends, call, reply, request, text_of, words
+from tests.wrap.support import PROSE, READS, TOOLS, Ends, call, reply, request, text_of, words
+from tooltax.results import Display
 from tooltax.sessions import LogReader, UsageLog, read_savings, used_tools
 from tooltax.sessions.log import log_files
-from tooltax.wrap import read_policy, tools
+from tooltax.wrap import read_policy, shown_tools, tools
 from tooltax.wrap.messages import parse, to_line
 
 BRIEF = 'mode = "brief"'
@@ -239,3 +241,11 @@ def test_lines_replace_the_keys_of_a_file(tmp_path):
     policy = read_policy(path, ['access = "read-only"', "results = 5", "tools.b.results = 2"])
     assert (policy.access, policy.deny, policy.results) == ("read-only", ("a",), 5)
     assert list(policy.tools) == ["a", "b"]
+
+
+def test_every_tool_that_may_write_can_stay_whole():
+    readers = [definition(f"get{n}", f"Get a row. {PROSE}", hints=READS) for n in range(2)]
+    policy = replace(read_policy(None, ['mode = "brief"']), eager=("@write",))
+    shown = shown_tools("db", [*TOOLS, *readers], policy, Display())
+    whole = [tool["name"] for tool in shown if PROSE.strip() in tool["description"]]
+    assert whole == ["write", "drop"] and len(shown) == 6

@@ -9,16 +9,17 @@ ResultsSetting = Literal["raw", "compact"] | int
 CLIPPED_TO = 5_000
 """The tokens to which `install` has results clipped, unless the user says otherwise."""
 
+# Every request carries this, so the clipped result itself explains the parameters.
 READ_RESULT: dict[str, Any] = {
     "name": "read_result",
-    "description": "Read more of a clipped tool result.",
+    "description": "Read more of a clipped result.",
     "inputSchema": {
         "type": "object",
         "properties": {
             "id": {"type": "string"},
-            "offset": {"type": "integer", "description": "Character to start at"},
-            "find": {"type": "string", "description": "Text to look for"},
-            "select": {"type": "string", "description": "JMESPath, for JSON"},
+            "offset": {"type": "integer"},
+            "find": {"type": "string"},
+            "select": {"type": "string"},
         },
         "required": ["id"],
     },

@@ -18,6 +18,8 @@ from tooltax.surface import (
 from tooltax.wrap.brief import BriefTools
 from tooltax.wrap.listing import name_in, slimmed
 
+_WRITES = "@write"
+
 
 class Tools:
     """Says how the tools of one list are shown, what a call means, and what its result becomes."""
@@ -37,6 +39,7 @@ class Tools:
         self._guarded = policy.has_guards
         self._display = display
         self._brief = brief
+        self._writes_stay_whole = _WRITES in policy.eager
         policy = _keeping_names(policy, clips=READ_RESULT["name"] not in self._tools)
         self._surface = Surface(Catalog((Server(name, tools),)), policy, Target(display=display))
         self._natives = self._surface.lookup.views[name].natives
@@ -52,6 +55,8 @@ class Tools:
         mode = self._surface.mode
         whole = {exposed.tool.name for exposed in mode.eager.values()}
         whole |= {name for name, exposed in offered.items() if exposed.by_name}
+        if self._writes_stay_whole:
+            whole |= {name for name, exposed in offered.items() if not exposed.read_only}
         # A server's own page calls its tools too, and cannot give the code.
         if (shows_pages and mode.servers_with_pages) or DESCRIBE_TOOL["name"] in self._tools:
             whole = set(offered)
@@ -144,6 +149,7 @@ def _keeping_names(policy: Policy, *, clips: bool) -> Policy:
     return replace(
         policy,
         mode="static",
+        eager=tuple(entry for entry in policy.eager if entry != _WRITES),
         listed=(),
         apps=True,
         results=possible(policy.results),

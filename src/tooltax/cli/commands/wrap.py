@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     "--whole",
     multiple=True,
     metavar="TOOL",
-    help="A tool that stays whole in brief mode. Repeatable.",
+    help="A tool that stays whole in brief mode, or @write. Repeatable.",
 )
 @options.results
 @options.access
