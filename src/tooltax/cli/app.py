@@ -101,10 +101,11 @@ def _print_completion(ctx: click.Context, _param: click.Parameter, shell: str | 
     help="Print the completion script for bash, zsh, fish or powershell.",
 )
 def app() -> None:
-    """Measure what MCP tools cost in every model request, cut it, and prove the cut.
+    """Measure what tools cost in an agent's sessions, cut it, and prove the cut.
 
     \b
     Examples:
+      tooltax profile
       tooltax audit example:orders example:shards example:home
       eval "$(tooltax --completion bash)"
     """

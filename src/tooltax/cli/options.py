@@ -44,8 +44,9 @@ def complete_client() -> Iterable[str]:
     return CLIENTS
 
 
-def form(*forms: str, help: str = "The result's form.") -> Callable[[Function], Function]:
-    return click.option("--format", "form", type=click.Choice(forms), default=forms[0], help=help)
+def form(*forms: str) -> Callable[[Function], Function]:
+    choice = click.Choice(forms)
+    return click.option("--format", "form", type=choice, default=forms[0], help="What to print.")
 
 
 def model(command: Function) -> Function:
@@ -88,8 +89,7 @@ yes = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
 price = click.option(
     "--price",
     metavar="IN[,OUT[,READ[,WRITE]]]",
-    help="Dollars per million input, output, cache-read and cache-write tokens, for a model "
-    "without a known price.",
+    help="Dollars per million input, output, cache-read and cache-write tokens.",
 )
 
 
@@ -99,6 +99,6 @@ client = click.argument(
 scope = click.option(
     "--scope",
     type=click.Choice(["user", "local", "project"]),
-    help="Which config. A file that git tracks changes only with this.",
+    help="Which config. Required for a file that git tracks.",
 )
 dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and do not make it.")

@@ -34,7 +34,7 @@ def trial_options(folder: str) -> Callable[[Function], Function]:
             type=options.PATH,
             default=folder,
             metavar="DIR",
-            help="For records and reports. What is there is resumed.",
+            help="The folder to write, or to resume.",
         ),
         click.option("--model", metavar="MODEL", help="The model. Overrides LLM_MODEL."),
         click.option(
@@ -79,13 +79,7 @@ def trial_options(folder: str) -> Callable[[Function], Function]:
             metavar="N",
             help="Seeds every random draw.",
         ),
-        options.form(
-            "text",
-            "json",
-            "markdown",
-            "html",
-            help="The form of what is printed. The folder gets every form.",
-        ),
+        options.form("text", "json", "markdown", "html"),
     ]
     return lambda command: reduce(lambda inner, option: option(inner), reversed(declared), command)
 
