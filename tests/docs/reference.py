@@ -44,7 +44,8 @@ tooltax audit --help    # the same options as here, with examples
 ```
 
 Each heading links to the page that explains the command. Results go to standard output, and notices
-to standard error. Without a terminal no command waits for an answer. `--format` is `text` by default.
+to standard error. Without a terminal no command waits for an answer.
+`--format` is `text` by default.
 
 | Exit status | Meaning |
 |---|---|
@@ -66,9 +67,9 @@ tooltax --completion fish | source
 tooltax --completion powershell | Out-String | Invoke-Expression
 ```
 
-`TOOLTAX_HOME` moves caches and logs out of the platform's folders. `NO_COLOR` turns colour off. Text
-wraps at the terminal's width, at 80 columns in a pipe, or at `COLUMNS`. On Windows, tooltax expands
-a `*` in a source itself.
+`TOOLTAX_HOME` moves caches and logs out of the platform's folders. `NO_COLOR` turns colour off.
+Text wraps at the terminal's width, at 80 columns in a pipe, or at `COLUMNS`. On Windows, tooltax
+expands a `*` in a source itself.
 
 `python -m tests.docs.reference` generates this page.
 """
