@@ -1,6 +1,8 @@
 from tests.support import catalog_of, definition
 from tooltax.cost import Meter
-from tooltax.planning import PlanEstimator, PlanOptions, plan_policy, read_edits
+from tooltax.planning import PlanEstimator, PlanOptions
+from tooltax.planning.planner import plan_policy
+from tooltax.planning.user_edits import read_edits
 from tooltax.policy import Policy
 from tooltax.sessions import CallCounts
 

@@ -12,7 +12,7 @@ from tests.surface.support import real_servers
 from tests.surface.transforms.test_properties import is_allowed, sample, with_defaults
 from tooltax.catalog import selectors
 from tooltax.errors import TooltaxError
-from tooltax.planning import GRANULARITIES, policy_at_granularity
+from tooltax.planning.granularity import GRANULARITIES, policy_at_granularity
 from tooltax.policy import Policy
 from tooltax.providers import violations
 from tooltax.schema import ArgumentCheck

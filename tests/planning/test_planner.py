@@ -13,7 +13,7 @@ from tooltax.clients import CLIENTS, ClientSetup
 from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
 from tooltax.exposure import served_by
-from tooltax.planning import GRANULARITIES
+from tooltax.planning.granularity import GRANULARITIES
 from tooltax.planning.read_write_hints import seems_to_read
 from tooltax.policy import Override, Policy
 from tooltax.sessions.call_counts import SessionUse
@@ -56,7 +56,7 @@ def test_the_forecast_follows_the_sessions():
     assert 0.4 < forecast.uses["shop__get_0"].chance <= 0.5
 
 
-def test_results_are_clipped_only_where_that_pays_and_only_in_a_new_policy():
+def test_results_are_clipped_only_where_that_pays_and_never_in_a_users_own_policy():
     history = {"result_tokens": {"shop__get_0": [40_000], "shop__get_1": [6_300]}}
     made = plan(CALLS, history=history)
     assert made.policy.results == 5000
@@ -65,6 +65,33 @@ def test_results_are_clipped_only_where_that_pays_and_only_in_a_new_policy():
     assert (old.policy.results, old.policy.tools) == ("raw", {})
     assert made.after.bill < old.after.bill / 2
     assert plan(CALLS, setup=ClientSetup(CLIENTS["codex"])).policy.results == "raw"
+
+
+def test_results_follow_new_usage_and_another_model_until_the_user_sets_them():
+    history = {"result_tokens": {"shop__get_1": [6_300]}}
+    first = plan().text
+    later = plan(CALLS, first, history=history)
+    assert later.policy.tools == {"shop__get_1": Override(results="compact")}
+    assert plan(CALLS, later.text, history=history).text == later.text
+    deleted = later.text.replace('[tools.shop__get_1]\nresults = "compact"', "")
+    assert plan(CALLS, plan(CALLS, deleted).text, history=history).policy.tools == {}
+    assert plan(text=first, model="qwen3:4b").policy.results == "raw"
+    chosen = first.replace("results = 5000", "results = 900")
+    assert plan(text=plan(text=chosen).text, model="qwen3:4b").policy.results == 900
+
+
+def test_under_a_budget_results_are_clipped_only_if_read_result_earns_its_room():
+    history = {"result_tokens": {"shop__get_0": [400_000]}}
+    settings = [plan(CALLS, history=history, budget=floor() + n).policy.results for n in (0, 400)]
+    assert settings == ["compact", 5000]
+
+
+@pytest.mark.parametrize(("count", "model"), [(128, None), (129, "qwen3:4b")])
+def test_no_more_tools_are_listed_than_the_client_takes(count, model):
+    many = catalog_of(shop=[definition(f"get_{n}") for n in range(count)])
+    made = plan(catalog=many, setup=ClientSetup(CLIENTS["vscode"]), model=model)
+    assert made.after.tools <= 100
+    assert len(made.surface.mode.named) + len(made.policy.eager) == count
 
 
 @pytest.mark.parametrize(
@@ -108,7 +135,7 @@ def shown(made, model=None):
 
 
 def floor():
-    meter, surface = Meter(), Surface(CATALOG, Policy("read-write", results=5000))
+    meter, surface = Meter(), Surface(CATALOG, Policy("read-write"))
     return (
         meter.counter.total(surface.tools) - meter.overhead + meter.texts([surface.instructions])[0]
     )
@@ -129,9 +156,10 @@ def test_a_budget_under_the_floor_names_the_floor():
     with pytest.raises(TooltaxError, match=f"--budget {floor()} or more"):
         plan(CALLS, budget=floor() - 1)
     with pytest.raises(TooltaxError, match="for your own `eager`"):
-        plan(CALLS, 'access = "read-write"\neager = ["shop__get_9"]', budget=floor() - 150)
+        plan(CALLS, 'access = "read-write"\neager = ["shop__get_9"]', budget=floor())
     tiny = catalog_of(mail=MAIL[:1])
-    with pytest.raises(TooltaxError, match=f"--budget {shown(plan(catalog=tiny))} or more"):
+    least = shown(plan(text='access = "read-write"', catalog=tiny))
+    with pytest.raises(TooltaxError, match=f"--budget {least} or more"):
         plan(catalog=tiny, budget=0)
 
 

@@ -7,12 +7,17 @@ from tooltax.planning.estimate import PlanEstimator
 from tooltax.planning.tiers import TierPlanner
 from tooltax.planning.user_edits import UserEdits
 from tooltax.policy import Mode, Policy
+from tooltax.results import CLIPPED_TO
 
 _REASONS: dict[Mode, str] = {
     "static": "Showing less of the tools would save little or nothing.",
     "brief": "Tools are shortened, and the first call of one brings its whole definition.",
     "progressive": "The model calls what it sees, and searches for the rest.",
 }
+_SMALL_MODEL = (
+    "A small model fails with tools that it must search for or guess at. To show it fewer, "
+    "use `deny` or --split domain."
+)
 # A mode that shows the model more is kept unless another is cheaper by this share.
 _MARGIN = 0.02
 # Shortening is slow, so it is not tried on a catalog that is far above the progressive list.
@@ -29,8 +34,22 @@ class ModeChooser:
 
     def best(self, *, transformed: bool) -> tuple[Policy, str]:
         """Return the policy and the reason for its mode."""
-        estimator = self.estimator
         modes, reason = self._open_modes(transformed)
+        bills, leanest = self._bills(modes), self
+        may_unclip = self.base.results == CLIPPED_TO and "results" not in self.edits.chosen
+        if self.budget is not None and may_unclip:  # `read_result` takes its part of a budget.
+            unclipped = replace(self.base, results="compact", tools=self.edits.own.tools)
+            leanest = replace(self, base=unclipped)
+            bills += leanest._bills(modes)
+        if not bills:
+            raise TooltaxError(leanest._too_small(min(modes, key=leanest._floor), reason))
+        enough = (1 + _MARGIN) * min(bill for bill, _ in bills)
+        policy = next(policy for bill, policy in bills if bill <= enough)
+        return policy, reason or _REASONS[policy.mode]
+
+    def _bills(self, modes: list[Mode]) -> list[tuple[float, Policy]]:
+        """Plan and price each mode that fits the budget, in the order given."""
+        estimator = self.estimator
         raw = estimator.meter.total(estimator.surface(self.base).reachable.tools)
         bills: list[tuple[float, Policy]] = []
         for mode in reversed(modes):
@@ -39,21 +58,18 @@ class ModeChooser:
             if self.budget is None or self._floor(mode) <= self.budget:
                 policy = self._planned(mode)
                 bills.append((estimator.served(estimator.surface(policy)).bill, policy))
-        if not bills:
-            raise TooltaxError(self._too_small(min(modes, key=self._floor), reason))
-        enough = (1 + _MARGIN) * min(bill for bill, _ in bills)
-        policy = next(policy for bill, policy in reversed(bills) if bill <= enough)
-        return policy, reason or _REASONS[policy.mode]
+        return bills[::-1]
 
     def _open_modes(self, transformed: bool) -> tuple[list[Mode], str]:
         """Return the modes to choose from, and the reason if there is only one."""
         estimator, profile = self.estimator, self.estimator.client.profile
         if "mode" in self.edits.chosen:
             return [self.base.mode], "You chose the mode."
-        if estimator.meter.model.is_small:
-            return ["static"], "A small model fails with tools that it must search for or guess at."
-        if profile.max_tools and len(estimator.surface(self.base).reachable) > profile.max_tools:
+        # The gateway may add `read_result`.
+        if profile.max_tools and len(estimator.surface(self.base).reachable) >= profile.max_tools:
             return ["progressive"], f"{profile.title} takes at most {profile.max_tools} tools."
+        if estimator.meter.model.is_small:
+            return ["static"], _SMALL_MODEL
         if estimator.defers:
             if self.budget is None or self._floor("static") <= self.budget:
                 return ["static"], f"{profile.title} defers tools by itself."
@@ -92,7 +108,11 @@ class ModeChooser:
     def _planned(self, mode: Mode) -> Policy:
         policy = self._bare(mode)
         marked = self._takes_marks and policy.always_load
-        # Nothing is gained where every tool is loaded, or eager ones are deferred like the rest.
-        if not marked and (mode == "static" or self.estimator.defers):
-            return policy
-        return TierPlanner(self.estimator, policy, self.edits).planned(self.budget)
+        if marked or not (mode == "static" or self.estimator.defers):
+            return TierPlanner(self.estimator, policy, self.edits).planned(self.budget)
+        # Eager tools would be loaded or deferred like the rest. Names spare a second search.
+        if mode == "progressive" and not (policy.named or self.edits.declined):
+            named = replace(policy, named=("*",))
+            if self.budget is None or self._shown(named) <= self.budget:
+                return named
+        return policy

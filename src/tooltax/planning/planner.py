@@ -134,7 +134,7 @@ def plan_policy(
     if options.mode:
         edits = replace(edits, chosen=edits.chosen | {"mode"})
     base = _transformed(estimator, _with_options(edits.own, options), options, edits)
-    base = base if edits.text else _with_results(estimator, base)
+    base = base if "results" in edits.chosen else _with_results(estimator, base, edits)
     same_transforms = (base.merge, base.split) == (edits.own.merge, edits.own.split)
     transformed = bool(options.granularity) or not same_transforms
     policy, reason = ModeChooser(estimator, base, edits, options.budget).best(
@@ -154,7 +154,7 @@ def plan_policy(
     )
 
 
-def _with_results(estimator: PlanEstimator, policy: Policy) -> Policy:
+def _with_results(estimator: PlanEstimator, policy: Policy, edits: UserEdits) -> Policy:
     """Clip results, except those of a tool for which reading back would cost more than it saves."""
     if estimator.client.profile.display.shows == "script" or estimator.meter.model.is_small:
         return replace(policy, results="raw")
@@ -164,8 +164,12 @@ def _with_results(estimator: PlanEstimator, policy: Policy) -> Policy:
         return estimator.prices.price(later=extra.tokens, turns=extra.turns)
 
     keys = (tool.key for tool in estimator.surface(policy).natives())
-    unclipped = (key for key in keys if price(key, "compact") < price(key, CLIPPED_TO))
-    return replace(policy, tools=dict.fromkeys(unclipped, Override(results="compact")))
+    unclipped = {
+        key: Override(results="compact")
+        for key in keys
+        if price(key, "compact") < price(key, CLIPPED_TO) and f"[tools.{key}]" not in edits.declined
+    }
+    return replace(policy, results=CLIPPED_TO, tools={**unclipped, **policy.tools})
 
 
 def _with_options(own: Policy, options: PlanOptions) -> Policy:

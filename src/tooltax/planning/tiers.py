@@ -16,6 +16,8 @@ from tooltax.surface import ExposedTool, Surface, listed_line, one_line_suffices
 # until this share of calls needs none.
 _WITHOUT_EXTRA_TURN = 0.92
 _TURN_WEIGHTS = (1, 2, 4, 8)
+# Chat Completions takes no more tools. Part of any limit is left for the client's own.
+_MOST_TOOLS, _EAGER_SHARE = 128, 0.75
 
 Placement = dict[str, Tier]
 
@@ -123,7 +125,11 @@ class TierPlanner:
         # The call tools' descriptions have room for only so many lines.
         lines = self.estimator.surface(self._with(best)).listed
         crowded = (key for key, tier in best.items() if tier == "listed" and key not in lines)
-        return best | {key: cheapest(key, "listed") for key in crowded}
+        best |= {key: cheapest(key, "listed") for key in crowded}
+        limit = self.estimator.client.profile.max_tools or _MOST_TOOLS
+        room = max(int(_EAGER_SHARE * limit) - len(self._surface.mode.eager), 0)
+        eager = [key for key, tier in best.items() if tier == "eager"]
+        return best | {key: cheapest(key, "eager", "listed") for key in eager[room:]}
 
     def _steps(self, best: Placement) -> list[tuple[str, Tier]]:
         """Order the steps to the best placement: names, and then what saves most for its size."""

@@ -23,7 +23,8 @@ from tooltax.results import CLIPPED_TO
 RECORD_HEADING = "# What plan last wrote. By this it tells your edits from its own: leave it as is."
 TIERS = ("eager", "listed", "named")
 
-_RECORDED = "mode|always_load|eager|listed|named|recuts|declined|guessed"
+_SETTINGS = ("mode", "results", "always_load")
+_RECORDED = "mode|results|always_load|eager|listed|named|tables|recuts|declined|guessed"
 # A formatter may have indented a line or spaced its `#`.
 _RECORD_LINE = re.compile(rf'^[ \t]*# ?planned ({_RECORDED}) (["\[].*)\n?', re.M)
 _COUNT = re.compile(r"# [\d,]+ calls?")
@@ -50,7 +51,7 @@ class UserEdits:
     own: Policy = NEW_POLICY
     """The same without plan's entries, merges and splits."""
     chosen: frozenset[str] = frozenset()
-    """Which of `mode` and `always_load` the user has set."""
+    """Which of `mode`, `results` and `always_load` the user has set."""
     declined: frozenset[str] = frozenset()
     """What the user has deleted: an entry as its key, a table as `[KEY]`."""
     guessed: frozenset[str] = frozenset()
@@ -83,17 +84,18 @@ def read_edits(text: str, origin: str) -> UserEdits:
         merge=_own_transforms(saved.merge, record.get("recuts", [])),
         split=_own_transforms(saved.split, record.get("recuts", [])),
     )
-    proposed = {key for name in (*TIERS, "declined") for key in record.get(name, ())}
+    proposed = {key for name in (*TIERS, "tables", "declined") for key in record.get(name, ())}
     proposed |= {f"[{mark.rpartition('@')[0]}]" for mark in record.get("recuts", ())}
-    settings = {"mode": saved.mode, "always_load": str(saved.always_load)}
+    # A file with no `results` has raw ones, on which a program may rely.
+    stated = {"results", *re.findall(r"^\s*(\w+)\s*=", body, re.M)}
     return UserEdits(
         body,
         saved,
         own,
         chosen=frozenset(
             name
-            for name, value in settings.items()
-            if record.get(name) != [value] and (record or re.search(rf"^\s*{name}\s*=", body, re.M))
+            for name in _SETTINGS
+            if record.get(name) != [str(getattr(saved, name))] and (record or name in stated)
         ),
         declined=frozenset(proposed - _held(saved)),
         guessed=frozenset(record.get("guessed", ())),
@@ -111,11 +113,11 @@ def record_of(policy: Policy, edits: UserEdits) -> str:
     own = edits.own
     transforms: dict[str, Merge | Split] = {**policy.merge, **policy.split}
     record = {
-        "mode": [] if "mode" in edits.chosen else [policy.mode],
-        "always_load": [] if "always_load" in edits.chosen else [str(policy.always_load)],
+        **{key: [] if key in edits.chosen else [str(getattr(policy, key))] for key in _SETTINGS},
         "eager": [key for key in policy.eager if key not in own.eager],
         "listed": [key for key in policy.listed if key not in own.listed],
         "named": [key for key in policy.named if key not in own.named],
+        "tables": [] if "results" in edits.chosen else [f"[tools.{key}]" for key in policy.tools],
         "recuts": [
             _mark(key, transform)
             for key, transform in transforms.items()
@@ -134,7 +136,8 @@ def record_of(policy: Policy, edits: UserEdits) -> str:
 
 def _held(policy: Policy) -> set[str]:
     tables = (f"[{key}]" for key in (*policy.merge, *policy.split))
-    return {*policy.eager, *policy.listed, *policy.named, *tables}
+    overrides = (f"[tools.{key}]" for key in policy.tools)
+    return {*policy.eager, *policy.listed, *policy.named, *tables, *overrides}
 
 
 def _record_in(text: str, origin: str) -> dict[str, list[str]]:

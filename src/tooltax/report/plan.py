@@ -183,7 +183,7 @@ def _headline(plan: Plan) -> str:
 def _removal(plan: Plan) -> Iterator[str]:
     if plan.removed:
         tools = plural(len(plan.removed), "tool")
-        yield f"Removing {tools} accounts for {plan.saved_by_removal:,} of the tokens saved."
+        yield f"{tools} cannot be called. That alone saves {plan.saved_by_removal:,} tokens."
 
 
 def _results(plan: Plan) -> str:
@@ -217,7 +217,10 @@ def _tiers(plan: Plan) -> Iterator[str]:
             yield f"{label} ({len(keys):,}): {_names(keys)}"
     if policy.mode == "progressive":
         hidden = len(plan.surface.reachable) - len({*mode.names, *plan.surface.listed, *mode.named})
-        yield f"Named: {plural(len(mode.named), 'tool')}. Found only by a search: {hidden:,}."
+        counts = {"Shown by name alone": len(mode.named), "Found only by a search": hidden}
+        yield from (f"{label}: {plural(n, 'tool')}" for label, n in counts.items() if n)
+    if policy.mode != "static" and plan.after.no_extra_turn < 1:
+        yield "A search takes an extra turn, as does the first write by a tool that is not eager."
     if budget is not None:
         shown = plan.estimator.shown(plan.surface)
         yield (

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tooltax._util.text import one_line, printable
 from tooltax.catalog import Tool
-from tooltax.search import ToolLanguage
 from tooltax.surface.calls import DEFAULT_LIMIT, NEXT_BEST, Search
 from tooltax.surface.exposed_tool import ExposedTool
 from tooltax.surface.meta.base import FIND_TOOLS
@@ -19,6 +18,7 @@ from tooltax.surface.signatures import Signature, full_signature, outline, signa
 from tooltax.surface.whole_definition import code_argument, definition_json
 
 if TYPE_CHECKING:
+    from tooltax.search import ToolLanguage
     from tooltax.surface.modes import ModeStrategy
 
 _ENTRY = re.compile(r"^(.+) \(use call_\w+_tool\)( \[short\])?$((?:\n.+)*)", re.MULTILINE)
@@ -214,7 +214,9 @@ class SearchReplies:
             yield f"No tool fits this well. Search again in other words, in {self._language.name}."
 
     @cached_property
-    def _language(self) -> ToolLanguage:
+    def _language(self) -> "ToolLanguage":
+        from tooltax.search import ToolLanguage  # `wrap` never searches, and must start quickly.
+
         views = self._lookup.views.values()
         return ToolLanguage(tool for view in views for tool in view.server.tools)
 
