@@ -4,13 +4,18 @@ The real frameworks and SDKs talk to the tests' endpoint, where a token is four 
 longest prefix that was sent before is a cache read. The scripted model calls a request's tool if it
 has the definition. Otherwise it searches with the user's words, and then by the tool's exact name.
 A search on the provider's side is taken to find the tool, within the same request.
+
+The time is the agent's CPU time for a request, less that of an agent with just the wanted tools.
 """
 
 import asyncio
 import logging
 import os
 import random
+import statistics
 import tempfile
+import threading
+import time
 import warnings
 from pathlib import Path
 
@@ -32,6 +37,7 @@ SETUPS = (
 CASUAL = Path(__file__).with_name("casual_requests") / "held_out.jsonl"
 TOOLS, MESSAGES, RESULT = 200, 10, "word " * 800
 CACHE_WRITE, CACHE_READ = 1.25, 0.1
+TIMED_MESSAGES = 3
 
 
 class Model:
@@ -75,6 +81,52 @@ async def conversation(setup, search, wanted, tools):
     return f"{sent[0].billed:,}", len(sent), len(sent[-1].callable), f"{bill:,.0f}"
 
 
+async def milliseconds(setup, search, wanted, tools):
+    """Return the median CPU time of a request, in new conversations after a first one."""
+    framework, api, model = setup
+    times, serving = [], {}
+    with Provider() as provider:
+        agent = DRIVERS[framework](provider.url, api, model, tools, search=search)
+        answer = provider.answer
+
+        def timed_answer(request):
+            response = answer(request)
+            serving[threading.current_thread()] = time.thread_time()
+            return response
+
+        def spent():
+            return time.process_time() - sum(serving.values())
+
+        provider.answer = timed_answer
+        for query, tool in wanted:
+            provider.model, provider.requests, started = Model(query, tool), [], spent()
+            await agent.run(query)
+            times.append(1000 * (spent() - started) / len(provider.requests))
+    return statistics.median(times[1:])
+
+
+async def timings(wanted, tools):
+    print("The milliseconds that a request takes longer\n")
+    wanted, rows = wanted[: 1 + TIMED_MESSAGES], []
+    needed = [pair for pair in tools if pair[0]["name"] in dict(wanted).values()]
+    copies = [
+        (tool | {"name": f"team{number}_{tool['name']}"[:64]}, function)
+        for number in range(9)
+        for tool, function in tools
+    ]
+    for setup in (setup for setup in SETUPS if setup[1] == "openai-responses"):
+        least = await milliseconds(setup, None, wanted, needed)
+        added = [
+            await milliseconds(setup, search, wanted, given) - least
+            for given in (tools, tools + copies)
+            for search in ("own", "tooltax")
+        ]
+        rows.append([setup[0], *(f"{ms:.0f}" for ms in added)])
+    sizes = (f"{len(tools):,}", f"{len(tools + copies):,}")
+    header = [f"{size} tools, {label}" for size in sizes for label in ("own search", "tooltax")]
+    print_table(["agent", *header], rows)
+
+
 async def main():
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
@@ -87,6 +139,7 @@ async def main():
             rows.append([f"{setup[0]}, {setup[2]}, {label}", *figures])
     header = ["agent", "first request", "requests", "tools at the end", "input, by price"]
     print_table(header, rows)
+    await timings(wanted, tools)
 
 
 if __name__ == "__main__":
