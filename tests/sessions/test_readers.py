@@ -92,3 +92,52 @@ def test_opencode_reads_its_store_folder_and_exports_alike(home, more, output):
     later = info | {"id": "msg_2", "time": {"created": 1_798_884_009_000}}
     write_lines(storage / "message/ses_1/msg_2.json", [later])
     assert data(storage)["requests"] == 2
+
+
+def test_opencode_2_continues_the_sessions_that_it_copied(home):
+    tokens = {"input": 100, "output": 30, "reasoning": 5, "cache": {"read": 900, "write": 0}}
+    old = {"role": "assistant", "time": {"created": 1000}, "tokens": tokens | {"total": 1035}}
+    state = {"content": [{"type": "text", "text": "commits"}]}
+    reply = {"model": {"id": "gpt-4.1"}, "tokens": tokens}
+    entries = [
+        ("assistant", reply),
+        ("assistant", reply | {"content": [{"type": "tool", "name": "git_log", "state": state}]}),
+        ("compaction", {"status": "completed", "summary": "So far", "tokens": tokens}),
+        ("idle", {}),
+        ("assistant", reply),
+    ]
+    path = home / "opencode.db"
+    with closing(sqlite3.connect(path)) as store, store:
+        store.executescript(
+            "CREATE TABLE session AS SELECT 'ses_1' AS id, NULL AS parent_id;"
+            "CREATE TABLE session_v2 AS SELECT * FROM session;"
+            "CREATE TABLE part (id, message_id, data);"
+            "CREATE TABLE message (id, session_id, time_created, data);"
+            "CREATE TABLE session_message (session_id, type, seq, data);"
+        )
+        store.execute("INSERT INTO message VALUES (1, 'ses_1', 1, ?)", [json.dumps(old)])
+        for number, (kind, entry) in enumerate(entries, 1):
+            row = kind, number, json.dumps(entry | {"time": {"created": 1000 * number}})
+            store.execute("INSERT INTO session_message VALUES ('ses_1', ?, ?, ?)", row)
+    for change in ("", "DROP TABLE session; DROP TABLE message; DROP TABLE part;"):
+        with closing(sqlite3.connect(path)) as store:
+            store.executescript(change)
+        found = data(path, price="1")
+        assert (found["sessions"], billed(found)) == (1, [400, 0, 3600, 140])
+        (tool,) = found["tools"]
+        assert (tool["server"], tool["result_tokens"], tool["carried_tokens"]) == ("git", 2, 2)
+
+
+@pytest.mark.parametrize(("model", "factor"), [("gpt-5.5", 2.5), ("gpt-5.4", 2)])
+def test_codex_is_priced_by_the_tier_of_each_turn(tmp_path, model, factor):
+    def dollars(*tiers):
+        records = [rolled("turn_context", model=model)]
+        for turn, tier in enumerate(tiers, 1):
+            settings = {
+                "type": "thread_settings_applied",
+                "thread_settings": {"service_tier": tier},
+            }
+            records += [rolled("event_msg", **settings), counted(1000, 1000 * turn)]
+        return data(write_lines(tmp_path / f"{len(tiers)}.jsonl", records))["billed"]["dollars"]
+
+    assert dollars("priority", None) == pytest.approx((factor + 1) * dollars("default"))

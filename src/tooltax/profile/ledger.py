@@ -11,6 +11,11 @@ from tooltax.sessions import FAST, Cause, Session
 
 MILLION = 1e6
 NO_PRICE = Prices((Rates(0, 0, 0, 0, 0),))
+# What fast mode costs, as a multiple of the usual prices. The first match counts.
+_FAST_FACTORS = (
+    *(("opus-4-6", 6), ("opus-4-7", 6), ("claude", 2)),
+    *(("gpt-5.5", 2.5), ("gpt-5-mini", 1.8), ("gpt-4.1", 1.75), ("gpt-", 2)),
+)
 
 
 @dataclass
@@ -85,10 +90,9 @@ class Ledger:
 
 
 def _list_prices(model: str) -> Prices | None:
-    """Look up a model's prices. Claude's fast mode costs a multiple of them."""
-    if "claude" not in model or not model.endswith(FAST):
+    factor = next((factor for name, factor in _FAST_FACTORS if name in model), None)
+    if not (factor and model.endswith(FAST)):
         return prices_of(model)
     if not (usual := prices_of(model.removesuffix(FAST))):
         return None
-    factor = 6 if "opus-4-6" in model or "opus-4-7" in model else 2
     return replace(usual, tiers=(Rates(*(factor * rate for rate in astuple(usual.tiers[0]))),))

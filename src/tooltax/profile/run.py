@@ -98,7 +98,7 @@ def _totals(ledger: Ledger, wrapped: list[tuple[str, str]]) -> Profile:
         definitions=sorted(ledger.definitions.values(), key=lambda cost: -cost.carried_tokens),
         search_turns=ledger.search_turns,
         search_cost=ledger.search_cost,
-        cache_misses=ledger.misses,
+        cache_misses=sorted(ledger.misses, key=lambda miss: miss.session),
         advice=advise(ledger, _MONTH_DAYS / days if days else 1, wrapped),
         wrapped=[server for client, server in wrapped if client in ledger.clients],
         days=days,

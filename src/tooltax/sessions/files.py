@@ -33,6 +33,7 @@ class HistoryFile:
     stamp: bytes
     """Changes whenever the file does."""
     modified: float
+    size: int
     client: str
     """Whose history it was found in. Empty for a file that the user has named."""
     argument: Path | None
@@ -43,9 +44,8 @@ def _file(path: Path, client: str = "", argument: Path | None = None) -> History
     """Describe a file. An empty one gets no stamp."""
     states = [file.stat() for file in (path, *_companions(path))]
     stamp = b"".join(b"%d %d " % (s.st_size, s.st_mtime_ns) for s in states if s.st_size)
-    return HistoryFile(
-        path, stamp and stamp + b"\n", max(s.st_mtime for s in states), client, argument
-    )
+    modified, size = max(s.st_mtime for s in states), sum(s.st_size for s in states)
+    return HistoryFile(path, stamp and stamp + b"\n", modified, size, client, argument)
 
 
 def _companions(path: Path) -> list[Path]:

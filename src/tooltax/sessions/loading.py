@@ -89,6 +89,10 @@ class Histories:
         self._understood = {file.argument for file in self._files if not file.stamp}
         self.logs = self._take_logs() if logs else []
         """The gateway's usage logs among the files, if they were asked for."""
+        self._waiting = dict.fromkeys(self._files)
+        self._ends: set[int] = set()
+        """The last request of each session whose ids come from content."""
+        self._billed: set[str] = set()
         self._seen: dict[int, tuple[str, int]] = {}
         self._same_as: dict[str, str] = {}
         self._cache = Cache("sessions")
@@ -96,14 +100,8 @@ class Histories:
     def __iter__(self) -> Iterator[Session]:
         since = self._since or 0
         recent = [file for file in self._files if file.modified >= since]
-        # A fork's copies have new times, so only its parent's file tells them from requests.
-        waiting = dict.fromkeys(self._files)
-        for file, reading in self._readings(recent):
-            for origin in {session.origin for session in reading.sessions} - {""}:
-                parents = [other for other in waiting if origin in other.path.name]
-                for parent, earlier in self._readings(parents):
-                    yield from self._sessions(parent, earlier, waiting)
-            yield from self._sessions(file, reading, waiting)
+        # An older copy may end within a request, so the fullest copy is the one that counts.
+        yield from self._parents_first(sorted(recent, key=lambda file: -file.size))
         for argument in {file.argument for file in recent} - self._understood - {None}:
             log = "the gateway's usage log, " if self._takes_logs else ""
             raise TooltaxError(
@@ -137,6 +135,14 @@ class Histories:
         self._files = [file for file in self._files if file not in logs]
         return [file.path for file in logs]
 
+    def _parents_first(self, files: list[HistoryFile]) -> Iterator[Session]:
+        """A fork's copies have new times, so only its parent's file tells them from requests."""
+        for file, reading in self._readings(files):
+            for origin in {session.origin for session in reading.sessions} - {""}:
+                parents = [other for other in self._waiting if origin in other.path.name]
+                yield from self._parents_first(sorted(parents, key=lambda file: -file.size))
+            yield from self._sessions(file, reading)
+
     def _readings(self, files: list[HistoryFile]) -> Iterator[tuple[HistoryFile, Reading]]:
         decoder = msgspec.msgpack.Decoder(Reading)
         for start in range(0, len(files), _FILES_PER_BATCH):
@@ -144,6 +150,9 @@ class Histories:
             batch = {ascii(str(file.path)): file for file in some if file.stamp}
             stored, fresh = self._cache.get_many(batch), {}
             for key, file in batch.items():
+                if file not in self._waiting:
+                    continue
+                del self._waiting[file]
                 stamp = _code_stamp() + file.stamp
                 if (entry := stored.get(key, b"")).startswith(stamp):
                     yield file, decoder.decode(entry[len(stamp) :])
@@ -182,12 +191,7 @@ class Histories:
     def _history(self, origin: str) -> History:
         return self.read.setdefault(origin, History(origin, self.named))
 
-    def _sessions(
-        self, file: HistoryFile, reading: Reading, waiting: dict[HistoryFile, None]
-    ) -> Iterator[Session]:
-        if file not in waiting:
-            return
-        del waiting[file]
+    def _sessions(self, file: HistoryFile, reading: Reading) -> Iterator[Session]:
         self._understood.add(file.argument)
         client = reading.sessions[0].client if reading.sessions else file.client
         history = self._history(client if client in HISTORY_CLIENTS else TRACES)
@@ -210,10 +214,15 @@ class Histories:
     def _number(self, session: Session) -> bool:
         """Number the requests that count, and say whether there are any."""
         seen, since, counts = self._seen, self._since or 0, False
+        if any(request.usage for request in session.requests):
+            self._billed.add(session.id)
+        elif session.id in self._billed:
+            return False  # It was copied before its first response had ended.
+        is_own_run = session.ids_from_content and self._only_starts_alike(session)
         for number, request in enumerate(session.requests, 1):
             if request.id:
                 key, output = hash(request.id), request.usage.output if request.usage else 0
-                if key in seen:
+                if key in seen and not is_own_run:
                     first, counted = seen[key]
                     self._join(session.id, first)
                     if output > counted and (request.time or since) >= since:
@@ -224,6 +233,15 @@ class Histories:
             if (request.time or since) >= since:
                 request.number, counts = number, True
         return counts
+
+    def _only_starts_alike(self, session: Session) -> bool:
+        """Tell another run of the same task from a copy, where one holds the other's end."""
+        keys = [hash(request.id) for request in session.requests]
+        if keys[-1] in self._seen:
+            return False
+        is_own_run = self._ends.isdisjoint(keys)
+        self._ends.add(keys[-1])
+        return is_own_run
 
 
 def _compacted(tool: str, text: str) -> tuple[int, int]:

@@ -14,7 +14,9 @@ from tooltax.providers import Usage
 
 Cause = Literal["idle", "tools", "system", "model", "history", "compaction", "unknown"]
 FAST = "-fast"
-"""Ends the name of a model in Claude's fast mode, which has its own prices and cache."""
+"""Ends the name of a model in fast mode, which has its own prices."""
+FAST_TIERS = ("priority", "fast")
+"""The values of OpenAI's `service_tier` that mean fast mode."""
 
 _LONGEST_SAMPLE = 2**17
 
@@ -104,6 +106,8 @@ class Session(Struct, array_like=True, gc=False):
     """The time of its first record."""
     origin: str = ""
     """The id of the session that it was forked from, if the log says."""
+    ids_from_content: bool = False
+    """Its log has no ids, so another run that starts alike has some of the same ones."""
 
     def server_of(self, tool: str) -> str | None:
         """Return the server of a tool, or None for one that is built in."""

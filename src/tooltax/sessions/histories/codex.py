@@ -18,7 +18,7 @@ from tooltax.sessions.histories.records import (
     relayed_names,
     size_of,
 )
-from tooltax.sessions.model import ContextItem, Reader, Reading, Request, Session
+from tooltax.sessions.model import FAST, FAST_TIERS, ContextItem, Reader, Reading, Request, Session
 
 CLIENT = "codex"
 
@@ -58,6 +58,10 @@ class _Limits(Struct, gc=False):
     plan_type: str | None = None
 
 
+class _Settings(Struct, gc=False):
+    service_tier: str | None = None
+
+
 class _Payload(Struct, gc=False):
     type: str = ""
     id: str | None = None
@@ -75,6 +79,7 @@ class _Payload(Struct, gc=False):
     tools: Raw = ABSENT
     info: _Info | None = None
     rate_limits: _Limits | None = None
+    thread_settings: _Settings | None = None
     invocation: _McpCall | None = None
     item: _McpCall | None = None
 
@@ -95,6 +100,7 @@ class _Rollout:
         self.session = Session(name, CLIENT)
         self._has_id = False
         self._model = ""
+        self._is_fast = False
         self._open = Request()
         self._open_ids: list[str] = []
         self._tools: dict[str, str] = {}
@@ -155,6 +161,8 @@ class _Rollout:
                 self.session.subscription = True
             if event.info:
                 self._close(event.info)
+        elif event.thread_settings:
+            self._is_fast = event.thread_settings.service_tier in FAST_TIERS
         elif event.type == "thread_rolled_back":
             self._open.change = "history"
         elif (call := event.invocation or event.item) and call.server and call.tool:
@@ -186,6 +194,8 @@ class _Rollout:
         # A fork copies these events under new times, so only the counters identify a request.
         request.id = f"codex{counters}{msgspec.structs.astuple(total)}" if total else ""
         request.time, request.model = moment(self._timestamp), self._model
+        if self._is_fast:
+            request.model += FAST
         request.usage = Usage(*counters)
         lists = self.session.tool_lists
         if self._definitions:

@@ -33,6 +33,8 @@ _MESSAGES = """
 SELECT id, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY time_created, id
 """
 _PARTS = "SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id"
+_ENTRIES = "SELECT type, CAST(data AS BLOB) FROM session_message WHERE session_id = ? ORDER BY seq"
+_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table'"
 
 
 class _Cached(Struct, gc=False):
@@ -78,24 +80,67 @@ class _Info(Struct, gc=False, rename={"model": "modelID", "provider": "providerI
     summary: Raw = ABSENT
 
 
+class _Text(Struct, gc=False):
+    """A block of a result, which has no text if it is a file, or an error."""
+
+    text: str | None = None
+    message: str = ""
+
+
 class _State(Struct, gc=False):
     input: Raw = ABSENT
     output: str | None = None
-    error: str | None = None
+    content: list[_Text] = []
+    error: str | _Text | None = None
     attachments: list[Raw] | None = None
+
+    def text(self) -> str:
+        error = self.error.message if isinstance(self.error, _Text) else self.error
+        return self.output or "".join(block.text or "" for block in self.content) or error or ""
+
+    def files(self) -> int:
+        return len(self.attachments or ()) + sum(block.text is None for block in self.content)
 
 
 class _Part(Struct, gc=False):
     type: str
     text: Raw = ABSENT
     tool: str = ""
+    name: str | None = None
+    """What version 2 calls `tool`."""
     state: _State | None = None
     tokens: _Tokens | None = None
 
 
+class _Model(Struct, gc=False):
+    id: str = ""
+
+
 class _Message(Struct, gc=False):
-    info: _Info
+    """Version 1 has the first two fields, and version 2 the others."""
+
+    info: _Info | None = None
     parts: list[_Part] = []
+    type: str = ""
+    time: _Time = field(default_factory=_Time)
+    model: _Model = field(default_factory=_Model)
+    tokens: _Tokens | None = None
+    text: Raw = ABSENT
+    content: list[_Part] = []
+    status: str = ""
+
+    def unified(self) -> tuple[_Info, list[_Part]]:
+        """Return a message of either version in the form of the first."""
+        if self.info:
+            return self.info, self.parts
+        info = _Info(role=self.type, time=self.time, model=self.model.id, tokens=self.tokens)
+        if tokens := self.tokens:  # Reasoning is always apart from the output.
+            tokens.output, tokens.reasoning = tokens.output + tokens.reasoning, 0
+        if self.type == "compaction" and self.status == "completed":
+            info.role, info.summary = "assistant", Raw(b"true")
+        for part in self.content:
+            part.tool = part.name or ""
+        return info, self.content or [_Part("text", self.text)]
 
 
 class _Export(Struct, gc=False):
@@ -104,6 +149,7 @@ class _Export(Struct, gc=False):
 
 
 _INFO, _PART = msgspec.json.Decoder(_Info), msgspec.json.Decoder(_Part)
+_MESSAGE = msgspec.json.Decoder(_Message)
 
 
 def _add_session(
@@ -112,40 +158,43 @@ def _add_session(
     session = Session(session_id, CLIENT, parent=parent or "")
     reading.sessions.append(session)
     compacted = False
-    for message in messages:
-        info = message.info
+    for info, parts in map(_Message.unified, messages):
         session.start = session.start or plausible(info.time.created / 1000)
         if info.role != "assistant":
-            session.unsent.append(ContextItem("", sum(len(part.text) for part in message.parts)))
+            if size := sum(len(part.text) for part in parts):
+                session.unsent.append(ContextItem("", size))
             continue
-        for parts, tokens in _steps(message):
-            request = _add_request(session, info, parts, tokens)
+        for own, tokens in _steps(info, parts):
+            request = _add_request(session, info, own, tokens)
             if compacted:
                 request.restart, request.change, compacted = True, "compaction", False
         if bytes(info.summary) == b"true" and session.requests:
             session.requests[-1].change, compacted = "compaction", True
-        for part in message.parts:
+        for part in parts:
             if part.tool in session.servers and part.state:
-                reading.sample(part.tool, part.state.output or "")
+                reading.sample(part.tool, part.state.text())
 
 
-def _steps(message: _Message) -> Iterator[tuple[list[_Part], _Tokens | None]]:
+def _steps(info: _Info, parts: list[_Part]) -> Iterator[tuple[list[_Part], _Tokens | None]]:
     """Yield the parts and tokens of each request. Early versions put several in one message."""
-    ends = [place for place, part in enumerate(message.parts) if part.type == "step-finish"]
+    ends = [place for place, part in enumerate(parts) if part.type == "step-finish"]
     if len(ends) < 2:
-        yield message.parts, message.info.tokens
+        yield parts, info.tokens
         return
     for start, end in zip([0, *ends], ends, strict=False):
-        yield message.parts[start:end], message.parts[end].tokens
+        yield parts[start:end], parts[end].tokens
 
 
 def _add_request(
     session: Session, info: _Info, parts: list[_Part], tokens: _Tokens | None
 ) -> Request:
-    request = Request("", plausible(info.time.created / 1000), info.model)
+    # The record of a compaction may name no model.
+    model = info.model or (session.requests[-1].model if session.requests else "")
+    request = Request("", plausible(info.time.created / 1000), model)
     if tokens and (usage := tokens.billed(info.provider)).input:
-        # A fork copies messages under new ids, but keeps their times.
-        request.id, request.usage = f"opencode {info.time.created} {usage}", usage
+        # A fork copies messages under new ids, but keeps their times, and so does version 2.
+        request.id = f"opencode {info.time.created} {usage.input} {usage.cache_read}"
+        request.usage = usage
     request.items, session.unsent = session.unsent, []
     for part in parts:
         request.output_size += len(part.text)
@@ -156,8 +205,7 @@ def _add_request(
                 request.relayed += relayed_names(state.input)
             if not _BUILT_IN.fullmatch(part.tool):
                 session.servers[part.tool] = part.tool.partition("_")[0]
-            size = size_of(state.output or state.error or "")
-            session.unsent.append(ContextItem(part.tool, size, 0, len(state.attachments or ())))
+            session.unsent.append(ContextItem(part.tool, size_of(state.text()), 0, state.files()))
     session.requests.append(request)
     return request
 
@@ -169,6 +217,28 @@ def _stored_messages(
         for info in decoded([data or b""], _INFO, reading):
             rows = (row[0] or b"" for row in store.execute(_PARTS, [message_id]))
             yield _Message(info, list(decoded(rows, _PART, reading)))
+
+
+def _stored_entries(
+    store: sqlite3.Connection, session_id: str, reading: Reading
+) -> Iterator[_Message]:
+    for kind, data in store.execute(_ENTRIES, [session_id]):
+        for message in decoded([data or b""], _MESSAGE, reading):
+            message.type = kind
+            yield message
+
+
+def _read_store(store: sqlite3.Connection, reading: Reading) -> None:
+    """Version 2 copies the sessions to tables of its own, and version 1 may go on with the old."""
+    tables = {name for (name,) in store.execute(_TABLES)}
+    layouts = {"session": _stored_messages, "session_v2": _stored_entries}
+    if "session_v2" not in tables:
+        del layouts["session_v2"]
+    elif "message" not in tables:
+        del layouts["session"]
+    for table, messages in layouts.items():
+        for session_id, parent in store.execute(f"SELECT id, parent_id FROM {table}"):
+            _add_session(reading, str(session_id), parent, messages(store, session_id, reading))
 
 
 def _filed_messages(storage: Path, session_id: str, reading: Reading) -> Iterator[_Message]:
@@ -196,9 +266,7 @@ def _read(path: Path) -> Reading:
         return reading
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as store:
-            for session_id, parent in store.execute("SELECT id, parent_id FROM session"):
-                messages = _stored_messages(store, session_id, reading)
-                _add_session(reading, str(session_id), parent, messages)
+            _read_store(store, reading)
     except sqlite3.Error as error:
         raise OSError(0, f"it is not a store of opencode's that can be read ({error})") from error
     return reading

@@ -5,7 +5,7 @@ whose history it rewrites, and otherwise it starts a new one. Each step is a loo
 time does not grow with the number of conversations.
 """
 
-import hashlib
+import zlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, field
@@ -53,12 +53,9 @@ def read_sessions(path: Path, exchanges: Iterable[Exchange | None]) -> Reading:
             reading.skipped += 1
         else:
             log.add(exchange)
-    with path.open("rb") as stream:
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()[:16]
     for number, session in enumerate(reading.sessions, 1):
-        session.id = f"{path.stem}-{number}-{digest[:4]}"
-        for place, request in enumerate(session.requests):
-            request.id = request.id or f"{digest}:{number}:{place}"
+        # Logs in different folders may have the same name.
+        session.id = f"{path.stem}-{number}-{zlib.crc32(session.requests[-1].id.encode()):08x}"
     return reading
 
 
@@ -69,6 +66,7 @@ class _Log:
         self._measured: dict[tuple[str, int], list[Definition]] = {}
         self._served: dict[str, str] = {}
         """The model that has answered to each name, which may be an alias."""
+        self._repeats = Counter[str]()
         self._by_tip: dict[int, dict[Head, list[_Conversation]]] = {}
         self._branches: set[int] = set()
         """The tips that a rewrite left behind. A request that extends one shows a fork."""
@@ -85,7 +83,7 @@ class _Log:
         if exchange.response.model:
             self._served[model] = exchange.response.model
         request = Request(
-            exchange.id,
+            exchange.id or self._id_from_content(exchange),
             exchange.time,
             self._served.get(model, model),
             _if_plausible(exchange.response.usage),
@@ -96,6 +94,12 @@ class _Log:
         _advance(conversation, request, parts, counter, self._reading, bool(exchange.thread))
         conversation.call_names.update(exchange.response.calls)
         self._index(conversation, exchange, parts, tips[-1] if tips else 0)
+
+    def _id_from_content(self, exchange: Exchange) -> str:
+        """A body that one log holds twice was sent twice."""
+        digest = exchange.digest()
+        self._repeats[digest] += 1
+        return f"{digest} {self._repeats[digest]}"
 
     def _find(self, exchange: Exchange, parts: Parts, tips: list[int]) -> _Conversation | None:
         if exchange.thread:
@@ -127,6 +131,7 @@ class _Log:
 
     def _start(self, exchange: Exchange, parts: Parts) -> _Conversation:
         self._reading.sessions.append(session := Session("", exchange.client))
+        session.ids_from_content = not exchange.id
         return _Conversation(session, parts.head, (len(parts.hashes), parts.replies))
 
     def _tool_list(self, conversation: _Conversation, parts: Parts) -> int:

@@ -1,7 +1,10 @@
 """One logged request, whatever the log's format."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import Any
+
+import msgspec
 
 from tooltax._util.reading import dig
 from tooltax.providers import Api, Prompt, UnreadableRequest, read_prompt
@@ -27,6 +30,12 @@ class Exchange:
     thread: str = ""
     """Set if the provider keeps the history, so that `prompt` has only what is new. It is the id
     of the previous response, or of a conversation."""
+    content: Any = None
+    """What the log holds of it."""
+
+    def digest(self) -> str:
+        """Identifies a request that has no id, the same in every copy of its log."""
+        return hashlib.sha256(msgspec.json.encode([self.time, self.content])).hexdigest()[:24]
 
 
 def find_body(record: Any) -> Json | None:
@@ -58,6 +67,7 @@ def read_exchange(record: Any, api: Api | None = None, model: str = "") -> Excha
         (named if isinstance(named, str) and named else model).removeprefix("models/"),
         api,
         thread=thread if isinstance(thread, str) and api is Api.OPENAI_RESPONSES else "",
+        content=record,
     )
 
 

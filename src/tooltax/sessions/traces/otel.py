@@ -125,8 +125,9 @@ def _exchange(span: TraceSpan) -> Exchange:
     for message in _entries(span, "gen_ai.output.messages"):
         _add_message(message, output)
     calls = [(call.id, call.name) for message in output.messages for call in message.calls]
-    response = Response(usage=_usage(span), calls=calls)
-    return Exchange(prompt, _model(span), None, _request_id(span), span.time, response=response)
+    exchange = Exchange(prompt, _model(span), None, _request_id(span), span.time)
+    exchange.response, exchange.content = Response(usage=_usage(span), calls=calls), span.attributes
+    return exchange
 
 
 def _add_message(message: Json, prompt: Prompt) -> None:

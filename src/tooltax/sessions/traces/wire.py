@@ -11,7 +11,7 @@ from tooltax._util.reading import dig
 from tooltax._util.text import compact_json, unix_newlines
 from tooltax.providers import Api, Usage, read_usage
 from tooltax.schema import Json, list_at
-from tooltax.sessions.model import FAST
+from tooltax.sessions.model import FAST, FAST_TIERS
 from tooltax.sessions.traces.documents import parse_or_none
 
 _PATHS = {
@@ -59,12 +59,14 @@ def read_response(body: str, api: Api) -> Response:
     """Reads a response's body, which is JSON or a stream of events, and may be cut off."""
     response = Response()
     reported: Json = {}
+    tier = ""
     calls: dict[tuple[str, str], None] = {}
     for event in _events(body):
         # A stream of the Messages or the Responses API wraps the response in an event.
         whole = next(_objects([event.get("message"), event.get("response"), event]))
         response.id = response.id or _text(whole, "id") or _text(whole, "responseId")
         response.model = response.model or _text(whole, "model") or _text(whole, "modelVersion")
+        tier = _text(whole, "service_tier") or tier
         # Figures in a stream are running totals, and a later event may leave some out.
         for usage in _objects([whole.get(api.spec.usage_field)]):
             reported |= {key: value for key, value in usage.items() if value is not None}
@@ -74,7 +76,7 @@ def read_response(body: str, api: Api) -> Response:
                 call_id = _text(call, "call_id") or _text(call, "id") or str(len(calls))
                 calls[call_id, name] = None
     response.usage = read_usage({api.spec.usage_field: reported}, api)
-    if reported.get("speed") == "fast":
+    if reported.get("speed") == "fast" or tier in FAST_TIERS:
         response.model += FAST
     response.calls = list(calls)
     return response
