@@ -195,3 +195,17 @@ def test_a_subscription_leads_with_tokens(tmp_path):
     path = Script().add("api-request-route", credential="login").step().save(tmp_path)
     text = to_text(render_profile(profile(path), "text"))
     assert text.startswith("1 session, 1 request: 10,000 input tokens.")
+
+
+def test_definitions_never_take_more_than_the_billed_prefix(tmp_path):
+    script = Script(prefix=500).offer(*(f"mcp__mail__tool{number}" for number in range(9)))
+    found = data(script.steps(3).save(tmp_path))
+    assert sum(row["carried_tokens"] for row in found["definitions"]) <= found["parts"]["prefix"]
+    assert 0 < found["advice"][0]["replayed_dollars"] < found["billed"]["dollars"]
+
+
+def test_the_screen_leads_with_the_advice_and_keeps_caveats_for_verbose(tmp_path):
+    result = profile(Script().step("mcp__db__rows", 20_000).steps(9).save(tmp_path))
+    short, full = (to_text(render_profile(result, "text", verbose=on)) for on in (False, True))
+    assert short.index("1. Save") < short.index("Results, which")
+    assert "list prices." in short and "estimate" not in short and "estimate" in full

@@ -3,6 +3,8 @@
 import base64
 import json
 import random
+import shlex
+import subprocess
 
 import anthropic
 import pytest
@@ -10,6 +12,7 @@ import pytest
 from tests.record.support import KEY, recorder
 from tests.servers.provider import Call, Fail, Provider, script
 from tests.sessions.traces import TOOLS, body, rows, write_lines
+from tests.support import TOOLTAX
 from tooltax import count_request, load
 from tooltax.cost import TokenCounter
 from tooltax.profile import profile
@@ -42,6 +45,15 @@ def test_a_program_with_many_tools_is_advised_to_defer_them_once(read):
     assert "on demand" not in actions(*many[:10])
     assert "on demand" not in actions("find_tools", *many)
     assert "find_tools" not in actions("find_tools", *TOOLS)
+
+
+def test_the_advised_comparison_runs_as_it_is_printed(tmp_path):
+    many = [*TOOLS, *(f"tool_{number}" for number in range(300))]
+    bodies = [body(CHAT, results=RESULTS[:turns], tools=many) for turns in range(4)]
+    result = profile(write_lines(tmp_path / "my log.jsonl", bodies))
+    (command,) = (advice.command for advice in result.advice if "on demand" in advice.action)
+    done = subprocess.run([*TOOLTAX, *shlex.split(command)[1:]], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0 and b"Nothing was sent" in done.stdout + done.stderr, done.stderr
 
 
 @pytest.mark.parametrize("api", Api)

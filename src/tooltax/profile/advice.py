@@ -4,10 +4,11 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from tooltax._util.shell import quoted
 from tooltax._util.text import first_few, plural
 from tooltax.analysis import FEW_TOOLS
-from tooltax.profile.ledger import ClientUse, Ledger
 from tooltax.profile.model import Advice, Cost, DefinitionCost
+from tooltax.profile.totals import ClientUse, Totals
 from tooltax.results import CLIPPED_TO, READ_RESULT
 from tooltax.sessions import HISTORY_CLIENTS
 from tooltax.surface import FIND_TOOLS
@@ -31,16 +32,16 @@ _ESSENTIAL = frozenset(
 )
 
 
-def advise(ledger: Ledger, scale: float, wrapped: Collection[tuple[str, str]]) -> list[Advice]:
+def advise(totals: Totals, scale: float, wrapped: Collection[tuple[str, str]]) -> list[Advice]:
     """Return the few best actions, with their savings multiplied by `scale`.
 
     `wrapped` has the client and name of each server that already runs behind tooltax.
     """
-    priced, found = ledger.priced, []
-    bill = ledger.input.dollars + ledger.output_dollars if priced else ledger.input.tokens
-    for client, use in ledger.clients.items():
+    priced, found = totals.priced, []
+    bill = totals.input.dollars + totals.output_dollars if priced else totals.input.tokens
+    for client, use in totals.clients.items():
         servers = {server for owner, server in wrapped if owner == client}
-        for action, command, saving in _Actions(ledger, client, use, servers):
+        for action, command, saving in _Actions(totals, client, use, servers):
             worth = saving.dollars if priced else saving.tokens
             if worth > _LEAST_SHARE * bill:
                 replayed = saving.dollars if priced else None
@@ -57,16 +58,16 @@ _Action = tuple[str, str | None, Cost]
 class _Actions:
     """Lists what could be done in one client, each with its command and its net saving."""
 
-    def __init__(self, ledger: Ledger, client: str, use: ClientUse, wrapped: set[str]) -> None:
+    def __init__(self, totals: Totals, client: str, use: ClientUse, wrapped: set[str]) -> None:
         self._wrapped = wrapped
-        self._ledger, self._client, self._use = ledger, client, use
+        self._totals, self._client, self._use = totals, client, use
         self._where = f" in {HISTORY_CLIENTS[client]}" if client in HISTORY_CLIENTS else ""
         self._evidence = f"never called in {plural(max(use.sessions, 1), 'session')}"
         self._servers: dict[str | None, list[DefinitionCost]] = {}
-        for cost in sorted(ledger.definitions.values(), key=lambda cost: -cost.carried_tokens):
+        for cost in sorted(totals.definitions.values(), key=lambda cost: -cost.carried_tokens):
             if cost.client == client:
                 self._servers.setdefault(cost.server, []).append(cost)
-        self._used_servers = {ledger.tools[name].server for name in use.calls}
+        self._used_servers = {totals.tools[name].server for name in use.calls}
 
     def __iter__(self) -> Iterator[_Action]:
         yield from self._idle_servers()
@@ -124,7 +125,9 @@ class _Actions:
             f"Load the {len(costs):,} tools on demand, with tooltax's host library or its one line "
             "for pydantic-ai, LangChain or the OpenAI Agents SDK. Try it on your model first."
         )
-        yield action, "tooltax compare RECORDING --conditions static,hybrid", saving
+        options = "--conditions", "static,hybrid", "--dry-run"
+        recording = self._totals.recording
+        yield action, recording and quoted("tooltax", "compare", str(recording), *options), saving
 
     def _brief_definitions(self) -> Iterator[_Action]:
         use, total, servers = self._use, Cost(), []
@@ -159,9 +162,11 @@ class _Actions:
             f"{self._where} to {CLIPPED_TO:,} tokens; the model can still read the rest."
         )
         if self._client == _CLAUDE_CODE:
-            servers = dict.fromkeys(self._ledger.tools[name].server for name in names)
+            servers = dict.fromkeys(self._totals.tools[name].server for name in names)
             rules = ", ".join(f"mcp__{server}__{READ_RESULT['name']}" for server in servers)
             action += f" First allow {rules} in /permissions. Remote servers are not clipped."
+        elif self._client:
+            action += " Only a server whose tools may all run unasked is clipped."
         yield self._shaping(action, names, CLIPPED_TO, more)
 
     def _paying(
@@ -170,7 +175,7 @@ class _Actions:
         """Return the tools of the servers whose savings exceed the overhead, and the net saving."""
         by_server: dict[str | None, list[str]] = {}
         for name in sorted(savings, key=lambda name: -savings[name].tokens):
-            by_server.setdefault(self._ledger.tools[name].server, []).append(name)
+            by_server.setdefault(self._totals.tools[name].server, []).append(name)
         total, names = Cost(), []
         for server, tools in by_server.items():
             saving = replace(overhead)
@@ -183,7 +188,7 @@ class _Actions:
         return names, total
 
     def _shaping(self, action: str, names: list[str], setting: str | int, saving: Cost) -> _Action:
-        if any(self._ledger.tools[name].server for name in names):
+        if any(self._totals.tools[name].server for name in names):
             return action, self._wrapping(f"--results {setting}"), saving
         return f"{action} In the host library, set results={json.dumps(setting)}.", None, saving
 
@@ -210,7 +215,7 @@ class _Actions:
         return Cost(-_META_TOOL_TOKENS * token.tokens, -_META_TOOL_TOKENS * token.dollars)
 
     def _pays(self, saving: Cost) -> bool:
-        return (saving.dollars if self._ledger.priced else saving.tokens) > 0
+        return (saving.dollars if self._totals.priced else saving.tokens) > 0
 
     def _wrapping(self, option: str) -> str:
         if self._client:

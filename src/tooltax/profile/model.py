@@ -103,6 +103,8 @@ class Profile:
     """From the first request to the last. If no log has times, savings are not monthly."""
     wrapped: list[str] = field(default_factory=list)
     """The servers that have lately run behind tooltax, so that installing it is not advised."""
+    from_clients: bool = False
+    """Whether any session is a known client's, rather than a program's."""
     largest_context: int = 0
     subscription: bool = False
     """Whether most requests were paid for by a plan."""

@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 
 from tooltax.cost import READ_BACK, Rates, saved_by_clipping, turn_price
 from tooltax.profile import misses
-from tooltax.profile.ledger import MILLION, NO_PRICE, ClientUse, Ledger
 from tooltax.profile.model import CacheMiss, Cost, DefinitionCost, Timeline
+from tooltax.profile.totals import MILLION, NO_PRICE, ClientUse, Totals
 from tooltax.providers import Usage
 from tooltax.results import CLIPPED_TO
 from tooltax.sessions import ContextItem, Request, Session
@@ -17,36 +17,36 @@ from tooltax.sessions import ContextItem, Request, Session
 _SEARCH_TOOLS = ("ToolSearch", "MCPSearch", "tool_search", "find_tools", "describe_tool")
 
 
-def add_session(ledger: Ledger, session: Session) -> Timeline:
+def add_session(totals: Totals, session: Session) -> Timeline:
     """Add the requests of a session that count to the totals."""
-    use = ledger.clients.setdefault(session.client, ClientUse())
-    replay = _Replay(ledger, session, use)
+    use = totals.clients.setdefault(session.client, ClientUse())
+    replay = _Replay(totals, session, use)
     replay.add_requests()
     replay.add_results()
     replay.add_definitions()
     counted = [request for request in session.requests if request.number]
     calls = Counter(name for request in counted for name in request.calls)
     for name, count in calls.items():
-        ledger.tool(name, session).calls += count
+        totals.tool(name, session).calls += count
     use.calls.update(calls)
-    ledger.largest = max(ledger.largest, *[request.tokens for request in counted])
+    totals.largest = max(totals.largest, *[request.tokens for request in counted])
     use.sessions += not session.parent
     use.requests += len(counted)
-    ledger.requests += len(counted)
-    ledger.on_subscription += len(counted) if session.subscription else 0
-    ledger.times += filter(None, (counted[0].time, counted[-1].time))
-    ledger.misses += replay.misses
+    totals.requests += len(counted)
+    totals.on_subscription += len(counted) if session.subscription else 0
+    totals.times += filter(None, (counted[0].time, counted[-1].time))
+    totals.misses += replay.misses
     return Timeline(session, replay.dollars if replay.priced else None, replay.misses)
 
 
 class _Replay:
     """Prices one session, request by request. Rates are in dollars per million tokens."""
 
-    def __init__(self, ledger: Ledger, session: Session, use: ClientUse) -> None:
+    def __init__(self, totals: Totals, session: Session, use: ClientUse) -> None:
         self.dollars = 0.0
         self.priced = False
         self.misses: list[CacheMiss] = []
-        self._ledger, self._session, self._use = ledger, session, use
+        self._totals, self._session, self._use = totals, session, use
         self._new_rates: list[float] = []
         """What a token cost in the request in which it came in."""
         self._before = [(0, 0.0)]
@@ -56,10 +56,11 @@ class _Replay:
 
     def add_requests(self) -> None:
         """Go through the requests. This is the inner loop of a run, so it keeps its sums local."""
-        ledger, new_rates, before = self._ledger, self._new_rates, self._before
+        totals, new_rates, before = self._totals, self._new_rates, self._before
         counted = prompts = outputs = reads = writes = hour_writes = prefixes = unbilled = 0
         input_cost = output_cost = prefix_cost = old_rates = prefix_rates = turns = dearer = 0.0
         previous, model, hour_cache = None, None, False
+        listed = [sum([tool.tokens for tool in tools]) for tools in self._session.tool_lists]
         for request in self._session.requests:
             usage = request.usage or misses.assumed_usage(request, previous)
             prompt, prefix = usage.input, request.prefix
@@ -67,7 +68,7 @@ class _Replay:
             new_rate, least_miss = 0.0, misses.LEAST_MISS if request.usage else 0
             if request.number:
                 if request.model != model:
-                    model, prices = request.model, ledger.prices(request.model)
+                    model, prices = request.model, totals.prices(request.model)
                     rates, tiered = prices.tiers[0], len(prices.tiers) > 1
                     self.priced |= prices is not NO_PRICE
                 if tiered:
@@ -104,10 +105,13 @@ class _Replay:
                     writes += written
                     hour_writes += hour
                 else:
-                    ledger.unbilled += 1
+                    totals.unbilled += 1
                     unbilled += prompt
                 if request.tool_list is not None:
-                    self._tool_lists[request.tool_list].add(1, prefix_rate)
+                    # Definitions are counted offline, and cannot take more than was billed.
+                    whole = listed[request.tool_list]
+                    share = prefix / whole if prefix < whole else 1
+                    self._tool_lists[request.tool_list].add(share, share * prefix_rate)
                 if request.calls and request.calls[0].endswith(_SEARCH_TOOLS):
                     self._add_search(request, turn)
                 if previous and previous.tokens - read > least_miss:
@@ -118,10 +122,10 @@ class _Replay:
             before.append((counted, old_rates))
             previous = request
 
-        ledger.billed += Usage(prompts - unbilled, outputs, reads, writes, hour_writes)
-        ledger.input.add(prompts, input_cost / MILLION)
-        ledger.prefix.add(prefixes, prefix_cost / MILLION)
-        ledger.output_dollars += output_cost / MILLION
+        totals.billed += Usage(prompts - unbilled, outputs, reads, writes, hour_writes)
+        totals.input.add(prompts, input_cost / MILLION)
+        totals.prefix.add(prefixes, prefix_cost / MILLION)
+        totals.output_dollars += output_cost / MILLION
         self._use.prefix_token.add(counted, prefix_rates / MILLION)
         self._use.turns.add(prompts, turns)
         self._use.hour_cache -= dearer / MILLION
@@ -130,8 +134,8 @@ class _Replay:
             self._replay_with_cache()
 
     def add_results(self) -> None:
-        ledger, session, before = self._ledger, self._session, self._before
-        tools = ledger.tools
+        totals, session, before = self._totals, self._session, self._before
+        tools = totals.tools
         for place, request in enumerate(session.requests):
             for item in request.items:
                 if not item.tool:
@@ -140,28 +144,28 @@ class _Replay:
                 if not (requests := until - before[place][0]):
                     continue
                 rate = (self._new_rates[place] + later_rates - before[place + 1][1]) / MILLION
-                tool = tools.get(item.tool) or ledger.tool(item.tool, session)
+                tool = tools.get(item.tool) or totals.tool(item.tool, session)
                 if request.number and not item.kept:
                     tool.result_tokens += item.tokens
                 tool.carried_tokens += item.tokens * requests
                 if self.priced:
                     tool.dollars = (tool.dollars or 0) + item.tokens * rate
-                if item.tokens > CLIPPED_TO or item.tool in ledger.compacted:
+                if item.tokens > CLIPPED_TO or item.tool in totals.compacted:
                     self._replay_shaped(item, request, Cost(requests, rate))
         if session.requests[-1].number:
             for item in session.unsent:
                 if item.tool:
-                    ledger.tool(item.tool, session).result_tokens += item.tokens
+                    totals.tool(item.tool, session).result_tokens += item.tokens
 
     def add_definitions(self) -> None:
-        session, costs = self._session, self._ledger.definitions
+        session, costs = self._session, self._totals.definitions
         for index, token in self._tool_lists.items():
             for definition in session.tool_lists[index]:
                 name, tokens = definition.name, definition.tokens
                 if (cost := costs.get((session.client, name))) is None:
                     cost = DefinitionCost(name, session.server_of(name), session.client)
                     costs[session.client, name] = cost
-                carried = tokens * int(token.tokens)
+                carried = int(tokens * token.tokens)
                 saved = cost.brief_saving * cost.carried_tokens
                 saved += (tokens - definition.brief_tokens) * token.tokens
                 cost.tokens, cost.carried_tokens = tokens, cost.carried_tokens + carried
@@ -171,8 +175,8 @@ class _Replay:
 
     def _add_search(self, request: Request, turn: float) -> None:
         if all(name.endswith(_SEARCH_TOOLS) for name in request.calls):
-            self._ledger.search_turns += 1
-            self._ledger.search_cost.add(request.tokens, turn)
+            self._totals.search_turns += 1
+            self._totals.search_cost.add(request.tokens, turn)
 
     def _add_miss(
         self,
@@ -191,7 +195,7 @@ class _Replay:
             return
         cause = misses.cause(request, previous, hour_cache=hour_cache)
         dollars, use = tokens * discount / MILLION, self._use
-        price = None if self._ledger.prices(request.model) is NO_PRICE else dollars
+        price = None if self._totals.prices(request.model) is NO_PRICE else dollars
         self.misses.append(CacheMiss(self._session.id, request.number, tokens, price, cause))
         if cause == "idle" and usage.cache_write and misses.pause(request, previous) <= misses.HOUR:
             if rates.cache_write_1h > rates.cache_write:
@@ -211,13 +215,13 @@ class _Replay:
         """Note what compacting and clipping a result would save, given what a token of it cost."""
         if item.opaque:
             return
-        before, after = self._ledger.compacted.get(item.tool, (0, 0))
+        before, after = self._totals.compacted.get(item.tool, (0, 0))
         if spared := item.tokens * (1 - after / before) if after < before else 0:
             saving = self._use.compacting.setdefault(item.tool, Cost())
             saving.add(spared * token.tokens, spared * token.dollars)
         if (cut := item.tokens - spared - CLIPPED_TO) <= 0:
             return
-        rates = self._ledger.prices(request.model).at(request.tokens)
+        rates = self._totals.prices(request.model).at(request.tokens)
         saved = saved_by_clipping(item.tokens - spared, CLIPPED_TO)
         turns = 0 if item.kept else READ_BACK
         prompt = request.tokens - spared - cut
@@ -229,7 +233,7 @@ class _Replay:
         """Note what a session that never used the cache would have saved by asking for it."""
         previous = None
         for request in self._session.requests:
-            prices = self._ledger.prices(request.model) if request.number else NO_PRICE
+            prices = self._totals.prices(request.model) if request.number else NO_PRICE
             rates = prices.at(request.tokens)
             # Where writing costs nothing extra, the provider caches without being asked.
             if request.usage and rates.cache_write_1h > rates.cache_write:

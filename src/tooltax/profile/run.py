@@ -11,10 +11,10 @@ from pathlib import Path
 from tooltax.cost import prices_of
 from tooltax.errors import TooltaxError, did_you_mean
 from tooltax.profile.advice import advise
-from tooltax.profile.ledger import Ledger
 from tooltax.profile.model import Profile, Timeline
 from tooltax.profile.replay import add_session
 from tooltax.profile.stored import StoredProfile
+from tooltax.profile.totals import Totals
 from tooltax.sessions import HISTORY_CLIENTS, Histories, read_savings
 
 _DAY = 86_400
@@ -50,23 +50,24 @@ def profile(
     stored = StoredProfile(source, (named, client, since, price, timelines, wrapped))
     if result := stored.get(start):
         return result
-    ledger = Ledger(price, source.compacted)
+    totals = Totals(price, source.compacted)
     session_ids: set[str] = set()
     kept: list[Timeline] = []
     for session in source:
         session_ids.add(session.id)
-        kept.append(add_session(ledger, session))
+        kept.append(add_session(totals, session))
         if timelines:
             kept.sort(
                 key=lambda line: (line.dollars or 0, len(line.session.requests)), reverse=True
             )
         del kept[timelines:]
     for model, tokens in source.late_output.items():
-        ledger.add_output(model, tokens)
-    result = _totals(ledger, wrapped)
+        totals.add_output(model, tokens)
+    totals.recording = source.recording
+    result = _profile_of(totals, wrapped)
     result.sessions, result.timelines = source.count(session_ids), kept
     result.histories = list(source.read.values())
-    stored.put(result, first=min(ledger.times, default=math.inf))
+    stored.put(result, first=min(totals.times, default=math.inf))
     return result
 
 
@@ -84,36 +85,37 @@ def _start(since: str) -> float | None:
         ) from None
 
 
-def _totals(ledger: Ledger, wrapped: list[tuple[str, str]]) -> Profile:
-    tools = sorted(ledger.tools.values(), key=lambda t: (-t.carried_tokens, -t.calls, t.name))
-    prefix, results = int(ledger.prefix.tokens), sum(tool.carried_tokens for tool in tools)
-    conversation = int(ledger.input.tokens) - prefix - results
-    times = ledger.times
+def _profile_of(totals: Totals, wrapped: list[tuple[str, str]]) -> Profile:
+    tools = sorted(totals.tools.values(), key=lambda t: (-t.carried_tokens, -t.calls, t.name))
+    prefix, results = int(totals.prefix.tokens), sum(tool.carried_tokens for tool in tools)
+    conversation = int(totals.input.tokens) - prefix - results
+    times = totals.times
     days = max(math.ceil((max(times) - min(times)) / _DAY), 1) if times else None
     result = Profile(
-        requests=ledger.requests,
-        billed=ledger.billed if ledger.requests > ledger.unbilled else None,
+        requests=totals.requests,
+        billed=totals.billed if totals.requests > totals.unbilled else None,
         parts={"prefix": prefix, "results": results, "conversation": conversation},
         tools=tools,
-        definitions=sorted(ledger.definitions.values(), key=lambda cost: -cost.carried_tokens),
-        search_turns=ledger.search_turns,
-        search_cost=ledger.search_cost,
-        cache_misses=sorted(ledger.misses, key=lambda miss: miss.session),
-        advice=advise(ledger, _MONTH_DAYS / days if days else 1, wrapped),
-        wrapped=[server for client, server in wrapped if client in ledger.clients],
+        definitions=sorted(totals.definitions.values(), key=lambda cost: -cost.carried_tokens),
+        search_turns=totals.search_turns,
+        search_cost=totals.search_cost,
+        cache_misses=sorted(totals.misses, key=lambda miss: miss.session),
+        advice=advise(totals, _MONTH_DAYS / days if days else 1, wrapped),
+        wrapped=[server for client, server in wrapped if client in totals.clients],
+        from_clients=any(totals.clients),
         days=days,
-        largest_context=ledger.largest,
-        subscription=ledger.on_subscription * 2 > ledger.requests,
-        unbilled_requests=ledger.unbilled,
-        unpriced_models=ledger.unpriced_models,
+        largest_context=totals.largest,
+        subscription=totals.on_subscription * 2 > totals.requests,
+        unbilled_requests=totals.unbilled,
+        unpriced_models=totals.unpriced_models,
     )
-    if ledger.priced:
+    if totals.priced:
         carrying = sum(tool.dollars or 0 for tool in tools)
-        result.dollars = ledger.input.dollars + ledger.output_dollars
+        result.dollars = totals.input.dollars + totals.output_dollars
         result.part_dollars = {
-            "prefix": ledger.prefix.dollars,
+            "prefix": totals.prefix.dollars,
             "results": carrying,
-            "conversation": max(ledger.input.dollars - ledger.prefix.dollars - carrying, 0),
-            "output": ledger.output_dollars,
+            "conversation": max(totals.input.dollars - totals.prefix.dollars - carrying, 0),
+            "output": totals.output_dollars,
         }
     return result

@@ -12,7 +12,7 @@ _SETTING = "openai_base_url"
 
 
 def own_base_url(environment: Mapping[str, str]) -> str:
-    """Returns the address in Codex's settings, or else the variable's."""
+    """Return the address in Codex's settings, or else the variable's."""
     path = Path(environment.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
     settings = parse_toml(read_text(path), str(path)) if path.is_file() else {}
     if settings.get("model_provider", "openai") != "openai":
@@ -24,7 +24,7 @@ def own_base_url(environment: Mapping[str, str]) -> str:
 
 
 def with_base_url(command: Sequence[str], url: str) -> list[str]:
-    """Adds the setting beside the command's others, as a subcommand's replace those before it."""
+    """Add the setting beside the command's others, as a subcommand's replace those before it."""
     options = command[: command.index("--")] if "--" in command else command
     places = [place for place, word in enumerate(options) if word.startswith(("-c", "--config"))]
     place = max([1, *places])

@@ -27,7 +27,7 @@ class HttpRequest:
 
 
 def header(headers: Headers, name: bytes) -> str:
-    """Returns the value of a header, given its name in lower case, or an empty string."""
+    """Return the value of a header, given its name in lower case, or an empty string."""
     return ", ".join(value.decode("latin-1") for key, value in headers if key.lower() == name)
 
 
@@ -40,7 +40,7 @@ class HttpConnection:
         self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=2**20)
 
     async def next_request(self) -> HttpRequest | None:
-        """Waits for a whole request. Returns None if there will be no more."""
+        """Wait for a whole request. Returns None if there will be no more."""
         if self._http.our_state is not h11.IDLE:
             if self._http.states != {h11.CLIENT: h11.DONE, h11.SERVER: h11.DONE}:
                 return None

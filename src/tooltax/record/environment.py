@@ -41,7 +41,7 @@ class ProviderRoute:
         return self.upstream._replace(scheme="http", netloc=address).geturl()
 
     def destination(self, target: bytes, *, has_chatgpt_login: bool) -> tuple[str, bytes]:
-        """Returns the origin to which a request goes, and the path and query to ask it for."""
+        """Return the origin to which a request goes, and the path and query to ask it for."""
         # Left to itself, Codex takes a ChatGPT login to another host than it takes a key.
         if has_chatgpt_login and self.upstream.geturl() == _DEFAULT_URLS["OPENAI_BASE_URL"]:
             return "https://chatgpt.com", b"/backend-api/codex" + target.removeprefix(b"/v1")
@@ -52,7 +52,7 @@ class ProviderRoute:
 
 
 def open_routes(environment: Mapping[str, str]) -> list[ProviderRoute]:
-    """Listens on a port for each provider, which leads to where its variable points now."""
+    """Listen on a port for each provider, which leads to where its variable points now."""
     upstreams = {
         variable: _parse_url(environment.get(variable, "").strip() or default, variable)
         for variable, default in _DEFAULT_URLS.items()
@@ -63,7 +63,7 @@ def open_routes(environment: Mapping[str, str]) -> list[ProviderRoute]:
 
 
 def redirected(environment: Mapping[str, str], routes: list[ProviderRoute]) -> dict[str, str]:
-    """Returns the program's environment."""
+    """Return the program's environment."""
     changed = {**environment, **{route.variable: route.local_url for route in routes}}
     is_elsewhere = any(map(environment.get, _CLAUDE_ELSEWHERE))
     if any(route.is_anthropic for route in routes) and not is_elsewhere:

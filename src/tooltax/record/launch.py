@@ -37,7 +37,7 @@ _logger = logging.getLogger(__name__)
 
 
 def record(command: Sequence[str], output: Path, *, offline: bool = False) -> NoReturn:
-    """Replaces this process with `command`, whose requests to models are written to `output`."""
+    """Replace this process with `command`, whose requests to models are written to `output`."""
     if not (program := find_program(command[0])):
         name = quoted(one_line(command[0]))
         raise TooltaxError(f"Cannot run {name}: there is no such program, or it is not executable.")
@@ -87,7 +87,7 @@ def _run_recorder(
 if sys.platform != "win32":
 
     def _detach(run_recorder: Callable[[Callable[[], bool]], None]) -> None:
-        """Runs the recorder in a grandchild, since the program may wait for all its children."""
+        """Run the recorder in a grandchild, since the program may wait for all its children."""
         program_id = os.getpid()
         if child := os.fork():
             with suppress(ChildProcessError):  # The caller may have had SIGCHLD ignored.

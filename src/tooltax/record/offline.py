@@ -51,7 +51,7 @@ def answer(request: HttpRequest) -> OfflineResponse:
 
 
 def failure(status: int, message: str) -> OfflineResponse:
-    """Returns an error in a form that every provider's SDK shows."""
+    """Return an error in a form that every provider's SDK shows."""
     error = {"type": "api_error", "code": status, "message": message}
     return _json({"type": "error", "error": error}, status)
 

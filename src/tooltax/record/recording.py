@@ -105,7 +105,7 @@ def request_body(request: HttpRequest) -> Json | None:
 
 
 def _decoded(body: bytes, headers: Headers) -> bytes:
-    """Undoes the compression of a body. One that cannot be undone counts as empty."""
+    """Undo the compression of a body. One that cannot be undone counts as empty."""
     encoding = [(b"content-encoding", header(headers, b"content-encoding").encode("latin-1"))]
     try:
         return httpx2.Response(200, headers=encoding, content=body).content
@@ -114,7 +114,7 @@ def _decoded(body: bytes, headers: Headers) -> bytes:
 
 
 def _mask_server_logins(body: Json) -> None:
-    """Masks what a body gives the provider to sign in to remote MCP servers."""
+    """Mask what a body gives the provider to sign in to remote MCP servers."""
     entries: list[Any] = [*list_at(body, "mcp_servers"), *list_at(body, "tools")]
     for entry in entries:
         if isinstance(entry, dict):

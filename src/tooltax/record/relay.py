@@ -30,11 +30,15 @@ class HttpRelay:
         self._is_offline = is_offline
 
     async def serve(self, routes: list[ProviderRoute], is_running: Callable[[], bool]) -> None:
-        """Serves until the program has ended."""
+        """Serve until the program has ended."""
         servers = [
             await asyncio.start_server(partial(self._converse, route), sock=route.listener)
             for route in routes
         ]
+        if not self._is_offline:
+            # Certificates are slow to load, so that is done while the program starts.
+            with suppress(Exception):  # The first request meets the same error.
+                _ = self._client
         while is_running():
             await asyncio.sleep(_POLL_SECONDS)
         for server in servers:
@@ -109,7 +113,7 @@ class HttpRelay:
 async def _stream(
     connection: HttpConnection, response: httpx2.Response, entry: ExchangeWriter
 ) -> None:
-    """Passes the body on. Its line is in the file before the program has the end of it."""
+    """Pass the body on. Its line is in the file before the program has the end of it."""
     length = header(response.headers.raw, b"content-length")
     last_piece = b""
     async for piece in response.aiter_raw():
@@ -129,7 +133,7 @@ async def _reply(
     entry: ExchangeWriter,
     answer: offline.OfflineResponse,
 ) -> None:
-    """Sends an answer of the recorder's own. Nothing was billed, so only its status is recorded."""
+    """Send an answer of the recorder's own. Nothing was billed, so only its status is recorded."""
     entry.start(answer.status, [])
     entry.close()
     headers: Headers = [
@@ -156,7 +160,7 @@ async def _tunnel(connection: HttpConnection, upstream: Any) -> None:
 
 
 async def _first_of(*jobs: Coroutine[Any, Any, None]) -> None:
-    """Runs the jobs until one ends, and raises its error if it has one."""
+    """Run the jobs until one ends, and raise its error if it has one."""
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -171,7 +171,7 @@ def _gateway_names(catalog: Catalog) -> Iterator[tuple[str, Tool]]:
 
 
 def _by_name(spellings: Iterable[tuple[str, Tool]]) -> _Finder:
-    """Clients differ in the characters that they replace, so names are compared without them."""
+    """Client differ in the characters that they replace, so names are compared without them."""
     names: dict[str, list[Tool]] = {}
     for name, tool in spellings:
         names.setdefault(_plain(name), []).append(tool)

@@ -83,6 +83,8 @@ class Histories:
         """By model, the output tokens that only a later copy of a request has."""
         self.compacted: dict[str, tuple[int, int]] = {}
         """By tool, the tokens of some of its results, before and after they are compacted."""
+        self.recording: Path | None = None
+        """The largest of the files from which other commands can take their tools."""
         self._sampled = 0
         self._client, self._since, self._takes_logs = client, since, logs
         self._files = named_files(paths) if paths else own_files(client)
@@ -196,6 +198,9 @@ class Histories:
         client = reading.sessions[0].client if reading.sessions else file.client
         history = self._history(client if client in HISTORY_CLIENTS else TRACES)
         history.files += 1
+        if reading.is_source and not self.recording:
+            is_named = file.argument and file.argument.is_file()
+            self.recording = file.argument if is_named else file.path
         history.skipped += reading.skipped
         for tool, (before, after) in reading.compacted.items():
             sums = self.compacted.get(tool, (0, 0))

@@ -130,6 +130,8 @@ class Reading(Struct, array_like=True, gc=False):
     """A long result of each tool that tooltax could shape. It is dropped once it is measured."""
     compacted: dict[str, tuple[int, int]] = {}
     """The tokens of a tool's sample, before and after it is compacted."""
+    is_source: bool = False
+    """Other commands can take their tools from the file."""
 
     def sample(self, tool: str, text: str) -> None:
         if len(self.samples.get(tool, "")) < len(text) <= _LONGEST_SAMPLE:

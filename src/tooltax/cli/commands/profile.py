@@ -16,7 +16,7 @@ _TIMELINES = 20
 @click.option(
     "--since", metavar="AGE|DATE|all", help="Leave out older requests [30d; with a PATH, all]."
 )
-@click.option("--all", "everything", is_flag=True, help="List every tool and server.")
+@click.option("--verbose", is_flag=True, help="List every tool and server, and the caveats.")
 @options.price
 @options.form("text", "json", "html")
 @options.output
@@ -24,7 +24,7 @@ def command(
     paths: tuple[Path, ...],
     client: str | None,
     since: str | None,
-    everything: bool,
+    verbose: bool,
     price: str | None,
     form: str,
     output: Path | None,
@@ -42,4 +42,4 @@ def command(
     """
     timelines = _TIMELINES if form == "html" else 0
     result = profile(paths, client=client, since=since, price=price, timelines=timelines)
-    emit(render_profile(result, form, everything=everything), output)
+    emit(render_profile(result, form, verbose=verbose), output)

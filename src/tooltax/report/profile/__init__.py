@@ -7,11 +7,11 @@ from tooltax.report.profile.data import profile_data
 from tooltax.report.profile.sections import profile_parts
 
 
-def render_profile(profile: Profile, form: str, *, everything: bool = False) -> str | Document:
+def render_profile(profile: Profile, form: str, *, verbose: bool = False) -> str | Document:
     """Render a profile for a `--format`. Text stays a document, to be laid out for its stream."""
     if form == "json":
         return to_json(profile_data(profile))
-    parts = list(profile_parts(profile, everything=everything))
+    parts = list(profile_parts(profile, verbose=verbose))
     if form == "html":
         from tooltax.report.page import to_html
         from tooltax.report.profile.page import timeline

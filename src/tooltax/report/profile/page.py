@@ -31,7 +31,7 @@ class _Bar:
 
 
 def timeline(profile: Profile) -> list[Part]:
-    """Returns the page's section on the sessions in `profile.timelines`."""
+    """Return the page's section on the sessions in `profile.timelines`."""
     charts = [chart for chart in map(_chart, profile.timelines) if chart]
     if not charts:
         return []
@@ -92,7 +92,7 @@ def _bar(requests: list[Request], misses: dict[int, CacheMiss]) -> _Bar:
 
 
 def _arrivals(requests: list[Request]) -> list[tuple[str, int]]:
-    """Returns what came in with these requests, by tool, the largest first."""
+    """Return what came in with these requests, by tool, the largest first."""
     by_tool: dict[str, list[int]] = {}
     for request in requests:
         for item in request.items:

@@ -8,10 +8,17 @@ from tooltax.report.document import Heading, Part, Table, Text, Verbatim, text_b
 from tooltax.report.formats import dollars, percent
 from tooltax.report.profile.data import by_server
 
-_ROWS = 8
+_ROWS = 6
+_LEAST_SHARE = 0.01
+"""Of the input. A table of less is shown only when everything is asked for."""
 _FEW_DAYS = 7
 _BAR_CELLS = 16
-_BUILT_IN = "(built in)"
+_BUILT_IN = "(no server)"
+_CAVEATS = (
+    "Costs are at today's list prices. The totals are what the provider reported; their split is "
+    "an estimate. Savings are replayed on these sessions, less the turns that they add. They "
+    "overlap, so do not add them up. Histories omit a few requests, such as those for titles."
+)
 CAUSES = {
     "idle": "a pause outlasted the cache",
     "tools": "the tools changed",
@@ -19,11 +26,11 @@ CAUSES = {
     "model": "the model changed",
     "history": "earlier messages changed",
     "compaction": "the context was compacted",
-    "unknown": "the log shows no cause",
+    "unknown": "the log does not say why",
 }
 
 
-def profile_parts(profile: Profile, *, everything: bool = False) -> Iterator[Part]:
+def profile_parts(profile: Profile, *, verbose: bool = False) -> Iterator[Part]:
     if not profile.requests:
         yield Text("No requests were found.", "bold")
         yield Text(
@@ -33,13 +40,16 @@ def profile_parts(profile: Profile, *, everything: bool = False) -> Iterator[Par
         yield Text("To count what your servers add to every request, run: tooltax audit")
         yield from _notes(profile)
         return
-    rows = None if everything else _ROWS
+    rows = None if verbose else _ROWS
+    least = 0 if verbose else _LEAST_SHARE * sum(profile.parts.values())
     yield from _summary(profile)
     yield from _advice(profile)
-    yield from _definitions(profile, rows)
-    yield from _results(profile, rows)
+    if sum(cost.carried_tokens for cost in profile.definitions) >= least:
+        yield from _definitions(profile, rows)
+    yield from _results(profile, rows, least)
     yield from _misses(profile)
     yield from _notes(profile)
+    yield Text(_CAVEATS if verbose else "--verbose lists every tool, and the caveats.", "dim")
 
 
 def _summary(profile: Profile) -> Iterator[Part]:
@@ -96,21 +106,19 @@ def _definitions(profile: Profile, rows: int | None) -> Iterator[Part]:
         )
         for server, costs in ordered[:rows]
     ]
-    yield Heading("Definitions")
+    yield Heading("Definitions, which every request carries")
     yield Table(("server", "tools", "called", "tokens", "carried", "cost"), table, "lrrrrr")
 
 
-def _results(profile: Profile, rows: int | None) -> Iterator[Part]:
+def _results(profile: Profile, rows: int | None, least: float) -> Iterator[Part]:
     if not profile.tools:
         return
-    yield Heading("Results, counted again in every request that carried them")
+    yield Heading("Results, which every later request carries again")
     yield _tool_table("tool", [(tool.name, tool) for tool in profile.tools[:rows]])
-    if (more := len(profile.tools) - len(profile.tools[:rows])) > 0:
-        yield Text(f"--all lists {plural(more, 'more tool')}.", "dim")
     servers = by_server(profile)
-    if any(total.server for total in servers):
+    if any(total.server and total.carried_tokens >= least for total in servers):
         yield _tool_table("server", [(t.server or _BUILT_IN, t) for t in servers[:rows]])
-    if profile.search_turns:
+    if profile.search_turns and profile.search_cost.tokens >= least:
         price = "" if profile.dollars is None else f", {dollars(profile.search_cost.dollars)}"
         yield Text(
             f"Searching for tools added {plural(profile.search_turns, 'turn')}: "
@@ -129,13 +137,15 @@ def _tool_table(title: str, tools: Sequence[tuple[str, ToolCost]]) -> Table:
         )
         for label, tool in tools
     ]
-    return Table((title, "calls", "tokens", "carried", "cost"), table, "lrrrr")
+    return Table((title, "calls", "returned", "carried", "cost"), table, "lrrrr")
 
 
 def _misses(profile: Profile) -> Iterator[Part]:
     causes: dict[str, list[CacheMiss]] = {}
+    uses_cache = not profile.billed or profile.billed.cache_read or profile.billed.cache_write
     for miss in profile.cache_misses:
-        causes.setdefault(CAUSES[miss.cause], []).append(miss)
+        cause = CAUSES[miss.cause] if uses_cache else "no request used the cache"
+        causes.setdefault(cause, []).append(miss)
     if not causes:
         return
     ordered = sorted(causes.items(), key=lambda pair: -sum(miss.tokens for miss in pair[1]))
@@ -171,29 +181,31 @@ def _notes(profile: Profile) -> Iterator[Part]:
 
 def _advice(profile: Profile) -> Iterator[Part]:
     yield Heading("What would save most")
-    if profile.advice and profile.days and profile.days < _FEW_DAYS:
-        days = "this one day" if profile.days == 1 else f"these {profile.days} days"
-        yield Text(f"A month here is 30 days like {days}.", "dim")
     if not any((advice.command or "").startswith("tooltax") for advice in profile.advice):
-        yield Text(_nothing_to_offer(profile))
+        if profile.from_clients:
+            yield Text(_nothing_to_offer(profile))
+        elif not profile.advice:
+            yield Text("tooltax has nothing to offer for these sessions: no change would pay.")
     for number, advice in enumerate(profile.advice, 1):
-        yield Text(f"{number}. {_saving(advice, profile)}: {advice.action}", hanging=3)
+        yield Text(f"{number}. Save {_saving(advice, profile)}. {advice.action}", hanging=3)
         if advice.command:
             yield Verbatim(f"   {advice.command}")
+    if profile.advice and profile.days and profile.days < _FEW_DAYS:
+        days = "this one" if profile.days == 1 else f"these {profile.days}"
+        yield Text(f"The monthly figures suppose 30 days like {days}.", "dim")
 
 
 def _nothing_to_offer(profile: Profile) -> str:
-    from_servers = sum(tool.carried_tokens for tool in profile.tools if tool.server)
     if any(tool.server in profile.wrapped for tool in profile.tools):
         return "tooltax is installed for these servers. See what it has saved: tooltax status"
-    if from_servers:
+    text = "tooltax has nothing to offer for these sessions: it shrinks what MCP servers send, and"
+    if from_servers := sum(tool.carried_tokens for tool in profile.tools if tool.server):
         share = percent(from_servers / sum(profile.parts.values()))
-        reason = f"results from MCP servers were {share} of the input, and shaping would not pay"
+        text += f" their results were {share} of the input."
     else:
-        reason = "no result came straight from an MCP server"
-    text = f"tooltax has nothing to offer for these sessions: {reason}."
+        text += " none sent the model a result."
     if profile.advice:
-        return f"{text} These steps work without it."
+        return f"{text} You can do this without it:"
     if not profile.definitions:
         text += " The logs lack the definitions; to price those, run: tooltax audit --unused"
     return text
@@ -201,10 +213,10 @@ def _nothing_to_offer(profile: Profile) -> str:
 
 def _saving(advice: Advice, profile: Profile) -> str:
     period = "a month" if profile.days else "on these sessions"
-    tokens = f"{_tokens(advice.tokens)} tokens"
     if advice.dollars is None or (profile.subscription and advice.tokens):
-        return f"{tokens} {period}"
-    return f"{dollars(advice.dollars)} {period}"
+        return f"{_tokens(advice.tokens)} tokens {period}"
+    share = percent((advice.replayed_dollars or 0) / (profile.dollars or 1))
+    return f"{share}, or {dollars(advice.dollars)} {period}"
 
 
 def _sum(amounts: Iterable[float | None]) -> float | None:

@@ -29,7 +29,9 @@ class _Recorded(msgspec.Struct):
 
 
 def read(path: Path) -> Reading:
-    return read_sessions(path, _exchanges(path))
+    reading = read_sessions(path, _exchanges(path))
+    reading.is_source = True
+    return reading
 
 
 def _exchanges(path: Path) -> Iterator[Exchange | None]:

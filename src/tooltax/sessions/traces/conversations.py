@@ -45,7 +45,7 @@ class _Conversation:
 
 
 def read_sessions(path: Path, exchanges: Iterable[Exchange | None]) -> Reading:
-    """Returns the sessions in a file's exchanges. None stands for a record that was not read."""
+    """Return the sessions in a file's exchanges. None stands for a record that was not read."""
     reading = Reading()
     log = _Log(reading)
     for exchange in exchanges:
@@ -168,7 +168,7 @@ def _advance(
     reading: Reading,
     is_stored: bool,
 ) -> None:
-    """Fills in what the request adds to the conversation, or how it changes it, and appends it."""
+    """Fill in what the request adds to the conversation, or how it changes it, and appends it."""
     requests = conversation.session.requests
     before = [] if is_stored else conversation.hashes
     request.restart = parts.hashes[: len(before)] != before
@@ -207,13 +207,13 @@ def _advance(
 
 
 def _if_plausible(usage: Usage | None) -> Usage | None:
-    """Leaves out usage that cannot be a bill, such as the zeros that some local servers report."""
+    """Leave out usage that cannot be a bill, such as the zeros that some local servers report."""
     is_plausible = usage and usage.input and all(0 <= count < 2**40 for count in astuple(usage))
     return usage if is_plausible else None
 
 
 def _take(remaining: Counter[int], key: int) -> bool:
-    """Uses up one occurrence of a key, and tells whether there was one."""
+    """Use up one occurrence of a key, and tell whether there was one."""
     remaining[key] -= 1
     return remaining[key] >= 0
 
@@ -233,14 +233,14 @@ def _first_difference(
 
 
 def _has_summary(parts: Parts, known: set[int]) -> bool:
-    """Tells whether a message that is not among the known ones is a summary of a history."""
+    """Tell whether a message that is not among the known ones is a summary of a history."""
     pairs = zip(parts.messages, parts.hashes, strict=True)
     texts = (text for message, key in pairs if key not in known for text in message.texts)
     return any(text.lstrip().startswith(_SUMMARY_STARTS) for text in texts)
 
 
 def _is_rewrite(parts: Parts, conversation: _Conversation) -> bool:
-    """Tells whether a request has more in common with a conversation than a word such as "Yes"."""
+    """Tell whether a request has more in common with a conversation than a word such as "Yes"."""
     before = conversation.hashes
     is_as_long = (len(parts.hashes), parts.replies) == conversation.opening
     if not before or (is_as_long and parts.hashes[:-1] == before[: len(parts.hashes) - 1]):

@@ -68,7 +68,7 @@ class PartCounter:
         return self._messages[key]
 
     def items(self, message: Message, key: int, names: dict[str, str]) -> list[ContextItem]:
-        """Returns what a message brings in. `names` has the tools of calls that it may answer."""
+        """Return what a message brings in. `names` has the tools of calls that it may answer."""
         counted = self.message(message, key)
         items = [
             ContextItem(result.name or names.get(result.call_id) or "unknown tool", size, tokens)

@@ -19,7 +19,7 @@ _YEAR_3000 = 32_503_680_000
 
 
 def read_objects(path: Path) -> Iterator[Json | None]:
-    """Yields the objects in JSON lines, an array or indented documents, and None for each error."""
+    """Yield the objects in JSON lines, an array or indented documents, and None for each error."""
     records = map(_object, read_lines(path, foreign=True))
     if first := next(records, None):
         yield first
@@ -33,7 +33,7 @@ def read_objects(path: Path) -> Iterator[Json | None]:
 
 
 def parse_or_none(text: str) -> Any:
-    """Parses the JSON in a piece of a log, or returns None."""
+    """Parse the JSON in a piece of a log, or return None."""
     try:
         return parse_document(text, "")
     except TooltaxError:
@@ -41,7 +41,7 @@ def parse_or_none(text: str) -> Any:
 
 
 def seconds(value: Any) -> float | None:
-    """Reads a time that is given in ISO 8601, or in seconds since 1970."""
+    """Read a time that is given in ISO 8601, or in seconds since 1970."""
     if isinstance(value, str):
         with suppress(ValueError):
             moment = datetime.fromisoformat(value)

@@ -34,12 +34,12 @@ class Exchange:
     """What the log holds of it."""
 
     def digest(self) -> str:
-        """Identifies a request that has no id, the same in every copy of its log."""
+        """Identify a request that has no id, the same in every copy of its log."""
         return hashlib.sha256(msgspec.json.encode([self.time, self.content])).hexdigest()[:24]
 
 
 def find_body(record: Any) -> Json | None:
-    """Returns the request body that a record is or wraps."""
+    """Return the request body that a record is or wraps."""
     if not isinstance(record, dict):
         return None
     if any(isinstance(record.get(key), list | str) for key in _HISTORY_FIELDS):
@@ -51,7 +51,7 @@ def find_body(record: Any) -> Json | None:
 
 
 def read_exchange(record: Any, api: Api | None = None, model: str = "") -> Exchange | None:
-    """Reads a request body, or returns None. `model` stands in if the body names none."""
+    """Read a request body, or return None. `model` stands in if the body names none."""
     try:
         if (body := find_body(record)) is None:
             return None
@@ -72,7 +72,7 @@ def read_exchange(record: Any, api: Api | None = None, model: str = "") -> Excha
 
 
 def api_of(body: Json) -> Api:
-    """Tells a body's API from its form."""
+    """Tell a body's API from its form."""
     if "contents" in body:
         return Api.GEMINI
     if "messages" not in body:

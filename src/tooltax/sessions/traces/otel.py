@@ -64,7 +64,7 @@ def _is_request(span: TraceSpan) -> bool:
 
 
 def _has_messages(span: TraceSpan) -> bool:
-    """Tells whether a span has the messages' text. Pydantic AI may give just their outline."""
+    """Tell whether a span has the messages' text. Pydantic AI may give just their outline."""
     messages = _entries(span, "gen_ai.input.messages")
     return any(dig(part, ["content"]) for message in messages for part in list_at(message, "parts"))
 
@@ -72,7 +72,7 @@ def _has_messages(span: TraceSpan) -> bool:
 def _distinct(
     requests: list[TraceSpan], spans: dict[tuple[str, str], TraceSpan]
 ) -> list[TraceSpan]:
-    """Keeps one span of a request that both a framework and its SDK have reported."""
+    """Keep one span of a request that both a framework and its SDK have reported."""
     own, copies = set(map(id, requests)), set()
     for span in requests:
         parent = spans.get((span.trace, span.parent))
@@ -103,7 +103,7 @@ def _request_id(span: TraceSpan) -> str:
 
 
 def _entries(span: TraceSpan, name: str) -> list[Json]:
-    """Reads an attribute that holds a list of objects, as such or as JSON text."""
+    """Read an attribute that holds a list of objects, as such or as JSON text."""
     value = span.attributes.get(name)
     if isinstance(value, str):
         value = parse_or_none(value)
@@ -173,7 +173,7 @@ def _without_messages(
 
 
 def _conversation(span: TraceSpan, spans: dict[tuple[str, str], TraceSpan]) -> str:
-    """Names a span's context: its conversation or else its trace, and its agent."""
+    """Name a span's context: its conversation or else its trace, and its agent."""
     conversation = agent = None
     holder: TraceSpan | None = span
     for _ in range(_DEEPEST_TRACE):

@@ -20,7 +20,7 @@ class TraceSpan:
 
 
 def read_spans(record: Json) -> list[TraceSpan] | None:
-    """Returns the spans in one exported record, or None if it is of no known kind."""
+    """Return the spans in one exported record, or None if it is of no known kind."""
     if "resourceSpans" in record or "resource_spans" in record:
         scopes = _inside([record], "resourceSpans", "resource_spans")
         return list(map(_span, _inside(_inside(scopes, "scopeSpans", "scope_spans"), "spans")))
@@ -30,7 +30,7 @@ def read_spans(record: Json) -> list[TraceSpan] | None:
 
 
 def whole_number(value: Any) -> int | None:
-    """Reads a count. OTLP's JSON writes one as a string."""
+    """Read a count. OTLP's JSON writes one as a string."""
     if isinstance(value, str) and value.isdecimal() and len(value) <= 20:
         value = int(value)
     return int(value) if isinstance(value, int | float) and 0 <= value < 2**63 else None
@@ -63,7 +63,7 @@ def _pairs(holder: Json, key: str) -> Json:
 
 
 def _value(typed: Any) -> Any:
-    """Unwraps OTLP's `AnyValue`, such as `{"stringValue": "chat"}`."""
+    """Unwrap OTLP's `AnyValue`, such as `{"stringValue": "chat"}`."""
     if not isinstance(typed, dict) or not typed:
         return None
     kind, value = next(iter(typed.items()))

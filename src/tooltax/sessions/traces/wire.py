@@ -41,7 +41,7 @@ class Response(Struct, omit_defaults=True):
 
 
 def route_of(url: str) -> tuple[Api, str] | None:
-    """Returns the API at a URL and the model that the URL names, or None if it asks no model."""
+    """Return the API at a URL and the model that the URL names, or None if it asks no model."""
     path = unquote(urlsplit(url).path)
     for api, pattern in _PATHS.items():
         if match := pattern.search(path):
@@ -50,13 +50,13 @@ def route_of(url: str) -> tuple[Api, str] | None:
 
 
 def client_of(user_agent: str) -> str:
-    """Returns the id of the known client that sends this User-Agent, or an empty string."""
+    """Return the id of the known client that sends this User-Agent, or an empty string."""
     name = user_agent.lower()
     return next((client for start, client in _USER_AGENTS.items() if name.startswith(start)), "")
 
 
 def read_response(body: str, api: Api) -> Response:
-    """Reads a response's body, which is JSON or a stream of events, and may be cut off."""
+    """Read a response's body, which is JSON or a stream of events, and may be cut off."""
     response = Response()
     reported: Json = {}
     tier = ""
@@ -83,7 +83,7 @@ def read_response(body: str, api: Api) -> Response:
 
 
 def as_text(body: Any) -> str:
-    """Returns a body that a log holds as text or as JSON, as text."""
+    """Return a body that a log holds as text or as JSON, as text."""
     return body if isinstance(body, str) else compact_json(body)
 
 

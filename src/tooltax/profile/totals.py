@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field, replace
+from pathlib import Path
 
 from tooltax.cost import Prices, Rates, prices_of
 from tooltax.profile.model import CacheMiss, Cost, DefinitionCost, ToolCost
@@ -43,7 +44,7 @@ class ClientUse:
     """By cause, the price of the other misses."""
 
 
-class Ledger:
+class Totals:
     """Holds totals only, so its size does not depend on that of the sessions."""
 
     def __init__(self, price: str | None, compacted: Mapping[str, tuple[int, int]]) -> None:
@@ -52,6 +53,8 @@ class Ledger:
         self.requests = self.unbilled = self.on_subscription = self.largest = 0
         self.billed = Usage()
         self.prefix, self.input = Cost(), Cost()
+        self.recording: Path | None = None
+        """A log that `compare` can take the tools from."""
         self.output_dollars = 0.0
         self.tools: dict[str, ToolCost] = {}
         self.definitions: dict[tuple[str, str], DefinitionCost] = {}
