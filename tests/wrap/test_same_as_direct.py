@@ -11,6 +11,7 @@ import pytest
 
 from tests import servers
 from tests.gateway.harness import VERSIONS, Client, http_gateway, showcase
+from tests.support import TOOLTAX
 from tests.wrap.support import wrapped
 
 EVERYTHING = "--mode", "brief", "--results", "5000", "--set", 'deny = ["*absent*"]'
@@ -113,6 +114,23 @@ def test_huge_messages_pass_both_ways_at_once(tmp_path, options):
     assert len(direct[1]) > 20_000_000 and hash(relayed) == hash(direct)
 
 
+@pytest.mark.parametrize("guarded", [False, True])
+def test_a_line_past_the_limit_is_not_held(tmp_path, guarded):
+    """The limit is lowered here. Under a guard, such a line of the client's is refused."""
+    small = (
+        "import tooltax.connect as c, tooltax.__main__ as m; c.MAX_MESSAGE_BYTES = 999; m.main()"
+    )
+    long = ask(b"1", b"acme/put", b'"%s"' % (b"x" * 200_000))
+    flood = b"!say(b'y' * 200_000 + b'\\n' + b'z' * 999 + b'\\n' + b'end')\n"
+    command = [sys.executable, "-c", small, "wrap", *(EVERYTHING if guarded else ()), "--"]
+    command += puppet(tmp_path / "got")
+    done = subprocess.run(command, input=long + flood, capture_output=True, timeout=120)
+    *refusals, first, second, last = done.stdout.split(b"\n")
+    assert (first, second, last) == (b"y" * 200_000, b"z" * 999, b"end")
+    assert (tmp_path / "got").read_bytes() == (flood if guarded else long + flood)
+    assert [json.loads(line)["id"] for line in refusals] == ([1] if guarded else [])
+
+
 def test_a_client_that_does_not_read_holds_the_server_back(tmp_path):
     flood = b"![(say(b'x' * 99_999 + b'\\n'), os.write(2, b'.')) for _ in range(200)]\n"
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -175,3 +193,7 @@ def test_the_conformance_suite_scores_the_same(node_bin, tmp_path, package, flag
     direct = score(showcase(version), tmp_path / "direct")
     assert sum(status == "SUCCESS" for *_, status in direct) >= 30
     assert score(wrapped(showcase(version)), tmp_path / "wrapped") == direct
+    (folder := tmp_path / "site").mkdir()
+    command = ["--", *showcase(version)]
+    with http_gateway(folder, "--no-auth", "--mode", "static", command=command) as (url, _):
+        assert score([*TOOLTAX, "wrap", url], tmp_path / "remote") == direct

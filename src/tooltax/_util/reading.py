@@ -45,9 +45,13 @@ def decode(data: bytes, origin: str) -> str:
         raise TooltaxError(f"{origin}, line {line}: not UTF-8 text. Save it as UTF-8.") from error
 
 
+def without_half_pairs(text: str) -> str:
+    """Replace each half of a surrogate pair in JSON. It is legal, but nothing can encode it."""
+    return _SURROGATE_ESCAPE.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
+
+
 def parse_json(text: str, origin: str, *, first_line: int = 1) -> Any:
-    # Half a surrogate pair is legal JSON, but no tokenizer or terminal can encode it.
-    text = _SURROGATE_ESCAPE.sub(lambda match: r"\ufffd" if match[1] else match[0], text)
+    text = without_half_pairs(text)
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

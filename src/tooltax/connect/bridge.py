@@ -31,7 +31,7 @@ from mcp_types import (
 from tooltax.catalog import Json, Remote, ServerSpec
 from tooltax.connect.channel import silence_sdk_logs
 from tooltax.connect.errors import ConnectError, HttpRefusal, LoginRequired
-from tooltax.connect.framing import message_id
+from tooltax.connect.framing import fit_for_sdk, message_id
 from tooltax.connect.messages import from_line, to_line
 from tooltax.connect.negotiate import MAY_BE_SSE, modern_headers
 from tooltax.connect.remote import HttpTransport
@@ -61,6 +61,14 @@ class _Session:
             error = error.exceptions[0]
         self.failure = self.failure or self.transport.explain(error)
         self.scope.cancel()
+
+
+@dataclass
+class _Batch:
+    """The SDK's transport carries no batch, so requests go singly and their replies are joined."""
+
+    waiting: set[RequestId]
+    replies: list[bytes] = field(default_factory=list)
 
 
 async def bridge_to(
@@ -99,17 +107,22 @@ class _Bridge:
         self._version = ""
         self._mirrored: dict[str, dict[tuple[str, ...], str]] = {}
         self._repeated: set[RequestId] = set()
+        self._batches: dict[RequestId, _Batch] = {}
         self.unanswered: set[RequestId] = set()
 
     async def take(self, line: bytes) -> None:
-        for part in _parts(line):
-            try:
-                message = from_line(part)
-            except ValueError:
-                await self._fail(message_id(part), "This is no MCP message.", INVALID_REQUEST)
-                continue
-            if isinstance(message, JSONRPCRequest) and message.method != "subscriptions/listen":
-                self.unanswered.add(message.id)
+        line = fit_for_sdk(line)
+        if (parts := _batch_parts(line)) is None:
+            messages, refusals = _read([line] if line.strip() else [])
+            for refusal in refusals:
+                await self._emit(refusal)
+        else:
+            messages, refusals = _read(parts)
+            batch = _Batch(set(_awaited(messages)), refusals)
+            self._batches |= dict.fromkeys(batch.waiting, batch)
+            await self._emit_if_complete(batch)
+        self.unanswered.update(_awaited(messages))
+        for message in messages:
             await self._send(message)
 
     async def _send(self, message: JSONRPCMessage) -> None:
@@ -125,7 +138,7 @@ class _Bridge:
             cancelled = (getattr(message, "params", None) or {}).get("requestId")
             if isinstance(cancelled, (str, int)):
                 session.waiting.pop(cancelled, None)
-                self.unanswered.discard(cancelled)
+                await self._settle(cancelled, None)
         await session.ready.wait()
         await self._write(session, message)
 
@@ -217,7 +230,7 @@ class _Bridge:
             self._sse, self._http_failure = False, None
         if request.method != "server/discover":  # Its client goes on to `initialize`.
             self._warn(f"{self._name}: {failure}")
-        await self._fail(request.id, f"{self._name}: {failure}", CONNECTION_CLOSED)
+        await self._reply(_error(request.id, f"{self._name}: {failure}", CONNECTION_CLOSED))
 
     def _retire(self, session: _Session) -> None:
         if self._session is session:
@@ -233,21 +246,51 @@ class _Bridge:
                 if not inbound.find_invalid_x_mcp_header(tool["inputSchema"]):
                     self._mirrored[tool["name"]] = inbound.x_mcp_header_map(tool["inputSchema"])
 
-    async def _fail(self, request_id: RequestId | None, message: str, code: int) -> None:
-        error = ErrorData(code=code, message=message)
-        await self._reply(JSONRPCError(jsonrpc="2.0", id=request_id, error=error))
-
     async def _reply(self, reply: JSONRPCResponse | JSONRPCError) -> None:
-        await self._emit(to_line(reply))
-        self.unanswered -= {reply.id}
-        self._repeated -= {reply.id}
+        assert reply.id is not None
+        await self._settle(reply.id, to_line(reply))
+
+    async def _settle(self, request_id: RequestId, reply: bytes | None) -> None:
+        """Pass on a request's reply. One that was cancelled has none."""
+        if batch := self._batches.pop(request_id, None):
+            batch.waiting.discard(request_id)
+            batch.replies += filter(None, [reply])
+            await self._emit_if_complete(batch)
+        elif reply:
+            await self._emit(reply)
+        self.unanswered.discard(request_id)
+        self._repeated.discard(request_id)
+
+    async def _emit_if_complete(self, batch: _Batch) -> None:
+        if batch.replies and not batch.waiting:
+            await self._emit(b"[%s]\n" % b",".join(map(bytes.strip, batch.replies)))
 
 
-def _parts(line: bytes) -> Iterator[bytes]:
-    """Yield the messages on a line. The SDK's transport carries no batch."""
+def _batch_parts(line: bytes) -> list[bytes] | None:
+    """Return the messages of a batch, or None if the line holds no batch."""
     if line.lstrip().startswith(b"["):
         with suppress(ValueError, RecursionError):
-            yield from [json.dumps(item).encode() for item in json.loads(line)]
-            return
-    if line.strip():
-        yield line
+            return [json.dumps(item).encode() for item in json.loads(line)] or None
+    return None
+
+
+def _read(parts: list[bytes]) -> tuple[list[JSONRPCMessage], list[bytes]]:
+    """Return the messages among the parts, and a refusal for each of the others."""
+    messages, refusals = [], []
+    for part in parts:
+        try:
+            messages.append(from_line(part))
+        except ValueError:
+            error = _error(message_id(part), "This is no MCP message.", INVALID_REQUEST)
+            refusals.append(to_line(error))
+    return messages, refusals
+
+
+def _awaited(messages: list[JSONRPCMessage]) -> Iterator[RequestId]:
+    for message in messages:
+        if isinstance(message, JSONRPCRequest) and message.method != "subscriptions/listen":
+            yield message.id
+
+
+def _error(request_id: RequestId | None, message: str, code: int) -> JSONRPCError:
+    return JSONRPCError(jsonrpc="2.0", id=request_id, error=ErrorData(code=code, message=message))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import NamedTuple
 
+from tooltax._util.reading import without_half_pairs
 from tooltax.connect import limits
 
 _EDGE = 120
@@ -72,6 +73,16 @@ class LineFramer:
         self._pending.clear()
         self._size.reset()
         return line
+
+
+def fit_for_sdk(lines: bytes) -> bytes:
+    """Replace halves of surrogate pairs, which JavaScript leaves where it cuts a string.
+
+    The SDK's parser would refuse the whole message.
+    """
+    if b"\\ud" not in lines and b"\\uD" not in lines:
+        return lines
+    return without_half_pairs(lines.decode("latin-1")).encode("latin-1")
 
 
 def edges(line: bytes) -> str:

@@ -12,7 +12,7 @@ from mcp.client.streamable_http import MCP_SESSION_ID
 from mcp_types import METHOD_NOT_FOUND, JSONRPCError
 
 from tooltax._util.redaction import Redactor
-from tooltax.connect.framing import SizeLimit
+from tooltax.connect.framing import SizeLimit, fit_for_sdk
 
 _EVENTS = "text/event-stream"
 _SECONDS_TO_CONNECT = 30.0
@@ -169,6 +169,7 @@ class _Body(httpx2.AsyncByteStream):
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = SizeLimit()
+        unfinished: list[bytes] = []  # A chunk may end within an escape, and a line cannot.
         async for chunk in self._chunks:
             size.add(chunk)
             if size.exceeded:
@@ -179,7 +180,11 @@ class _Body(httpx2.AsyncByteStream):
             if self._events and b"\n" in chunk:
                 size.reset()
                 self._end_turn()
-            yield chunk
+            if end := max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1:
+                lines, unfinished = b"".join([*unfinished, chunk[:end]]), []
+                yield fit_for_sdk(lines)
+            unfinished.append(chunk[end:])
+        yield fit_for_sdk(b"".join(unfinished))
 
     async def aclose(self) -> None:
         self._end_turn()

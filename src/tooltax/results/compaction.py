@@ -33,6 +33,11 @@ def rewrite(text: str, data: list[list[Span]]) -> str:
     return "".join([*parts, text[position:]])
 
 
+def may_hold_data(text: str) -> bool:
+    """Tell quickly whether `find_data` could find anything."""
+    return "{" in text or "[" in text or ("- " in text and ": " in text)
+
+
 def find_data(text: str) -> list[list[Span]]:
     """List what `find_json` yields, and the YAML lists in between."""
     data: list[list[Span]] = []

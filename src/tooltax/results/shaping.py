@@ -20,7 +20,7 @@ from tooltax.results.blocks import (
     with_text,
 )
 from tooltax.results.clipping import clip
-from tooltax.results.compaction import MIN_SAVING, find_data, rewrite
+from tooltax.results.compaction import MIN_SAVING, find_data, may_hold_data, rewrite
 from tooltax.results.estimate import estimate_tokens
 from tooltax.results.notation import write
 from tooltax.results.parsing import Span
@@ -62,14 +62,29 @@ def shape_result(
     `caller` can read a clipped result back. A result that gains nothing is returned itself.
     """
     texts, structured_text = texts_of(_blocks(result)), _shown_structured(result, display)
-    if setting == "raw" or display.shows == "script" or _is_short(texts, structured_text, setting):
-        # Its length alone is the estimate, so as not to slow the call.
-        only_structured = structured_text and (display.shows == "structured" or not texts)
-        length = len(structured_text) if only_structured else sum(map(len, texts))
-        tokens = round(length / _CHARACTERS_PER_TOKEN)
-        return Shaped(result, tokens, tokens)
-    estimate = cache(estimate_tokens)
-    view = _view(result, structured_text, display)
+    if (
+        setting != "raw"
+        and display.shows != "script"
+        and _may_gain(texts, structured_text, setting)
+    ):
+        with suppress(MemoryError, RecursionError):
+            view = _view(result, structured_text, display)
+            verbatim = bool(result.get("isError")) or is_file_text(
+                tool or {}, arguments or {}, texts_of(view.blocks)
+            )
+            shaper = _Shaper(verbatim, caller, cache(estimate_tokens))
+            return _shape(result, view, shaper, setting, display)
+    # Its length alone is the estimate, so as not to slow the call.
+    only_structured = structured_text and (display.shows == "structured" or not texts)
+    length = len(structured_text) if only_structured else sum(map(len, texts))
+    tokens = round(length / _CHARACTERS_PER_TOKEN)
+    return Shaped(result, tokens, tokens)
+
+
+def _shape(
+    result: Json, view: "_View", shaper: "_Shaper", setting: ResultsSetting, display: Display
+) -> Shaped:
+    estimate = shaper.estimate
     # A client that is not known shows one part or the other, so the larger one counts.
     before = max(sum(map(estimate, view.shown)), estimate(view.structured))
     unchanged = Shaped(result, before, before)
@@ -77,10 +92,6 @@ def shape_result(
         return unchanged
 
     limit = None if isinstance(setting, str) else setting
-    verbatim = bool(result.get("isError")) or is_file_text(
-        tool or {}, arguments or {}, texts_of(view.blocks)
-    )
-    shaper = _Shaper(verbatim, caller, estimate)
     content = shaper.shape_blocks(view.blocks, limit)
     after = sum(map(estimate, texts_of(content)))
     shaped = result if content == view.blocks else result | {"content": content}
@@ -101,12 +112,16 @@ def shape_result(
     return Shaped(shaped, before, after) if after <= before else unchanged
 
 
-def _is_short(texts: list[str], structured: str, setting: ResultsSetting) -> bool:
-    """Tell without parsing that there is nothing to gain, as with most confirmations."""
-    # A character has at most four bytes, and so at most four tokens.
-    longest = _SHORT if isinstance(setting, str) else min(_SHORT, setting // 4)
-    length = max(sum(map(len, texts)), len(structured))
-    return length <= longest and "".join(texts).count(" ") < MIN_SAVING
+def _may_gain(texts: list[str], structured: str, setting: ResultsSetting) -> bool:
+    """Tell without parsing whether shaping may change anything. Confirmations and prose pass."""
+    text = "\n".join(texts)
+    if len(structured) > _SHORT:
+        return True
+    longest = max(text, structured, key=len)
+    # A token has at least one byte, and a character has at most four.
+    if isinstance(setting, int) and len(longest) * (1 if longest.isascii() else 4) > setting:
+        return True
+    return (len(text) > _SHORT or text.count(" ") >= MIN_SAVING) and may_hold_data(text)
 
 
 def _blocks(result: Json) -> list[Any]:

@@ -44,7 +44,7 @@ def parse(line: bytes) -> Json | list[Any] | None:
     """Return the message or the batch on a line, or None if it holds something else."""
     try:
         value = _decode(line.decode(errors="replace").removeprefix("\ufeff"))
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, MemoryError):
         return None
     return value if isinstance(value, (dict, list)) else None
 

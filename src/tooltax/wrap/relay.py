@@ -9,14 +9,15 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
+from operator import is_
 from typing import Any
 
-from tooltax.connect import MAX_MESSAGE_BYTES
+from tooltax.connect import message_id
 from tooltax.wrap import messages
 from tooltax.wrap.listing import PageCollector, next_cursor, tools_in
 from tooltax.wrap.messages import CALL, LIST, Json, id_of, params_of, parse, to_line
 from tooltax.wrap.settings import WrapSettings
-from tooltax.wrap.steps import Call, Steps, passing_on_errors
+from tooltax.wrap.steps import PASSING_ON_ERRORS, Call, Steps
 
 _CANCELLED = "notifications/cancelled"
 _LIST_CHANGED = "notifications/tools/list_changed"
@@ -64,7 +65,7 @@ class Relay:
         self.write_log = self._steps.write_log
 
     def from_client(self, line: bytes) -> None:
-        value = _parsed(line)
+        value = parse(line)
         with self._lock:
             batch = _messages(value)
             if self._held_requests and not (batch and all(map(self._may_overtake, batch))):
@@ -77,38 +78,44 @@ class Relay:
                 self._take_client_line(line, value)
 
     def from_server(self, line: bytes) -> None:
-        value = _parsed(line)
+        value = parse(line)
         with self._lock:
-            if page := next(filter(self._lacks_other_pages, _messages(value)), None):
-                self._held_replies.append(line)
-                self._read_list(self._pending[page["id"]].request)
-            else:
-                self._take_server_line(line, value)
+            for message in _messages(value):
+                if self._lacks_other_pages(message):
+                    self._held_replies.append(line)
+                    self._read_list(self._pending[message["id"]].request)
+                    return
+            self._take_server_line(line, value)
+
+    def refuses_unread(self, start: bytes) -> bool:
+        """Refuse a line of the client's that is too long to read, if there are guards."""
+        if self._steps.guarded:
+            self._refuse_line(message_id(start))
+        return self._steps.guarded
 
     def _take_client_line(self, line: bytes, value: Json | list[Any] | None) -> None:
         # Servers differ in what they make of odd JSON, so a guarded one gets only what we wrote.
         strict = self._steps.guarded and messages.may_hold_call(line)
         if not strict or (value is not None and not any(map(messages.is_ambiguous, _items(value)))):
-            with passing_on_errors():
+            with PASSING_ON_ERRORS:
                 self._route(line, value, rewrite=strict)
                 return
         if strict:
-            request_id = id_of(value) if isinstance(value, dict) else None
-            refusal = messages.error_reply(request_id, messages.PARSE_ERROR, _UNREADABLE)
-            self._to_client(to_line(refusal))
+            self._refuse_line(id_of(value) if isinstance(value, dict) else message_id(line))
         else:
             self._to_server(line)
+
+    def _refuse_line(self, request_id: Any) -> None:
+        self._to_client(
+            to_line(messages.error_reply(request_id, messages.PARSE_ERROR, _UNREADABLE))
+        )
 
     def _route(self, line: bytes, value: Json | list[Any] | None, *, rewrite: bool) -> None:
         items = _items(value)
         replies: list[Json] = []
-        sent = [
-            forwarded
-            for item in items
-            for forwarded in (
-                self._from_client(item, replies) if isinstance(item, dict) else [item]
-            )
-        ]
+        sent: list[Any] = []
+        for item in items:
+            sent += self._from_client(item, replies) if isinstance(item, dict) else [item]
         if not rewrite and _same(sent, items):
             self._to_server(line)
         elif sent:
@@ -173,13 +180,11 @@ class Relay:
         if isinstance(value, dict) and "method" not in value and self._is_own(value.get("id")):
             self._take_own_page(value)
             return
-        passed = [
-            reply
-            for item in items
-            for reply in (self._from_server(item) if isinstance(item, dict) else [item])
-        ]
+        passed: list[Any] = []
+        for item in items:
+            passed += self._from_server(item) if isinstance(item, dict) else [item]
         if not _same(passed, items):
-            with passing_on_errors():
+            with PASSING_ON_ERRORS:
                 lines = [passed] if isinstance(value, list) else passed
                 line = b"".join(map(to_line, lines))
         self._to_client(line)
@@ -190,7 +195,7 @@ class Relay:
             return [message]
         if not (pending := self._pending.pop(id_of(message), None)):
             return [message]
-        with passing_on_errors():
+        with PASSING_ON_ERRORS:
             if pending.call:
                 message = self._steps.finish(pending.call, message)
             elif pending.request["method"] == LIST and (tools := tools_in(message)) is not None:
@@ -243,9 +248,9 @@ class Relay:
         replies, self._held_replies = self._held_replies, []
         requests, self._held_requests = self._held_requests, []
         for line in replies:
-            self._take_server_line(line, _parsed(line))
+            self._take_server_line(line, parse(line))
         for line in requests:
-            self._take_client_line(line, _parsed(line))
+            self._take_client_line(line, parse(line))
         self.settled.set()
 
     def _own_id(self) -> str:
@@ -255,20 +260,18 @@ class Relay:
         return isinstance(request_id, str) and request_id.startswith(self._own_prefix)
 
 
-def _parsed(line: bytes) -> Json | list[Any] | None:
-    return parse(line) if len(line) <= MAX_MESSAGE_BYTES else None
-
-
 def _items(value: Json | list[Any] | None) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
 def _messages(value: Json | list[Any] | None) -> list[Json]:
-    return [item for item in _items(value) if isinstance(item, dict)]
+    if isinstance(value, dict):
+        return [value]
+    return [item for item in value or () if isinstance(item, dict)]
 
 
 def _same(new: list[Any], old: list[Any]) -> bool:
-    return list(map(id, new)) == list(map(id, old))
+    return len(new) == len(old) and all(map(is_, new, old))
 
 
 def _is_first_page(request: Json) -> bool:

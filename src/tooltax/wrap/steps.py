@@ -2,8 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -43,13 +42,16 @@ class Call:
     result: Json | None = None
 
 
-@contextmanager
-def passing_on_errors() -> Iterator[None]:
-    """Keep an error of our own from failing a call. Its message could quote a secret."""
-    try:
-        yield
-    except Exception as error:
-        warn(f"A message could not be processed: {type(error).__name__}.")
+class _PassingOnErrors(AbstractContextManager[object]):
+    """Keeps an error of our own from failing a call. Its message could quote a secret."""
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        if kind:
+            warn(f"A message could not be processed: {kind.__name__}.")
+        return True
+
+
+PASSING_ON_ERRORS = _PassingOnErrors()
 
 
 class Steps:
@@ -87,7 +89,7 @@ class Steps:
             self._tools = None
         if definitions is None or not (policy := self._settings.policy):
             return
-        with passing_on_errors():
+        with PASSING_ON_ERRORS:
             from tooltax.wrap.tools import Tools
 
             name, display = self._settings.name, self._display()
@@ -115,7 +117,7 @@ class Steps:
         """Take a call through the steps that come before sending it."""
         call = Call(request, name_in(params_of(request)))
         if self._tools:
-            with passing_on_errors():
+            with PASSING_ON_ERRORS:
                 try:
                     self._authorize(call, self._tools)
                 except surface.Refusal as refusal:
@@ -126,7 +128,7 @@ class Steps:
         return call
 
     def _authorize(self, call: Call, tools: "Tools") -> None:
-        params = params_of(call.request)
+        params = given = params_of(call.request)
         arguments = params.get("arguments")
         if answer := tools.answer(call.name, arguments):
             self._answer(call, call.name, answer)
@@ -146,7 +148,7 @@ class Steps:
             params = self._confirm(call, native)
         if native.arguments is not arguments and (native.arguments or arguments):
             params = params | {"arguments": native.arguments}
-        if params is not params_of(call.request):
+        if params is not given:
             call.request = call.request | {"params": params}
 
     def _confirm(self, call: Call, native: "NativeCall") -> Json:
@@ -183,7 +185,7 @@ class Steps:
     def finish(self, call: Call, reply: Json) -> Json:
         """Return the server's reply as the client gets it."""
         result, native = object_at(reply, "result"), call.native
-        if "task" in params_of(call.request) and "task" in result:
+        if "task" in result and "task" in params_of(call.request):
             self._tasks[id_of(object_at(result, "task"), "taskId")] = call
             if len(self._tasks) > _MOST_TASKS:
                 del self._tasks[next(iter(self._tasks))]

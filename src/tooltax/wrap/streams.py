@@ -8,14 +8,16 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from io import FileIO, RawIOBase
 from typing import IO
 
+from tooltax.connect import MAX_MESSAGE_BYTES
 from tooltax.sessions import prune_logs
 from tooltax.wrap.relay import Relay
 from tooltax.wrap.settings import WrapSettings
+from tooltax.wrap.steps import warn
 
 _BUFFER = 2**16
 _SECONDS_FOR_HELD_CALLS = 30.0
@@ -37,15 +39,23 @@ class Outlet:
     def __bool__(self) -> bool:
         return bool(self._lines)
 
-    def flush(self) -> None:
+    def flush(self, pieces: Iterable[bytes] = ()) -> None:
+        """Write what has been put, and then the pieces of one more line with nothing between."""
         with self._writing:
             while self._lines:
-                rest = memoryview(self._lines.popleft())
-                try:
-                    while rest:
-                        rest = rest[self._stream.write(rest) :]
-                except (OSError, ValueError):
-                    self.broken = True
+                self._write(self._lines.popleft())
+            for piece in pieces:
+                self._write(piece)
+                if self.broken:
+                    break
+
+    def _write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        try:
+            while rest:
+                rest = rest[self._stream.write(rest) :]
+        except (OSError, ValueError):
+            self.broken = True
 
     def close(self) -> None:
         self.flush()
@@ -71,6 +81,7 @@ class Streams:
         self._busy = False
         self._unlogged = threading.Event()
         self._logging = threading.Lock()
+        threading.excepthook = _give_up
         threading.Thread(target=self._keep_log, daemon=True).start()
         self._output = threading.Thread(target=self._relay_server, args=[from_server], daemon=True)
         self._output.start()
@@ -98,8 +109,13 @@ class Streams:
 
     def _relay_client(self) -> None:
         with suppress(OSError), open(0, "rb", _BUFFER, closefd=False) as lines:
-            for line in lines:
-                self._relay.from_client(line)
+            while line := lines.readline(MAX_MESSAGE_BYTES + 1):
+                if len(line) <= MAX_MESSAGE_BYTES:
+                    self._relay.from_client(line)
+                elif self._relay.refuses_unread(line):
+                    deque(_pieces(line, lines), maxlen=0)
+                else:
+                    self._server.flush(_pieces(line, lines))
                 self._server.flush()
                 if self._client:
                     self._client.flush()
@@ -112,9 +128,12 @@ class Streams:
     def _relay_server(self, lines: IO[bytes]) -> None:
         # Closing it tells the server that nobody reads any more.
         with suppress(OSError), lines:
-            for line in lines:
+            while line := lines.readline(MAX_MESSAGE_BYTES + 1):
                 self._busy = True
-                self._relay.from_server(line)
+                if len(line) <= MAX_MESSAGE_BYTES:
+                    self._relay.from_server(line)
+                else:
+                    self._client.flush(_pieces(line, lines))
                 if self._server:  # To wait here for a server that waits for us would be for ever.
                     threading.Thread(target=self._server.flush, daemon=True).start()
                 self._client.flush()
@@ -125,6 +144,19 @@ class Streams:
                 if self._client.broken:
                     break
         self._client.close()
+
+
+def _pieces(start: bytes, stream: IO[bytes]) -> Iterator[bytes]:
+    """Yield the start of a line that is too long to hold, and then the rest of it."""
+    yield (piece := start)
+    while not piece.endswith(b"\n") and (piece := stream.readline(_BUFFER)):
+        yield piece
+
+
+def _give_up(failure: threading.ExceptHookArgs) -> None:
+    """End when a thread has failed, as for lack of memory, or the client would wait for ever."""
+    warn(f"The relay cannot go on: {failure.exc_type.__name__}.")
+    os._exit(2)
 
 
 def _claim_output() -> FileIO:
