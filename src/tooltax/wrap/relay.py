@@ -218,7 +218,7 @@ class Relay:
         return message.get("method") in (None, "ping")
 
     def _awaits_list(self, message: Json) -> bool:
-        """A name that is not known may be new, since not every server announces a change."""
+        """Return whether a call needs a fresh list. Not every server announces a new tool."""
         return message.get("method") == CALL and (
             self._known_at != self._changes or self._steps.may_be_new(message)
         )

@@ -62,6 +62,7 @@ class Steps:
         self._profile = clients.client_profile(settings.client) if settings.client else None
         self.guarded = bool(settings.policy and settings.policy.has_guards)
         self._client: Json = {}
+        self._display = self._find_display()
         self._tools: Tools | None = None
         self._names: set[str] = set()
         self._notices: set[str] = set()
@@ -81,7 +82,9 @@ class Steps:
             import_module("tooltax.wrap.tools")
 
     def meet(self, request: Json) -> None:
-        self._client = introduction(request) or self._client
+        if (client := introduction(request)) and client != self._client:
+            self._client = client
+            self._display = self._find_display()
 
     def learn(self, definitions: list[Any] | None) -> None:
         """Take the server's whole list, or None if it cannot be had."""
@@ -92,7 +95,7 @@ class Steps:
         with PASSING_ON_ERRORS:
             from tooltax.wrap.tools import Tools
 
-            name, display = self._settings.name, self._display()
+            name, display = self._settings.name, self._display
             pages = surface.shows_pages(object_at(self._client, "capabilities"))
             self._tools = Tools(name, definitions, policy, display, self._brief, shows_pages=pages)
             for notice in self._tools.notices:
@@ -204,7 +207,7 @@ class Steps:
             shown = reply | {"result": shaped.result}
         if self._brief:
             plain = shown
-            shown = self._brief.annotate(call.name, plain, self._display(), checked=call.checked)
+            shown = self._brief.annotate(call.name, plain, self._display, checked=call.checked)
             tokens += _tokens_of([self._brief.definition(call.name)]) if shown is not plain else 0
         self.record(call, outcome, tokens, shaped.tokens_before)
         return shown
@@ -231,15 +234,13 @@ class Steps:
         call.result = {"content": [{"type": "text", "text": why}], "isError": True}
         self.record(call, outcome)
 
-    def _display(self) -> "results.Display":
-        if self._profile:
-            return self._profile.display
-        if self._settings.policy:
-            return clients.display_of(self._client.get("clientInfo"))
+    def _find_display(self) -> "results.Display":
+        if self._profile or self._settings.policy:
+            return clients.display_of(self._client.get("clientInfo"), self._profile)
         return results.UNKNOWN_CLIENT
 
     def _tokens_in(self, result: Json) -> int:
-        return results.shape_result(result, "raw", display=self._display()).tokens_after
+        return results.shape_result(result, "raw", display=self._display).tokens_after
 
     def _record_raw(self, call: Call, outcome: "Outcome", result: Json) -> None:
         tokens = self._tokens_in(result)
