@@ -60,9 +60,9 @@ class Wire:
 
 @asynccontextmanager
 async def running(streams, on_request=None):
-    dispatcher, started = Dispatcher(streams), anyio.Event()
+    dispatcher, started = Dispatcher(*streams), anyio.Event()
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(dispatcher.run, on_request, None, started.set)
+        tasks.start_soon(dispatcher.serve, on_request, None, started.set)
         await started.wait()
         yield dispatcher, tasks
         tasks.cancel_scope.cancel()
@@ -73,7 +73,9 @@ async def test_the_dispatcher_passes_raw_json_both_ways():
         return {"method": method} | params
 
     async def ask():
-        await dispatcher.notify("got", await dispatcher.request("tools/list", None, {}), {})
+        await dispatcher.notify(
+            "got", await dispatcher.send_raw_request("tools/list", None, {}), {}
+        )
 
     wire = Wire()
     async with running((wire, wire), echo) as (dispatcher, tasks):
@@ -102,7 +104,7 @@ async def test_the_http_transports_own_errors_are_told_from_a_servers(kind, body
         running(streams) as (dispatcher, _),
     ):
         with pytest.raises(MCPError) as caught:
-            await dispatcher.request("ping", None, {})
+            await dispatcher.send_raw_request("ping", None, {})
     assert cause in why_unreadable(caught.value)
     own = unreadable_reply(1).error
     assert why_unreadable(MCPError(own.code, own.message))

@@ -27,7 +27,7 @@ def takes(schema, arguments):
 def test_a_sound_definition_is_returned_as_it_is():
     definition = {"name": "t", "inputSchema": {"type": "object", "properties": {"$top": NUMBER}}}
     assert repair(definition, [Api.OPENAI_CHAT]).definition is definition
-    assert repair(definition).applied == ("property-key",)
+    assert repair(definition).native_keys == {"top": "$top"}
 
 
 def test_a_root_union_becomes_one_object_that_says_what_goes_together():

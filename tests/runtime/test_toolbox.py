@@ -132,7 +132,7 @@ async def test_a_transform_call_is_reported_as_the_native_one():
 
 async def test_writes_are_withheld_unless_allowed():
     shop = Shop()
-    toolbox, events = listening(DryRunBackend(shop.backend))
+    toolbox, events = listening(DryRunBackend(shop.backend, lambda _: False))
     assert "isError" not in await toolbox.call("refund", {"id": 1})
     assert text(await toolbox.call("get_order", {"id": 1})) == '{"id":1}'
     assert [event.outcome for event in events] == ["withheld", "ok"] and not shop.refunded
@@ -143,7 +143,7 @@ async def test_writes_are_withheld_unless_allowed():
 
 async def test_a_structured_search_has_only_what_may_be_called():
     toolbox, events = listening(Shop().backend, Policy())
-    hits = await toolbox.search("refund an order", caller=None)
+    hits = await toolbox.search("refund an order")
     assert {hit.tool.name for hit in hits} == {"get_order", "list_orders"} and not events
     assert "switched off: refund" in text(await toolbox.call("find_tools", {"query": "refund it"}))
 

@@ -6,12 +6,12 @@ import logging
 import os
 import sys
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
-from tooltax._util.reading import stored_format
+from tooltax._util.reading import parse_json, stored_format
 from tooltax._util.text import compact_json
 from tooltax.errors import TooltaxError
 
@@ -87,6 +87,13 @@ def parse_record(line: bytes | str) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None
+
+
+def parse_lines(lines: Iterable[str], origin: str) -> Iterator[tuple[int, Any]]:
+    """Yield each line's number and value, for a file in which a bad line is an error."""
+    for number, line in enumerate(lines, start=1):
+        if line.strip():
+            yield number, parse_json(line, origin, first_line=number)
 
 
 def read_journal(

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from tooltax.schema import Json, rewrite
+from tooltax.schema import Json, properties, rewrite
 
 _SETS = ("required", "type", "enum")
 _FIELD_LIST = re.compile(r"[A-Za-z_][\w.]*(?:, ?[A-Za-z_][\w.]*)+")
@@ -38,19 +38,14 @@ def _canonical_node(node: Json) -> Json:
     for keyword in _SETS:
         if isinstance(members := node.get(keyword), list):
             node[keyword] = sorted(members, key=_member_order)
-    if isinstance(properties := node.get("properties"), dict):
-        for name, child in properties.items():
-            if isinstance(child, dict) and "default" in child and _lists_fields(name):
-                child["default"] = _sorted_fields(child["default"])
+    for name, child in properties(node).items():
+        if isinstance(child, dict) and "default" in child and not _ORDERED_PARAMETER.search(name):
+            child["default"] = _sorted_fields(child["default"])
     return node
 
 
 def _member_order(member: Any) -> tuple[bool, str]:
     return (False, member) if isinstance(member, str) else (True, _encode_sorted(member))
-
-
-def _lists_fields(parameter: str) -> bool:
-    return not _ORDERED_PARAMETER.search(parameter)
 
 
 def _sorted_fields(default: Any) -> Any:

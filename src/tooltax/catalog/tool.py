@@ -8,9 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tooltax.catalog.canonical import canonical_definition, digest
-from tooltax.schema import Json, choices, declarations
-
-__all__ = ["KEY_SEPARATOR", "MAX_NESTING", "Json", "Tool", "definition_error", "finite"]
+from tooltax.schema import Json as Json, choices, declarations, dict_at
 
 KEY_SEPARATOR = "__"
 MAX_NESTING = 100
@@ -51,15 +49,15 @@ class Tool:
 
     @property
     def input_schema(self) -> Json:
-        return self._object("inputSchema")
+        return dict_at(self.definition, "inputSchema")
 
     @property
     def annotations(self) -> Json:
-        return self._object("annotations")
+        return dict_at(self.definition, "annotations")
 
     @property
     def meta(self) -> Json:
-        return self._object("_meta")
+        return dict_at(self.definition, "_meta")
 
     @property
     def read_only_hint(self) -> bool:
@@ -93,10 +91,6 @@ class Tool:
         if limit is None or len(self.description) <= limit:
             return self
         return self.changed(description=self.description[:limit])
-
-    def _object(self, field: str) -> Json:
-        value = self.definition.get(field)
-        return value if isinstance(value, dict) else {}
 
 
 def definition_error(tool: Tool) -> str | None:

@@ -21,6 +21,7 @@ from tooltax.connect.errors import (
 from tooltax.connect.limits import MAX_OPEN_REQUESTS
 from tooltax.connect.sdk.provisional import CallOptions, Dispatcher, why_unreadable
 from tooltax.connect.transport import Transport
+from tooltax.schema import dict_at
 
 LISTS = ("tools", "prompts", "resources")
 
@@ -47,7 +48,7 @@ class Channel:
         try:
             with self._scope:
                 async with self.transport.open(self._break) as streams:
-                    self._dispatcher = Dispatcher(streams)
+                    self._dispatcher = Dispatcher(*streams)
                     await self._dispatch()
         except Exception as error:
             self._break(error)
@@ -56,7 +57,7 @@ class Channel:
 
     async def _dispatch(self) -> None:
         try:
-            await self._dispatcher.run(self._answer, self._on_notification, self._opened.set)
+            await self._dispatcher.serve(self._answer, self._on_notification, self._opened.set)
         except Exception as error:
             self._break(error)
         self._break(None)
@@ -78,7 +79,7 @@ class Channel:
         if self.failure:
             raise self.failure.with_traceback(None)
         try:
-            return await self._dispatcher.request(method, params, options)
+            return await self._dispatcher.send_raw_request(method, params, options)
         except Exception as error:
             failure = self._explain(error)
         raise failure
@@ -92,8 +93,8 @@ class Channel:
         finally:
             del self._listening[name]
 
-    async def notify(self, method: str, params: Json | None, options: CallOptions) -> None:
-        await self._dispatcher.notify(method, params, options)
+    async def notify(self, method: str, options: CallOptions) -> None:
+        await self._dispatcher.notify(method, None, options)
 
     def _break(self, error: Exception | None) -> None:
         while isinstance(error, ExceptionGroup):
@@ -150,9 +151,9 @@ class Channel:
             await emit(method, params)
         elif not self.subscribed.is_set():
             self.subscribed.set()
-        elif isinstance(granted := params.get("notifications"), dict):
+        else:
             for kind in LISTS:  # A change may have been missed while the subscription was down.
-                if granted.get(f"{kind}ListChanged"):
+                if dict_at(params, "notifications").get(f"{kind}ListChanged"):
                     await emit(f"notifications/{kind}/list_changed", {})
 
 

@@ -28,6 +28,7 @@ from tooltax.connect.process import Launcher
 from tooltax.connect.sdk.provisional import CallOptions
 from tooltax.connect.secrets import redactor_for
 from tooltax.connect.transport import LOG_LEVELS, Hooks, OnProgress
+from tooltax.schema import dict_at
 
 _SECONDS_TO_SUBSCRIBE = 2.0
 _SECONDS_TO_SET_A_LEVEL = 2.0
@@ -45,8 +46,7 @@ class Connection:
         self.spec = spec
         self.redactor = channel.transport.redactor
         self.modern = handshake.modern
-        capabilities = handshake.result.get("capabilities")
-        self.capabilities: Json = capabilities if isinstance(capabilities, dict) else {}
+        self.capabilities = dict_at(handshake.result, "capabilities")
         text = handshake.result.get("instructions")
         self.instructions: str = self.redactor.scrub(text) if isinstance(text, str) else ""
         self._channel = channel
@@ -108,10 +108,10 @@ class Connection:
                 pass
             await anyio.sleep(_SECONDS_BEFORE_RESUBSCRIBING)
 
-    async def notify(self, method: str, params: Json | None = None) -> None:
+    async def notify(self, method: str) -> None:
         """Notify a legacy server. A modern one takes no notifications, so nothing is sent."""
         if not self.modern:
-            await self._channel.notify(method, params, self._options(method, {}))
+            await self._channel.notify(method, self._options(method, {}))
 
     async def list_all(self, method: str, field: str) -> list[Any]:
         """Return the raw items of every page, as in `list_all("prompts/list", "prompts")`."""
@@ -222,8 +222,7 @@ def _changing(connection: Connection) -> Json:
     return {
         f"{kind}ListChanged": True
         for kind in LISTS
-        if isinstance(declared := connection.capabilities.get(kind), dict)
-        and declared.get("listChanged")
+        if dict_at(connection.capabilities, kind).get("listChanged")
     }
 
 
@@ -248,16 +247,13 @@ class Pages:
                 raise BadList("pages for ever: it repeats a cursor")
             seen.add(repr(cursor))
             self._check_limits(page)
-            page = await (self._after_empty_cursor() if cursor == "" else self._page(cursor))
+            page = await (self._fetch({"cursor": cursor}) if cursor != "" else self._after_empty())
         return self.items
 
-    async def _page(self, cursor: Any) -> Json:
-        return await self._fetch({"cursor": cursor})
-
-    async def _after_empty_cursor(self) -> Json | None:
+    async def _after_empty(self) -> Json | None:
         """Follow an empty cursor, as specified, though some servers mean the end by it."""
         try:
-            page = await self._page("")
+            page = await self._fetch({"cursor": ""})
         except RpcError:
             return None
         items = page.get(self._field)

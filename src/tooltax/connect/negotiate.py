@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib.metadata import version as installed_version
 
 import anyio
 from anyio.abc import TaskGroup
@@ -21,6 +20,7 @@ from mcp_types.version import (
     LATEST_MODERN_VERSION,
 )
 
+from tooltax import __version__
 from tooltax._util.cache import Cache
 from tooltax._util.redaction import Redactor
 from tooltax.catalog import Command, Json, Remote, digest
@@ -38,7 +38,7 @@ from tooltax.connect.stdio import Stdio
 from tooltax.connect.transport import Hooks, Transport
 from tooltax.schema import list_at
 
-_CLIENT = {"name": "tooltax", "version": installed_version("tooltax")}
+_CLIENT = {"name": "tooltax", "version": __version__}
 _SECONDS_BEFORE_INITIALIZE = 2.0
 # The statuses after which the specification has a client try the older transport.
 MAY_BE_SSE = (400, 404, 405)
@@ -242,7 +242,7 @@ async def _initialize(channel: Channel) -> HandshakeResult:
     if version not in HANDSHAKE_PROTOCOL_VERSIONS:
         raise _UnknownVersion(channel, version)
     options: CallOptions = {"headers": {MCP_PROTOCOL_VERSION_HEADER: version}}
-    await channel.notify("notifications/initialized", None, options)
+    await channel.notify("notifications/initialized", options)
     return HandshakeResult(version, result)
 
 

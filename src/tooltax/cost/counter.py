@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tooltax._util.cache import Cache
 from tooltax._util.text import compact_json
 from tooltax.cost.layouts import style_of
-from tooltax.cost.tokenizers import tokenizer_for
+from tooltax.cost.tokenizers import tokenizer_named
 from tooltax.providers import Api, model_profile, to_wire
 from tooltax.schema import Json
 
@@ -41,7 +41,7 @@ class TokenCounter:
         self.profile = model_profile(model)
         self.api = api or self.profile.api
         self.style = style_of(self.profile, self.api)
-        self.tokenizer = tokenizer_for(self.profile)
+        self.tokenizer = tokenizer_named(self.profile.tokenizer)
         self.overhead = self.profile.hidden_prompt + self.style.tools
         """What a request pays once for having any tools, such as Claude's hidden prompt."""
         self._salt = f"{self.tokenizer.label} {self.tokenizer.stamp}"

@@ -12,7 +12,6 @@ from types import ModuleType
 from tooltax._util.cache import install_stamp
 from tooltax.cost.word_cache import Memo, by_pieces
 from tooltax.errors import TooltaxError
-from tooltax.providers import ModelProfile
 
 Count = Callable[[str], int]
 
@@ -40,12 +39,8 @@ class Tokenizer:
         return self.load()
 
 
-def tokenizer_for(profile: ModelProfile) -> Tokenizer:
-    return _named(profile.tokenizer)
-
-
 @cache
-def _named(name: str) -> Tokenizer:
+def tokenizer_named(name: str) -> Tokenizer:
     if name.startswith("claude-"):
         family = name.removeprefix("claude-")
         if ctok := install_stamp("ctok"):
@@ -53,14 +48,14 @@ def _named(name: str) -> Tokenizer:
                 f"ctok's Claude {family} tokenizer", False, ctok, partial(load_ctok, family)
             )
         label = f"a fit to ctok's Claude {family} tokenizer, which needs Python 3.12"
-        stamp = f"{_named('o200k').stamp} {install_stamp('tooltax.cost.estimate')}"
+        stamp = f"{tokenizer_named('o200k').stamp} {install_stamp('tooltax.cost.estimate')}"
         return Tokenizer(label, True, stamp, partial(load_estimate, family))
     if name in ("o200k", "cl100k"):
         if bpe := install_stamp("bpe_openai"):
             return Tokenizer(name, False, bpe, partial(load_bpe, name))
         label = f"word lengths in place of {name}, which needs the bpe-openai package"
         return Tokenizer(label, True, install_stamp(__name__), lambda: count_by_length)
-    o200k = _named("o200k")
+    o200k = tokenizer_named("o200k")
     if name == "gemini":
         label = f"{o200k.label}, adjusted to Gemini's tokenizer"
         return Tokenizer(label, True, o200k.stamp, _load_gemini)
@@ -89,11 +84,11 @@ def load_ctok(family: str) -> Count:
 def load_estimate(family: str) -> Count:
     from tooltax.cost.estimate import estimator
 
-    return estimator(family, _named("o200k").count)
+    return estimator(family, tokenizer_named("o200k").count)
 
 
 def _load_gemini() -> Count:
-    pieces = Memo(_named("o200k").count)
+    pieces = Memo(tokenizer_named("o200k").count)
     return lambda text: round(sum(map(pieces.__getitem__, _ALONE_IN_GEMINI.split(text))))
 
 

@@ -1,4 +1,4 @@
-"""Counts what a client loads of its servers, directly and through the gateway."""
+"""Counts what a client loads of its servers, directly and through tooltax."""
 
 from lazy_loader import attach_stub
 

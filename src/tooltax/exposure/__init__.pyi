@@ -1,5 +1,5 @@
 from .direct import ClientLoad as ClientLoad, client_load as client_load
-from .through_gateway import (
+from .installed import (
     Served as Served,
     current_load as current_load,
     gateway_load as gateway_load,
@@ -9,4 +9,3 @@ from .through_gateway import (
     surface_of as surface_of,
     unlisted as unlisted,
 )
-from .through_wrap import wrapped_catalog as wrapped_catalog

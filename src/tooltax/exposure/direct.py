@@ -31,14 +31,14 @@ class ClientLoad:
 
     @property
     def up_front_tokens(self) -> int:
-        """Returns all that the servers add to this client's first request."""
+        """All that the servers add to this client's first request."""
         # A known client has tools of its own, so it pays for the hidden prompt without any server.
         prepaid = 0 if self.setup.profile is UNKNOWN_CLIENT else self.hidden_prompt_tokens
         return self.loaded_tokens - prepaid + self.prefix_tokens + self.instruction_tokens
 
 
 def client_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
-    """Counts the client's part of `catalog`, with each server connected directly."""
+    """Count the client's part of `catalog`, with each server connected directly."""
     own, meter = setup.own(catalog), meter.for_default(setup.model)
     first = up_front(
         setup,

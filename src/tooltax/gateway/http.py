@@ -8,6 +8,7 @@ import socket
 import sys
 import time
 from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import anyio
@@ -18,8 +19,8 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tooltax._util.address import mcp_url
+from tooltax.errors import TooltaxError
 from tooltax.gateway.server import Gateway
-from tooltax.gateway.settings import HttpSettings
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _MAX_REQUEST_BYTES = 32 * 2**20
@@ -31,6 +32,30 @@ _SECONDS_TO_FINISH = 5
 _SECONDS_KEPT_ALIVE = 75
 
 _logger = logging.getLogger(__name__)
+TOKEN_VARIABLE = "TOOLTAX_HTTP_TOKEN"
+
+_SHORTEST_TOKEN = 16
+
+
+@dataclass(frozen=True)
+class HttpSettings:
+    host: str
+    port: int
+    token: str | None = field(repr=False)
+    """The bearer token that callers must send; None lets anyone in."""
+    hosts: tuple[str, ...] = ()
+    """Names in the Host header to accept, beyond loopback and `host`."""
+    origins: tuple[str, ...] = ()
+    stateless: bool = False
+    """Whether legacy clients go without sessions, so that any replica can answer them."""
+
+    def __post_init__(self) -> None:
+        if self.token is not None and len(self.token) < _SHORTEST_TOKEN:
+            raise TooltaxError(
+                f"--http needs a bearer token of at least {_SHORTEST_TOKEN} characters. Put one in "
+                f"{TOKEN_VARIABLE} (`openssl rand -hex 32` makes one), or let every caller use "
+                "the servers' credentials with --no-auth."
+            )
 
 
 async def serve_http(

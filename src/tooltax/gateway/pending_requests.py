@@ -14,7 +14,7 @@ from tooltax.catalog import Json, digest
 from tooltax.connect import Context, RpcError
 from tooltax.gateway.session import ClientCaller, ClientSession, Work
 from tooltax.runtime import ROUND_FIELDS
-from tooltax.schema import list_at
+from tooltax.schema import dict_at, list_at
 from tooltax.surface import ELICIT
 
 _PREFIX = "tooltax:"
@@ -56,10 +56,9 @@ class ModernCaller(ClientCaller):
 
     def resume(self, context: Context) -> None:
         self.context = context
-        answers = (context.params or {}).get("inputResponses")
+        answers = dict_at(dict(context.params or {}), "inputResponses")
         for key, (_, waiting) in self.questions.items():
-            answer = answers.get(key) if isinstance(answers, dict) else None
-            if isinstance(answer, dict) and not waiting.done():
+            if isinstance(answer := answers.get(key), dict) and not waiting.done():
                 waiting.set_result(answer)
 
     def unanswered(self) -> Json:
@@ -69,10 +68,9 @@ class ModernCaller(ClientCaller):
 
     def _visits(self, error: RpcError) -> Json:
         """Return the URLs that a legacy server wants visited before the request is repeated."""
-        answers = self.params.get("inputResponses")
-        declined = isinstance(answers, dict) and any(
+        declined = any(
             isinstance(answer, dict) and answer.get("action") != "accept"
-            for answer in answers.values()
+            for answer in dict_at(self.params, "inputResponses").values()
         )
         possible = self.context.method in types.methods.INPUT_REQUIRED_METHODS and not declined
         if not (error.code == types.URL_ELICITATION_REQUIRED and possible):

@@ -16,7 +16,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from tooltax._util.text import compact_json
 from tooltax.catalog import Json
 from tooltax.connect import Context, RpcError
-from tooltax.schema import list_at
+from tooltax.schema import dict_at, list_at
 
 RESOURCE_NOT_FOUND = -32002
 """The legacy code. Modern versions use INVALID_PARAMS instead."""
@@ -32,10 +32,13 @@ def is_modern(context: Context) -> bool:
     return context.protocol_version in MODERN_PROTOCOL_VERSIONS
 
 
+def meta_of(context: Context) -> Json:
+    return dict_at(dict(context.params or {}), "_meta")
+
+
 def for_client(result: Json, context: Context, server_info: Json) -> Json:
     """Put a server's result in the client's protocol version. Its content stays as it is."""
-    meta = result.get("_meta")
-    meta = meta if isinstance(meta, dict) else {}
+    meta = dict_at(result, "_meta")
     if is_modern(context):
         result = {"resultType": "complete", **result}
         if context.method in CACHEABLE_METHODS and result["resultType"] == "complete":

@@ -13,8 +13,8 @@ from tooltax.catalog import ToolCall
 from tooltax.clients import ClientSetup, name_limit
 from tooltax.connect import mask_keys, redactor_for
 from tooltax.errors import TooltaxError
+from tooltax.gateway.http import HttpSettings, serve_http
 from tooltax.gateway.server import Gateway
-from tooltax.gateway.settings import HttpSettings
 from tooltax.gateway.stdio import serve_stdio
 from tooltax.policy import Policy
 from tooltax.runtime import Event, Pool, Toolbox, logging_to
@@ -44,8 +44,6 @@ async def serve(
         gateway = Gateway(toolbox, pool, shared=http is not None)
         with _logging_usage(toolbox):
             if http:
-                from tooltax.gateway.http import serve_http
-
                 served = serve_http(gateway, http, listen(http.host, http.port), stop)
                 await _until_first(served, gateway.background.run())
             else:

@@ -8,7 +8,6 @@ from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 import mcp_types as types
@@ -18,6 +17,7 @@ from mcp.shared.subscriptions import event_from_wire
 from mcp_types.methods import validate_client_request
 from opentelemetry.trace import ProxyTracerProvider, get_tracer_provider
 
+from tooltax import __version__
 from tooltax.catalog import Json, ToolCall
 from tooltax.clients import display_of
 from tooltax.connect import LOG_LEVELS, CallNext, Context, HandlerResult, RpcError, set_middleware
@@ -25,7 +25,7 @@ from tooltax.gateway.background import Background
 from tooltax.gateway.notifications import ChangeNotifier
 from tooltax.gateway.pending_requests import PendingRequests
 from tooltax.gateway.prompts_resources import PromptsAndResources
-from tooltax.gateway.protocol_versions import error_for_client, for_client, is_modern
+from tooltax.gateway.protocol_versions import error_for_client, for_client, is_modern, meta_of
 from tooltax.gateway.session import (
     SESSIONLESS,
     ClientCaller,
@@ -35,8 +35,7 @@ from tooltax.gateway.session import (
     relayed_capabilities,
 )
 from tooltax.runtime import ITEM_FIELDS, Caller, Event, NoResult, Pool, Toolbox
-from tooltax.schema import list_at
-from tooltax.sessions import read_usage
+from tooltax.schema import dict_at, list_at
 from tooltax.surface import shows_pages
 
 # Callers over HTTP share each server, so none of them may set its roots for all the others.
@@ -53,7 +52,7 @@ class Gateway(Server[Any]):
         self.notifier = ChangeNotifier()
         super().__init__(
             "tooltax",
-            version=version("tooltax"),
+            version=__version__,
             get_tool_input_schema=self._input_schema,
             on_subscriptions_listen=self._listen,
         )
@@ -128,13 +127,11 @@ class Gateway(Server[Any]):
     async def _handshake(self, context: Context, call_next: CallNext) -> HandlerResult:
         if not self._knows_client:
             self._set_display(context)
-            params = context.params or {}
-            declared = params.get("capabilities")
-            legacy = relayed_capabilities(declared) if isinstance(declared, dict) else {}
             if is_modern(context):
                 self._set_client(Caller(capabilities=self._session_of(context).capabilities))
             else:
-                self._set_client(ConnectingCaller(legacy))
+                declared = dict_at(dict(context.params or {}), "capabilities")
+                self._set_client(ConnectingCaller(relayed_capabilities(declared)))
         if not self._toolbox.surface.mode.searches:
             # The list waits for the servers anyway, and the answer depends on what they declare.
             with suppress(TimeoutError):
@@ -202,6 +199,8 @@ class Gateway(Server[Any]):
         """Choose once, for the only client. Replicas with different logs would disagree."""
         if self._toolbox.surface.policy.mode != "brief":
             return
+        from tooltax.sessions import read_usage  # It would hold up every other mode's start.
+
         await self.pool.discover(wait=True)
         usage = await asyncio.to_thread(read_usage, self.pool.catalog)
         if self.background.known_tools is None:
@@ -229,9 +228,8 @@ class Gateway(Server[Any]):
 
     def _session_of(self, context: Context) -> ClientSession:
         if is_modern(context):
-            meta = (context.params or {}).get("_meta", {})
-            declared = meta.get(types.CLIENT_CAPABILITIES_META_KEY)
-            capabilities = relayed_capabilities(declared if isinstance(declared, dict) else {})
+            meta = meta_of(context)
+            capabilities = relayed_capabilities(dict_at(meta, types.CLIENT_CAPABILITIES_META_KEY))
             conversation = SESSIONLESS if self._shared else None
             if (level := meta.get(types.LOG_LEVEL_META_KEY)) not in (None, *LOG_LEVELS):
                 raise MCPError(types.INVALID_PARAMS, f"Log levels are {', '.join(LOG_LEVELS)}.")
@@ -265,10 +263,9 @@ class Gateway(Server[Any]):
 
 def _client_info(context: Context) -> object:
     """Return what the client has said about itself, in this request or in its handshake."""
-    params = context.params or {}
     if is_modern(context):
-        return params.get("_meta", {}).get(types.CLIENT_INFO_META_KEY)
+        return meta_of(context).get(types.CLIENT_INFO_META_KEY)
     if context.method == "initialize":
-        return params.get("clientInfo")
+        return (context.params or {}).get("clientInfo")
     known = context.session.client_params
     return known and {"name": known.client_info.name}

@@ -15,9 +15,10 @@ from pydantic import RootModel, ValidationError
 from tooltax._util.text import compact_json
 from tooltax.catalog import Json, Tool
 from tooltax.connect import LOG_LEVELS, Context, RpcError
-from tooltax.gateway.protocol_versions import question_for_legacy
+from tooltax.gateway.protocol_versions import meta_of, question_for_legacy
 from tooltax.results import Display
 from tooltax.runtime import Caller
+from tooltax.schema import dict_at
 from tooltax.surface import ELICIT, confirmation_question, is_confirmed, shows_forms
 
 SESSIONLESS = "sessionless"
@@ -76,7 +77,7 @@ class ClientSession:
 def relayed_capabilities(declared: Json) -> Json:
     """Return the capabilities to pass on: all but tasks, which the gateway does not run."""
     relayed = {name: value for name, value in declared.items() if name != "tasks"}
-    if isinstance(extensions := relayed.get("extensions"), dict) and _TASKS in extensions:
+    if _TASKS in (extensions := dict_at(relayed, "extensions")):
         relayed["extensions"] = {name: extensions[name] for name in extensions if name != _TASKS}
     return relayed
 
@@ -112,8 +113,7 @@ class ClientCaller(Caller):
         self._notifying = asyncio.Lock()
         self._unsent_bytes = 0
         self.context = context
-        meta = context.params.get("_meta") if context.params else None
-        meta = meta if isinstance(meta, dict) else {}
+        meta = meta_of(context)
         if "progressToken" in meta:
             self.on_progress = self._progress
         relayed = {key: meta[key] for key in meta if key not in _OWN_META}
@@ -129,9 +129,7 @@ class ClientCaller(Caller):
             return ""
         headers = request.headers
         sender = headers.get("tooltax-caller") or headers.get("mcp-session-id")
-        meta = (self.context.params or {}).get("_meta")
-        program = meta.get(types.CLIENT_INFO_META_KEY) if isinstance(meta, dict) else None
-        name = program.get("name") if isinstance(program, dict) else None
+        name = dict_at(meta_of(self.context), types.CLIENT_INFO_META_KEY).get("name")
         address = request.client and request.client.host
         return compact_json([headers.get("authorization"), sender or [address, name]])
 

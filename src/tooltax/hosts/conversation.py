@@ -148,7 +148,7 @@ class _Conversation:
         if self._settings.prefetch == "off":
             return [], []
         tools, surface = self._tools, self._tools.toolbox.surface
-        hits = await tools.toolbox.search(text, LIKELIEST, caller=None)
+        hits = await tools.toolbox.search(text, LIKELIEST)
         known = self._callable_names(self._dialect.parse(self.messages))
         known.update(self._loaded.prefetched(self.messages))
 

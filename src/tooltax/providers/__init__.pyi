@@ -1,4 +1,10 @@
-from .api import Api as Api, CountRequest as CountRequest, Provider as Provider
+from .api import (
+    Api as Api,
+    CountRequest as CountRequest,
+    Provider as Provider,
+    Usage as Usage,
+    read_usage as read_usage,
+)
 from .constraints.checks import OPENAI as OPENAI, TOOL_LIMITS as TOOL_LIMITS
 from .constraints.conformance import (
     Repaired as Repaired,
@@ -18,7 +24,7 @@ from .dialect import (
     text_of as text_of,
 )
 from .endpoint import Endpoint as Endpoint, resolve_endpoint as resolve_endpoint
-from .gemini.schema import GEMINI_KEYWORDS as GEMINI_KEYWORDS
+from .gemini.spec import GEMINI_KEYWORDS as GEMINI_KEYWORDS
 from .models import DEFAULT_MODEL as DEFAULT_MODEL, model_profile as model_profile
 from .names import fit_names as fit_names
 from .profile import Layout as Layout, ModelProfile as ModelProfile
@@ -29,7 +35,6 @@ from .prompt import (
     as_json as as_json,
     read_prompt as read_prompt,
 )
-from .usage import Usage as Usage, read_usage as read_usage
 from .wire import (
     FUNCTION_GROUPS as FUNCTION_GROUPS,
     SCHEMA_FIELDS as SCHEMA_FIELDS,

@@ -175,8 +175,3 @@ def text(value: Any, what: str) -> str:
     if not isinstance(value, str):
         raise UnreadableRequest(f"{what} must be a string")
     return value
-
-
-def section(holder: Json, key: str) -> Json:
-    value = holder.get(key)
-    return value if isinstance(value, dict) else {}

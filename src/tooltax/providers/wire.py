@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tooltax.providers.api import Api
-from tooltax.providers.gemini.schema import from_openapi
+from tooltax.providers.gemini.spec import from_openapi
 from tooltax.schema import Json, list_at
 
 SCHEMA_FIELDS = ("input_schema", "parametersJsonSchema", "parameters_json_schema", "parameters")

@@ -68,17 +68,14 @@ class Backend:
 class DryRunBackend(Backend):
     """Passes on the calls that only read, and those to a tool that `allows` accepts.
 
-    Any other call gets `reply` as a successful result, and its outcome is "withheld".
+    Any other call gets "Done." as a successful result, and its outcome is "withheld".
     """
 
-    def __init__(
-        self, inner: Backend, allows: Callable[[Tool], bool] | None = None, reply: str = "Done."
-    ) -> None:
+    def __init__(self, inner: Backend, allows: Callable[[Tool], bool]) -> None:
         self.filters = inner.filters
         self.watchers = inner.watchers
         self._inner = inner
         self._allows = allows
-        self._reply = reply
 
     @property
     def catalog(self) -> Catalog:
@@ -94,9 +91,9 @@ class DryRunBackend(Backend):
         await self._inner.prepare(server, caller)
 
     async def send(self, call: NativeCall, caller: Caller) -> Json:
-        if call.decision.read_only or (self._allows and self._allows(call.tool)):
+        if call.decision.read_only or self._allows(call.tool):
             return await self._inner.send(call, caller)
-        raise NoResult("withheld", self._reply)
+        raise NoResult("withheld", "Done.")
 
     def take_restart_note(self, server: str, caller: Caller) -> str | None:
         return self._inner.take_restart_note(server, caller)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tooltax.catalog import ToolCall
+from tooltax.catalog import Json, ToolCall
 from tooltax.results import READ_RESULT, shape_result
 from tooltax.surface import DESCRIBE_TOOL
 
@@ -49,19 +49,19 @@ def logging_to(log: "UsageLog") -> Listener:
         if not isinstance(event, ToolCall) or not event.outcome:
             return
         if event.outcome == "unchecked":  # It is made again, and would count twice as a call.
-            log.write_overhead(event.outcome, _tokens_in(event))
+            log.write_overhead(event.outcome, tokens_in(event.result))
         elif event.key:
             log.write(
                 event.key, event.outcome, event.searched, event.result_tokens, event.raw_tokens
             )
         elif event.name in _ADDED_TOOLS:  # Any other name is the model's own text.
-            log.write_overhead(event.name, _tokens_in(event))
+            log.write_overhead(event.name, tokens_in(event.result))
 
     return write
 
 
-def _tokens_in(call: ToolCall) -> int:
-    return shape_result(call.result or {}, "raw").tokens_after
+def tokens_in(result: Json | None) -> int:
+    return shape_result(result or {}, "raw").tokens_after
 
 
 class RecentSearches:

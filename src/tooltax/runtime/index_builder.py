@@ -44,7 +44,7 @@ class IndexBuilder:
 
     async def index(self, surface: Surface, *, wait: bool = False) -> "Index":
         """Return the index, or one of keywords alone if it takes more than a few seconds."""
-        build = self._current(surface)
+        build = self.start(surface)
         seconds_left = build.started + _SECONDS_FOR_MEANING - time.monotonic()
         if not build.full.done() and (wait or seconds_left > 0):
             await asyncio.wait([build.full], timeout=None if wait else seconds_left)
@@ -57,14 +57,12 @@ class IndexBuilder:
             build.keywords = asyncio.create_task(keywords)
         return await asyncio.shield(build.keywords)
 
-    def start(self, surface: Surface) -> None:
-        self._current(surface)
-
     def close(self) -> None:
         if self._build:
             self._build.full.cancel()
 
-    def _current(self, surface: Surface) -> _Build:
+    def start(self, surface: Surface) -> _Build:
+        """Start to build the index, unless that of these tools has been started."""
         old = self._build
         if old and (old.source is surface.catalog or _same_tools(old.source, surface.catalog)):
             old.source = surface.catalog

@@ -15,7 +15,7 @@ from tooltax.connect import RpcError
 from tooltax.results import Display, read_result, shape_result
 from tooltax.runtime.backend import NoResult, NotSent
 from tooltax.runtime.caller import Caller
-from tooltax.runtime.events import emit
+from tooltax.runtime.events import emit, tokens_in
 from tooltax.surface import (
     Invocation,
     NativeCall,
@@ -63,7 +63,10 @@ class Pipeline:
             else:
                 call = self._authorize(request)
                 await self._confirm(call)
-                result = await self._shape(call, await self._send(call))
+                result = await self._send(call)
+                if result.get("resultType") == "input_required":
+                    return result  # The call is not over yet.
+                result = await self._shape(call, result)
                 result = self._with_restart_note(call, self._with_definition(request, call, result))
             outcome: Outcome = "error" if result.get("isError") else "ok"
         except (Refusal, NoResult, RpcError) as error:
@@ -76,8 +79,7 @@ class Pipeline:
         except asyncio.CancelledError:
             self._record("cancelled", None)
             raise
-        if result.get("resultType") != "input_required":  # Such a call is not over yet.
-            self._record(outcome, result)
+        self._record(outcome, result)
         return result
 
     async def _resolve(self) -> Request:
@@ -149,21 +151,19 @@ class Pipeline:
 
     def _with_definition(self, invocation: Invocation, call: NativeCall, result: Json) -> Json:
         """Add a shortened tool's whole definition to an error, and to its first result."""
-        if not call.shortened or result.get("resultType") == "input_required":
+        if not call.shortened:
             return result
         # Anonymous callers cannot be told apart, so each call of theirs may be a first.
         is_first = self._caller.anonymous or call.offered_as not in self._seen.described
         self._seen.described.add(call.offered_as)
         if not result.get("isError") and (call.checked or not is_first):
             return result
-        note = self._definition(invocation) + self._instructions(invocation)
-        self._result_tokens += shape_result(text_result(note), "raw").tokens_after
+        note = self._definition(invocation)
+        self._result_tokens += tokens_in(text_result(note))
         return with_note(result, note, self._display)
 
     def _with_restart_note(self, call: NativeCall, result: Json) -> Json:
         """Say that the server lost its state. This follows shaping, which could clip the note."""
-        if result.get("resultType") == "input_required":
-            return result
         if not (note := self._backend.take_restart_note(call.tool.server, self._caller)):
             return result
         listed = {tool["name"]: tool.get("outputSchema") for tool in self._toolbox.surface.tools}
@@ -183,7 +183,7 @@ class Pipeline:
         if not isinstance(request, Invocation) or not request.shortened:
             return ""
         if isinstance(error, RpcError):
-            return f"\n\n{self._definition(request)}{self._instructions(request)}"
+            return f"\n\n{self._definition(request)}"
         if isinstance(error, Refusal) and error.kind in ("unchecked", "invalid"):
             self._seen.described.add(request.exposed.tool.key)
             return self._instructions(request)
@@ -191,7 +191,8 @@ class Pipeline:
 
     def _definition(self, invocation: Invocation) -> str:
         exposed = invocation.exposed
-        return definition_text(exposed.tool.definition, self._toolbox.surface.mode.name_of(exposed))
+        name = self._toolbox.surface.mode.name_of(exposed)
+        return definition_text(exposed.tool.definition, name) + self._instructions(invocation)
 
     def _instructions(self, invocation: Invocation) -> str:
         server = invocation.exposed.tool.server
@@ -207,7 +208,7 @@ class Pipeline:
             read_result, request.arguments, setting, caller=caller, display=self._display
         )
         # It has no raw tokens: without clipping, it would not have been sent.
-        self._result_tokens = shape_result(result, "raw").tokens_after
+        self._result_tokens = tokens_in(result)
         return result
 
     def _shape_error(self, error: Refusal | NoResult | RpcError, note: str) -> tuple[Outcome, Json]:

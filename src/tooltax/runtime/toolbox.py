@@ -102,26 +102,15 @@ class Toolbox:
         """Teach the index (query, key) pairs, as `Index.learn` does."""
         self._indexes.learn(pairs)
 
-    async def search(
-        self,
-        query: str,
-        limit: int = 5,
-        *,
-        server: str | None = None,
-        caller: Caller | None = _NOBODY,
-    ) -> list["Hit"]:
-        """Return the best of `surface.reachable`. With `caller=None`, no event is emitted."""
-        started = time.perf_counter()
-        await self.backend.discover(None if server is None else [server], wait=True)
+    async def search(self, query: str, limit: int = 5) -> list["Hit"]:
+        """Return the best of `surface.reachable`. Unlike `find`, this emits no event."""
+        await self.backend.discover(wait=True)
         surface = self.surface
         index = await self._indexes.index(surface)
         allowed = {tool.key for tool in surface.reachable} if len(surface.switched_off) else None
-        hits = index.search(query, limit, server=server, keys=allowed)
-        if caller:
-            self._searched(query, [hit.tool for hit in hits], caller, started)
-        return hits
+        return index.search(query, limit, keys=allowed)
 
-    async def find(self, search: Search, caller: Caller = _NOBODY) -> tuple[list[Tool], float]:
+    async def find(self, search: Search, caller: Caller) -> tuple[list[Tool], float]:
         """Rank `surface.searchable` for `find_tools`. Return it with the best hit's confidence."""
         started = time.perf_counter()
         await self.backend.discover(None if search.server is None else [search.server], wait=True)
@@ -135,7 +124,10 @@ class Toolbox:
             confidence = max((hit.confidence for hit in hits), default=0.0)
             ranked = [hit.tool for hit in hits]
         shown = [tool for tool in ranked if surface.reachable.get(tool.key)][: search.limit]
-        self._searched(search.query, shown, caller, started)
+        seconds = time.perf_counter() - started
+        event = SearchEvent(search.query, surface.native_keys(shown), seconds, caller.conversation)
+        self.searches.add(event)
+        emit(event, [caller.record, *self.listeners])
         return ranked, confidence
 
     async def call(self, name: str, arguments: Any = None, caller: Caller = _NOBODY) -> Json:
@@ -154,9 +146,3 @@ class Toolbox:
         if isinstance(call, NativeCall):
             return call.decision.read_only and call.decision.verdict != "confirm"
         return True
-
-    def _searched(self, query: str, found: Iterable[Tool], caller: Caller, started: float) -> None:
-        keys = self.surface.native_keys(found)
-        event = SearchEvent(query, keys, time.perf_counter() - started, caller.conversation)
-        self.searches.add(event)
-        emit(event, [caller.record, *self.listeners])

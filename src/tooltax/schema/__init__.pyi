@@ -39,6 +39,7 @@ from .traversal import (
     SAFE_INTEGER as SAFE_INTEGER,
     Json as Json,
     Path as Path,
+    dict_at as dict_at,
     list_at as list_at,
     pointer as pointer,
     properties as properties,

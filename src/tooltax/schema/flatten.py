@@ -6,12 +6,11 @@ from typing import Any
 
 from tooltax._util.text import compact_json
 from tooltax.schema.reading import choices, effective
-from tooltax.schema.refs import follow, inlined
+from tooltax.schema.refs import RefResolver, Trail, inlined
 from tooltax.schema.traversal import COMBINATORS, Json, list_at, properties, required
 
 SCALARS = ("string", "integer", "number", "boolean")
-_MAX_BRANCHES = 400
-_MAX_DEPTH = 30
+_MAX_BRANCHES = 400  # Joining branches takes quadratic time.
 _DISSOLVED = ("$ref", *COMBINATORS, "enum", "not", "unevaluatedProperties")
 
 
@@ -71,7 +70,7 @@ def flattened(schema: Json) -> Json:
 
     Its description says which parameters go together.
     """
-    shape = _Reader(schema).shape(schema, ())
+    shape = _Reader(schema).shape(schema, ("#",))
     flat = {key: value for key, value in schema.items() if key not in _DISSOLVED}
     flat |= {"type": "object", "properties": shape.properties}
     if shape.required:
@@ -84,24 +83,28 @@ def flattened(schema: Json) -> Json:
 
 class _Reader:
     def __init__(self, root: Json) -> None:
-        self._root = root
+        self._resolver = RefResolver(root)
         self._budget = _MAX_BRANCHES
 
-    def shape(self, node: Any, inside: tuple[int, ...]) -> _Shape:
+    def shape(self, node: Any, trail: Trail) -> _Shape:
         self._budget -= 1
-        if not isinstance(node, dict) or id(node) in inside:
+        if not isinstance(node, dict):
             return _Shape()
-        if self._budget < 0 or len(inside) > _MAX_DEPTH:
+        if self._budget < 0:
             return _Shape(takes_other_keys=True)
-        inside = (*inside, id(node))
         open_ended = "patternProperties" in node or bool(node.get("additionalProperties"))
         shape = _Shape(dict(properties(node)), required(node), [], open_ended)
-        for part in (follow(node.get("$ref"), self._root), *list_at(node, "allOf")):
-            _demand(shape, self.shape(part, inside))
+        if isinstance(ref := node.get("$ref"), str) and ref not in trail:
+            target = self._resolver.target(ref, trail)
+            unknown = _Shape(takes_other_keys=True)
+            _demand(shape, unknown if target is None else self.shape(target, (*trail, ref)))
+        trail = (*trail, "")
+        for part in list_at(node, "allOf"):
+            _demand(shape, self.shape(part, trail))
         for keyword in ("anyOf", "oneOf"):
             branches = [branch for branch in list_at(node, keyword) if _may_be_object(branch)]
             if branches:
-                _demand(shape, _either([self.shape(branch, inside) for branch in branches], shape))
+                _demand(shape, _either([self.shape(branch, trail) for branch in branches], shape))
         return shape
 
 

@@ -14,7 +14,7 @@ from tooltax.schema.traversal import SAFE_INTEGER, Json, list_at, properties, re
 TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 UNFOLDED = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
 
-_MAX_STEPS = 200_000
+_MAX_STEPS = 200_000  # This limits unions. A `$ref` costs nothing, as its target unfolds only once.
 
 Parts = tuple[Any, ...]
 """Schemas that all apply to one value."""

@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tooltax.schema.refs import follow
+from tooltax.schema.refs import MAX_DEPTH, follow
 from tooltax.schema.traversal import COMBINATORS, Json, list_at, properties
-
-_MAX_HOPS = 32
 
 
 def effective(schema: Any, root: Json) -> Json:
     """Return the schema as seen through `$ref`, nullable unions and unions of one branch."""
     node: Json = schema if isinstance(schema, dict) else {}
-    for _ in range(_MAX_HOPS):
+    for _ in range(MAX_DEPTH):
         keyword, inner = _wrapped(node, root)
         if inner is None:
             break

@@ -5,6 +5,9 @@ from urllib.parse import unquote
 
 from tooltax.schema.traversal import DEFINITION_KEYWORDS, Json, rewrite
 
+MAX_DEPTH = 40
+"""How many references and levels in a row are followed."""
+
 Trail = tuple[str, ...]
 """One entry for each level entered so far: the `$ref` that led there, or an empty string."""
 
@@ -40,7 +43,9 @@ def expanded(node: Json, target: Json) -> Json:
 class RefResolver:
     """Writes references out within limits, since a few of them can stand for gigabytes."""
 
-    def __init__(self, root: Json, *, max_characters: int = 400_000, max_depth: int = 40) -> None:
+    def __init__(
+        self, root: Json, *, max_characters: int = 400_000, max_depth: int = MAX_DEPTH
+    ) -> None:
         self._root = root
         self._characters_left = max_characters
         self._max_depth = max_depth

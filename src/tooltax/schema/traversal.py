@@ -70,12 +70,17 @@ def pointer(path: Path) -> str:
 
 
 def properties(node: Json) -> Json:
-    value = node.get("properties")
-    return value if isinstance(value, dict) else {}
+    return dict_at(node, "properties")
 
 
 def required(node: Json) -> list[str]:
     return [name for name in list_at(node, "required") if isinstance(name, str)]
+
+
+def dict_at(node: Json, keyword: str) -> Json:
+    """Return the value of a keyword that should hold an object, or {} if it does not."""
+    value = node.get(keyword)
+    return value if isinstance(value, dict) else {}
 
 
 def list_at(node: Json, keyword: str) -> list[Any]:

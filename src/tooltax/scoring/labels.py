@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tooltax._util.jsonl import parse_lines
 from tooltax._util.reading import blank_comments, parse_json, read_text
 from tooltax._util.spans import children, root_start
 from tooltax._util.text import plural
@@ -70,9 +71,7 @@ def _records(text: str, origin: str) -> _Records:
     try:
         if _OBJECT.match(plain):
             # A JSON string may hold U+2028, at which splitlines() would split.
-            for number, line in enumerate(plain.split("\n"), start=1):
-                if line.strip():
-                    yield number, parse_json(line, origin, first_line=number)
+            yield from parse_lines(plain.split("\n"), origin)
         elif _ARRAY.match(plain):
             yield from _array_items(plain, origin)
         elif text.strip():

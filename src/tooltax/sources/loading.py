@@ -1,6 +1,6 @@
 """From an inventory to a catalog: the step that launches servers."""
 
-from collections.abc import Callable, Coroutine, Hashable, Iterable
+from collections.abc import Callable, Coroutine, Hashable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -82,13 +82,9 @@ def _assemble(inventory: Inventory, listed: dict[str, Server]) -> LoadedSources:
     )
     reading = LoadedSources(Catalog(servers), inventory.setups, inventory.notices)
     if not any(server.status == "ok" for server in servers):
-        raise TooltaxError(_nothing_read(reading.problems()))
+        reasons = "".join(f"\n  {line}" for line in reading.problems())
+        raise TooltaxError(f"No server could be read.{reasons or ' The sources name none.'}")
     return reading
-
-
-def _nothing_read(problems: Iterable[str]) -> str:
-    reasons = "".join(f"\n  {line}" for line in problems)
-    return f"No server could be read.{reasons or ' The sources name none.'}"
 
 
 def _run(work: Coroutine[Any, Any, LoadedSources]) -> LoadedSources:

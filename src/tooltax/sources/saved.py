@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import PurePath
 from typing import Any
 
-from tooltax._util.jsonl import parse_record
+from tooltax._util.jsonl import parse_lines, parse_record
 from tooltax._util.reading import blank_comments, dig, parse_document, parse_json, stored_format
 from tooltax._util.text import one_line, plural, unix_newlines
 from tooltax.catalog import Catalog, Json, Server
@@ -24,6 +24,8 @@ SAVED_FORMS = (
 _HTTP_HEADS = re.compile(r"(?:HTTP/[\d.]+ \d{3}.*\n(?:.+\n)*+\n)+")
 _EVENT_STREAM = re.compile(r"\s*+(?:event|data|id|retry|):")
 _OBJECT_ON_A_LINE = re.compile(r"\s*+\{[^\r\n]*\}[ \t]*[\r\n]\s*+\{")
+
+_logger = logging.getLogger(__name__)
 
 
 def parse_saved(text: str, origin: str, *, path: str | None = None) -> Catalog:
@@ -182,9 +184,6 @@ def _server(name: str, found: Definitions, listing: Json, path: str | None) -> S
     return replace(server, notices=tuple(notices), dropped=server.dropped + unread)
 
 
-_logger = logging.getLogger(__name__)
-
-
 def parse_source(text: str, origin: str) -> Any:
     """Parse a source's text. The messages of a stream or a log become the items of a list."""
     if origin.lower().endswith((".toml", ".yaml", ".yml")):
@@ -204,8 +203,7 @@ def parse_source(text: str, origin: str) -> Any:
     if parse_record(lines[-1]) is None and find_body(parse_record(lines[-2]) or {}):
         _logger.warning("%s: its last line is cut off, and was skipped.", origin)
         lines.pop()
-    numbered = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
-    return [parse_json(line, origin, first_line=number) for number, line in numbered]
+    return [value for _, value in parse_lines(lines, origin)]
 
 
 def is_saved_reply(text: str) -> bool:

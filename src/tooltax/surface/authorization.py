@@ -5,6 +5,7 @@ from dataclasses import replace
 from tooltax._util.text import compact_json, one_line, printable
 from tooltax.catalog import Json, Tool
 from tooltax.policy import Decision
+from tooltax.schema import dict_at
 from tooltax.surface.calls import REQUIRES_USER, Invocation, NativeCall, Refusal
 from tooltax.surface.exposed_tool import Route, Unroutable, parameter_list
 from tooltax.surface.meta.base import CALL_READ_TOOL, CALL_WRITE_TOOL, FIND_TOOLS
@@ -133,9 +134,8 @@ def confirmation_question(tool: Tool, arguments: Json) -> Json:
 
 
 def is_confirmed(answer: Json) -> bool:
-    filled = answer.get("content")
-    unticked = isinstance(filled, dict) and filled.get("confirm", True) is not True
-    return answer.get("action") == "accept" and not unticked
+    ticked = dict_at(answer, "content").get("confirm", True) is True
+    return answer.get("action") == "accept" and ticked
 
 
 def why_unconfirmed(decision: Decision, *, asked: bool) -> str:

@@ -8,6 +8,7 @@ from tooltax.schema import (
     Json,
     RefResolver,
     Trail,
+    dict_at,
     flat,
     list_at,
     own_choices,
@@ -153,14 +154,12 @@ def _description(definition: Json) -> str:
 
 
 def _hints_read_only(definition: Json) -> bool:
-    hints = definition.get("annotations")
-    return isinstance(hints, dict) and hints.get("readOnlyHint") is True
+    return dict_at(definition, "annotations").get("readOnlyHint") is True
 
 
 def _asks_user(definition: Json) -> bool:
     """Tell whether a client asks before each call, also before one that the check sends back."""
-    meta = definition.get("_meta")
-    return isinstance(meta, dict) and bool(meta.get(REQUIRES_USER))
+    return bool(dict_at(definition, "_meta").get(REQUIRES_USER))
 
 
 def _size(definition: Json) -> int:

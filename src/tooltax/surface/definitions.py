@@ -7,7 +7,7 @@ from typing import Any
 from tooltax.catalog import Json
 from tooltax.providers import Api, Repaired, repair
 from tooltax.results import UNKNOWN_CLIENT, Display
-from tooltax.schema import ArgumentCheck, required, walk
+from tooltax.schema import ArgumentCheck, dict_at, required, walk
 from tooltax.surface.slimming import slim
 
 ALWAYS_LOAD = "anthropic/alwaysLoad"
@@ -81,8 +81,8 @@ def _object_schema(schema: Json) -> Json:
     if "required" in fit:
         fit["required"] = required(fit)
     if "properties" in fit:
-        nodes = fit["properties"] if isinstance(fit["properties"], dict) else {}
-        fit["properties"] = {k: v if isinstance(v, dict) else {} for k, v in nodes.items()}
+        nodes = dict_at(fit, "properties")
+        fit["properties"] = {name: dict_at(nodes, name) for name in nodes}
     if not isinstance(fit.get("$schema", ""), str):
         del fit["$schema"]
     return fit
@@ -91,8 +91,7 @@ def _object_schema(schema: Json) -> Json:
 def _compiles_in_typescript(schema: Json) -> bool:
     """Check that Ajv compiles the schema. If not, the TypeScript SDK refuses the whole list."""
     for _, node in walk(schema):
-        named = node.get("patternProperties")
-        patterns = [node.get("pattern", ""), *(named if isinstance(named, dict) else ())]
+        patterns = [node.get("pattern", ""), *dict_at(node, "patternProperties")]
         if any(_NOT_JAVASCRIPT.search(str(text).replace("\\\\", "")) for text in patterns):
             return False
         if "id" in node or node.get("enum") == [] or ("nullable" in node and "type" not in node):

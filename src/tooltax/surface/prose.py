@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from tooltax._util.text import one_line
-from tooltax.schema import Json, walk
+from tooltax.schema import Json, dict_at, walk
 from tooltax.surface.slimming import slim
 
 _CLAUSE_END = re.compile(r"(?<=[.!?:\]|])\s+|(?<=[。！？])|(?<= [-–—]) |\n")
@@ -18,8 +18,7 @@ def prose_of(definition: Json) -> list[str]:
     """Return the descriptions, and the titles that are more than a name, each on one line."""
     slimmed = slim({key: value for key, value in definition.items() if key != "outputSchema"})
     texts = [slimmed.get("description")]
-    schema = slimmed.get("inputSchema")
-    for _, node in walk(schema if isinstance(schema, dict) else {}):
+    for _, node in walk(dict_at(slimmed, "inputSchema")):
         texts.append(node.get("description"))
         if " " in str(node.get("title", "")):
             texts.append(node["title"])

@@ -9,6 +9,7 @@ from tooltax._util.text import one_line
 from tooltax.catalog import Json, Server, Tool, ToolFilter
 from tooltax.errors import did_you_mean
 from tooltax.policy import Guard, Merge, Override, Policy, ServerNames
+from tooltax.schema import dict_at
 from tooltax.surface.exposed_tool import ExposedTool, Route
 from tooltax.surface.prose import Boilerplate
 from tooltax.surface.transforms.merges import merged_tool, overlap
@@ -227,14 +228,12 @@ class ServerView:
 
 def shows_pages(capabilities: Json) -> bool:
     """Return whether a client with these capabilities shows the pages of MCP Apps."""
-    extensions = capabilities.get("extensions")
-    return isinstance(extensions, dict) and "io.modelcontextprotocol/ui" in extensions
+    return "io.modelcontextprotocol/ui" in dict_at(capabilities, "extensions")
 
 
 def app_only(tool: Tool) -> bool:
     """Return whether MCP Apps keeps the tool for a server's own page, and from the model."""
-    ui = tool.meta.get("ui")
-    visibility = ui.get("visibility") if isinstance(ui, dict) else None
+    visibility = dict_at(tool.meta, "ui").get("visibility")
     return isinstance(visibility, list) and "model" not in visibility
 
 

@@ -13,7 +13,7 @@ from tooltax.schema import (
     DEFINITION_KEYWORDS,
     SAFE_INTEGER,
     Json,
-    properties,
+    dict_at,
     ref_path,
     rewrite,
     walk,
@@ -60,8 +60,7 @@ def unreachable_definitions(schema: Json) -> list[tuple[str, str]]:
     unseen = {
         (keyword, name): node
         for keyword in DEFINITION_KEYWORDS
-        if isinstance(schema.get(keyword), dict)
-        for name, node in schema[keyword].items()
+        for name, node in dict_at(schema, keyword).items()
     }
     pending = [{key: value for key, value in schema.items() if key not in DEFINITION_KEYWORDS}]
     while pending and unseen:
@@ -94,11 +93,9 @@ def without_repeated_titles(schema: Json, tool_name: str = "") -> Json:
             del node["title"]
 
     def change(node: Json) -> Json:
-        for keyword in DEFINITION_KEYWORDS:
-            for name, child in properties({"properties": node.get(keyword)}).items():
-                drop(child if isinstance(child, dict) else {}, name)
-        for name, child in properties(node).items():
-            drop(child if isinstance(child, dict) else {}, name)
+        for keyword in (*DEFINITION_KEYWORDS, "properties"):
+            for name in dict_at(node, keyword):
+                drop(dict_at(node[keyword], name), name)
         return node
 
     slimmed = rewrite(schema, change)

@@ -9,7 +9,7 @@ import re
 from tooltax._util.text import compact_json
 from tooltax.catalog import Json, Tool, digest, text_result
 from tooltax.results import UNKNOWN_CLIENT, Display
-from tooltax.schema import flat, list_at, properties, required
+from tooltax.schema import dict_at, flat, list_at, properties, required
 from tooltax.surface.slimming import slim
 
 CHECKED = "checked"
@@ -40,8 +40,7 @@ def check_code(definition: Json) -> str:
 def takes_checked(definition: Json) -> bool:
     """Return whether `checked` may be one of the tool's own arguments, so that it stays whole."""
     schema = flat(definition["inputSchema"])
-    others = schema.get("additionalProperties")
-    is_map = "patternProperties" in schema or (isinstance(others, dict) and bool(others))
+    is_map = "patternProperties" in schema or bool(dict_at(schema, "additionalProperties"))
     return is_map or CHECKED in properties(schema) or CHECKED in required(schema)
 
 

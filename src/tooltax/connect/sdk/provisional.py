@@ -32,13 +32,10 @@ Middleware = Callable[[Context, CallNext], Awaitable[HandlerResult]]
 _UNPARSED = "Failed to parse"
 
 
-class Dispatcher:
+class Dispatcher(JSONRPCDispatcher[Any]):
     """Matches raw JSON-RPC requests with their replies. The SDK's client would validate both."""
 
-    def __init__(self, streams: tuple[Any, Any]) -> None:
-        self._dispatcher: JSONRPCDispatcher[Any] = JSONRPCDispatcher(*streams)
-
-    async def run(
+    async def serve(
         self,
         on_request: Callable[[str, Json], Awaitable[Json]],
         on_notification: Callable[[str, Json], Awaitable[None]],
@@ -46,17 +43,11 @@ class Dispatcher:
     ) -> None:
         """Read until the streams end. Each callback runs in a task of its own."""
         status: Any = SimpleNamespace(started=lambda value=None: on_started())
-        await self._dispatcher.run(
+        await self.run(
             lambda _, method, params: on_request(method, dict(params or {})),
             lambda _, method, params: on_notification(method, dict(params or {})),
             task_status=status,
         )
-
-    async def request(self, method: str, params: Json | None, options: CallOptions) -> Json:
-        return await self._dispatcher.send_raw_request(method, params, options)
-
-    async def notify(self, method: str, params: Json | None, options: CallOptions) -> None:
-        await self._dispatcher.notify(method, params, options)
 
 
 def unreadable_reply(request_id: RequestId) -> JSONRPCError:

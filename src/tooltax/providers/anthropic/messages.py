@@ -3,8 +3,9 @@
 import json
 
 from tooltax.catalog import Json
-from tooltax.providers.prompt import Prompt, blocks, definitions, objects, section, text
+from tooltax.providers.prompt import Prompt, blocks, definitions, objects, text
 from tooltax.providers.wire import is_hosted
+from tooltax.schema import dict_at
 
 _SERVER_SIDE = {
     "mcp_servers": "the tools of mcp_servers",
@@ -21,12 +22,12 @@ def read(body: Json, prompt: Prompt) -> None:
     for position, entry in enumerate(objects(body.get("messages"), "messages"), prompt.length):
         message = prompt.add_message(entry.get("role"), position)
         _read_content(entry.get("content"), message.texts, prompt)
-    choice = section(body, "tool_choice")
+    choice = dict_at(body, "tool_choice")
     prompt.forced = choice.get("type") in ("any", "tool")
     prompt.chosen_tool = text(choice.get("name", ""), "tool_choice.name")
     prompt.single_call = choice.get("disable_parallel_tool_use") is True
-    prompt.thinking = section(body, "thinking").get("type") == "enabled"
-    output = section(section(body, "output_config"), "format") or section(body, "output_format")
+    prompt.thinking = dict_at(body, "thinking").get("type") == "enabled"
+    output = dict_at(dict_at(body, "output_config"), "format") or dict_at(body, "output_format")
     if output:
         prompt.formats.append(json.dumps(output.get("schema"), ensure_ascii=False))
     prompt.opaque += [what for key, what in _SERVER_SIDE.items() if body.get(key)]
@@ -63,13 +64,13 @@ def _read_content(content: object, texts: list[str], prompt: Prompt) -> None:
                 position = prompt.messages[-1].position
                 prompt.add_message("user", position)
                 result = prompt.add_result(block.get("tool_use_id"))
-                references = section(block, "content").get("tool_references")
+                references = dict_at(block, "content").get("tool_references")
                 _read_content(references, result.texts, prompt)
                 texts = prompt.add_message("assistant", position).texts
             case "tool_reference":
                 _load(block.get("tool_name"), prompt)
             case "tool_addition":
-                _read_addition(section(block, "tool"), prompt)
+                _read_addition(dict_at(block, "tool"), prompt)
             case kind:
                 # Thinking is among these: what is billed is not the summary that is sent back.
                 prompt.add_opaque(f"{kind} block")
@@ -78,7 +79,7 @@ def _read_content(content: object, texts: list[str], prompt: Prompt) -> None:
 def _read_addition(tool: Json, prompt: Prompt) -> None:
     if tool.get("type") == "tool_reference":
         _load(tool.get("name"), prompt)
-    elif (inline := section(tool, "definition")) and not is_hosted(inline):
+    elif (inline := dict_at(tool, "definition")) and not is_hosted(inline):
         prompt.messages[-1].definitions += definitions(inline)
     else:
         prompt.add_opaque("a hosted tool that a message adds")

@@ -1,7 +1,8 @@
 """The facts of the Messages API."""
 
-from tooltax.providers.api import ApiSpec, CountRequest, Json, UsagePaths
+from tooltax.providers.api import ApiSpec, CountRequest, UsagePaths
 from tooltax.providers.models import DEFAULT_MODEL
+from tooltax.schema import Json
 
 
 class MessagesSpec(ApiSpec):

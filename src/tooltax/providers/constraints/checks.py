@@ -13,6 +13,7 @@ from tooltax.schema import (
     DEFINITION_KEYWORDS,
     Json,
     Path,
+    dict_at,
     follow,
     list_at,
     properties,
@@ -108,9 +109,8 @@ def patterns(is_refused: Callable[[str], bool]) -> Check:
         for path, node in tool.nodes:
             if isinstance(pattern := node.get("pattern"), str) and is_refused(pattern):
                 yield ErrorAt((*path, "pattern"), one_line(pattern, 80))
-            if isinstance(by_pattern := node.get("patternProperties"), dict):
-                for key in filter(is_refused, by_pattern):
-                    yield ErrorAt((*path, "patternProperties", key), one_line(key, 80))
+            for key in filter(is_refused, dict_at(node, "patternProperties")):
+                yield ErrorAt((*path, "patternProperties", key), one_line(key, 80))
 
     return each_tool(check)
 

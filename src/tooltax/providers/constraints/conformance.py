@@ -28,8 +28,6 @@ class Violation:
 class Repaired:
     definition: Json
     """The very definition that was given, if it needed no repair."""
-    applied: tuple[str, ...] = ()
-    """The ids of the constraints that it broke."""
     native_keys: Mapping[str, str] = field(default_factory=dict)
     """Each renamed parameter, mapped to the name that the server knows."""
 
@@ -56,7 +54,6 @@ def violations(
 def repair(definition: Json, apis: Collection[Api] = _EVERY_API) -> Repaired:
     """Give a definition a schema that all of `apis` take. `fit_names` repairs names."""
     tool = CheckedTool(definition)
-    applied: list[str] = []
     native_keys: dict[str, str] = {}
     for constraint in CONSTRAINTS:
         if constraint.repair and any(_violations(constraint, [tool], apis)):
@@ -64,8 +61,7 @@ def repair(definition: Json, apis: Collection[Api] = _EVERY_API) -> Repaired:
                 native_keys = {new: old for old, new in key_renames(tool.schema).items()}
             definition = definition | {"inputSchema": constraint.repair(tool.schema)}
             tool = CheckedTool(definition)
-            applied.append(constraint.id)
-    return Repaired(definition, tuple(applied), native_keys)
+    return Repaired(definition, native_keys)
 
 
 def _violations(

@@ -13,7 +13,7 @@ from tooltax.providers.constraints.checks import (
     has_type,
     lacks_items,
 )
-from tooltax.providers.gemini.schema import GEMINI_KEYWORDS
+from tooltax.providers.gemini.spec import GEMINI_KEYWORDS
 from tooltax.schema import (
     DEFINITION_KEYWORDS,
     Json,

@@ -26,6 +26,7 @@ from tooltax.schema import (
     DEFINITION_KEYWORDS,
     Json,
     Path,
+    dict_at,
     flattened,
     follow,
     properties,
@@ -73,8 +74,8 @@ def without_patterns(is_refused: Callable[[str], bool]) -> Callable[[Json], Json
     def change(node: Json) -> Json:
         if isinstance(pattern := node.get("pattern"), str) and is_refused(pattern):
             del node["pattern"]
-        by_pattern = node.get("patternProperties")
-        if isinstance(by_pattern, dict) and (keys := list(filter(is_refused, by_pattern))):
+        by_pattern = dict_at(node, "patternProperties")
+        if keys := list(filter(is_refused, by_pattern)):
             # The keys that these patterns matched now count as additional properties.
             allowed = [by_pattern.pop(key) for key in keys]
             if (others := node.get("additionalProperties", True)) is not True:
@@ -218,8 +219,6 @@ def _safe_to_widen(schema: Json) -> Json:
 def _detached(schema: Json) -> Json:
     """Point every `$ref` at a whole definition, so that other parts are free to move."""
     moved: dict[str, str] = {}
-    own = schema.get("$defs")
-    definitions: Json = own if isinstance(own, dict) else {}
     pending: list[tuple[str, Any]] = []
 
     def repoint(node: Json) -> Json:
@@ -230,7 +229,7 @@ def _detached(schema: Json) -> Json:
             if not isinstance(target := follow(ref, schema), dict | bool):
                 return node
             name = f"part{len(moved)}"
-            while name in definitions:
+            while name in dict_at(schema, "$defs"):
                 name += "_"
             moved[str(ref)] = name
             pending.append((name, target))
@@ -244,5 +243,5 @@ def _detached(schema: Json) -> Json:
             target = rewrite({key: target[key] for key in target if key not in lifted}, repoint)
         parts[name] = target
     if parts:
-        detached["$defs"] = (detached["$defs"] if definitions else {}) | parts
+        detached["$defs"] = dict_at(detached, "$defs") | parts
     return detached

@@ -4,13 +4,14 @@ import re
 
 from tooltax._util.text import compact_json
 from tooltax.catalog import Json
-from tooltax.providers.prompt import Prompt, definitions, objects, section, text
+from tooltax.providers.prompt import Prompt, definitions, objects, text
+from tooltax.schema import dict_at
 
 _UNDERSCORE = re.compile(r"_([a-z])")
 
 
 def read(body: Json, prompt: Prompt) -> None:
-    body = _camel(section(body, "config")) | _camel(body)  # The SDK keeps most fields in `config`.
+    body = _camel(dict_at(body, "config")) | _camel(body)  # The SDK keeps most fields in `config`.
     for tool in map(_camel, objects(_as_list(body.get("tools")), "tools")):
         for kind, value in tool.items():
             if kind == "functionDeclarations":
@@ -23,7 +24,7 @@ def read(body: Json, prompt: Prompt) -> None:
     for position, content in enumerate(_contents(body, "contents"), prompt.length):
         prompt.add_message("assistant" if content.get("role") == "model" else "user", position)
         _read_parts(content, prompt)
-    settings = body | _camel(section(body, "generationConfig"))
+    settings = body | _camel(dict_at(body, "generationConfig"))
     if settings.get("responseSchema") or settings.get("responseJsonSchema"):
         prompt.add_opaque("the response schema")
     if body.get("cachedContent"):
@@ -41,10 +42,10 @@ def _read_parts(content: Json, prompt: Prompt) -> None:
             if kind == "text":
                 prompt.messages[-1].texts.append(text(value, "a part's text"))
             elif kind == "functionCall":
-                call = section(part, kind)
+                call = dict_at(part, kind)
                 prompt.add_call(call.get("id"), call.get("name"), call.get("args"))
             elif kind == "functionResponse":
-                response = section(part, kind)
+                response = dict_at(part, kind)
                 result = prompt.add_result(response.get("id"))
                 result.name = text(response.get("name"), "a function response's name")
                 result.texts.append(compact_json(response.get("response")))

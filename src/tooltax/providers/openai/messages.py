@@ -8,11 +8,10 @@ from tooltax.providers.prompt import (
     blocks,
     definitions,
     objects,
-    section,
     text,
 )
 from tooltax.providers.wire import is_hosted
-from tooltax.schema import Json, rewrite
+from tooltax.schema import Json, dict_at, rewrite
 
 _SERVER_SIDE = {
     "previous_response_id": "the earlier turns behind previous_response_id",
@@ -36,11 +35,11 @@ def read_chat(body: Json, prompt: Prompt) -> None:
         _read_content(entry.get("content") or entry.get("refusal"), texts, prompt)
         older = [{"function": entry["function_call"]}] if entry.get("function_call") else []
         for call in objects(entry.get("tool_calls"), "tool_calls") + older:
-            if function := section(call, "function"):
+            if function := dict_at(call, "function"):
                 _read_call(call.get("id"), function, "function", prompt)
             else:
-                _read_call(call.get("id"), section(call, "custom"), "custom", prompt)
-    _read_settings(body, section(section(body, "response_format"), "json_schema"), prompt)
+                _read_call(call.get("id"), dict_at(call, "custom"), "custom", prompt)
+    _read_settings(body, dict_at(dict_at(body, "response_format"), "json_schema"), prompt)
 
 
 def read_responses(body: Json, prompt: Prompt) -> None:
@@ -51,7 +50,7 @@ def read_responses(body: Json, prompt: Prompt) -> None:
         items = [{"role": "user", "content": items}]
     for position, item in enumerate(objects(items, "input"), prompt.length):
         _read_item(item, position, prompt)
-    _read_settings(body, section(section(body, "text"), "format"), prompt)
+    _read_settings(body, dict_at(dict_at(body, "text"), "format"), prompt)
 
 
 def _read_item(item: Json, position: int, prompt: Prompt) -> None:
@@ -96,12 +95,12 @@ def _read_content(content: object, texts: list[str], prompt: Prompt) -> None:
 def _read_settings(body: Json, response_format: Json, prompt: Prompt) -> None:
     _read_tools(objects(body.get("tools"), "tools"), prompt)
     prompt.tools += definitions({"functions": objects(body.get("functions"), "functions")})
-    choice = section(body, "tool_choice") or section(body, "function_call")
-    chosen = section(choice, "function") or choice
+    choice = dict_at(body, "tool_choice") or dict_at(body, "function_call")
+    chosen = dict_at(choice, "function") or choice
     prompt.chosen_tool = text(chosen.get("name", ""), "tool_choice")
     prompt.forced = bool(prompt.chosen_tool) or body.get("tool_choice") == "required"
     prompt.single_call = body.get("parallel_tool_calls") is False
-    if schema := section(response_format, "schema"):
+    if schema := dict_at(response_format, "schema"):
         labels = [str(response_format.get(key) or "") for key in ("name", "description")]
         prompt.formats += [*labels, compact_json(rewrite(schema, _as_shown))]
     prompt.opaque += [what for key, what in _SERVER_SIDE.items() if body.get(key)]
@@ -156,7 +155,7 @@ def _members(tool: Json) -> list[Json]:
 def _definitions(tool: Json, prompt: Prompt) -> list[Json]:
     if is_hosted(tool):
         prompt.add_opaque(f"hosted tool {tool.get('type')}")
-    if section(tool, "format").get("type") == "grammar":
+    if dict_at(tool, "format").get("type") == "grammar":
         prompt.add_opaque("a custom tool's grammar")
     return definitions(tool)
 

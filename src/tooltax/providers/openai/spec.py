@@ -1,7 +1,8 @@
 """The facts of the Chat Completions and Responses APIs."""
 
-from tooltax.providers.api import ApiSpec, CountRequest, Json, UsagePaths
+from tooltax.providers.api import ApiSpec, CountRequest, UsagePaths
 from tooltax.providers.models import model_profile
+from tooltax.schema import Json
 
 
 class _OpenAISpec(ApiSpec):

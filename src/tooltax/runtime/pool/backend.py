@@ -12,7 +12,7 @@ from tooltax.runtime.backend import Backend, NoResult
 from tooltax.runtime.caller import Caller
 from tooltax.runtime.pool.catalog_cache import CatalogCache
 from tooltax.runtime.pool.prompts_resources import ItemLists
-from tooltax.runtime.pool.server_session import PoolContext, ServerSession
+from tooltax.runtime.pool.server_session import ServerSession
 from tooltax.runtime.pool.upstream import Upstream
 from tooltax.surface import NativeCall
 
@@ -45,23 +45,16 @@ class Pool(Backend):
         self.client_reading = asyncio.Event()
         """While it is cleared, running servers are not read from, and so have to wait."""
         self.client_reading.set()
-        self._context = PoolContext(
-            CatalogCache(), timeout, call_timeout, self.client_reading, self._changed, self._emit
-        )
-        self._upstreams = {name: Upstream(spec, self._context) for name, spec in self.live.items()}
+        self.client = Caller()
+        """The caller that declares its capabilities to servers, and answers them between calls."""
+        self.timeout = timeout
+        self.call_timeout = call_timeout
+        self.cache = CatalogCache()
+        self._upstreams = {name: Upstream(spec, self) for name, spec in self.live.items()}
         self._excluded: set[str] | None = None
         self._start_on_first_use = False
         super().__init__(self._assemble())
         self.filters = {name: spec.tool_filter for name, spec in self.live.items()}
-
-    @property
-    def client(self) -> Caller:
-        """The caller that declares its capabilities to servers, and answers them between calls."""
-        return self._context.client
-
-    @client.setter
-    def client(self, client: Caller) -> None:
-        self._context.client = client
 
     @property
     def allowed(self) -> list[str]:
@@ -84,7 +77,9 @@ class Pool(Backend):
             if wait:
                 await session.listed.wait()
             elif upstream.listing is None:
-                await _wait_briefly(session)
+                seconds_left = session.listing_since + BRIEF_WAIT_SECONDS - time.monotonic()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(session.listed.wait(), seconds_left)
 
     async def start_all(self) -> Catalog:
         """Start and list every server, which fills the cache. One that cannot be is "failed"."""
@@ -148,6 +143,16 @@ class Pool(Backend):
     async def close(self) -> None:
         await asyncio.gather(*(upstream.close() for upstream in self._upstreams.values()))
 
+    def on_change(self) -> None:
+        """Renew `catalog`, after a server's tools or its error have changed."""
+        self._catalog = self._assemble()
+        for watcher in self.watchers:
+            watcher()
+
+    def emit(self, server: str, method: str, params: Json) -> None:
+        for listener in self.listeners:
+            listener(server, method, params)
+
     def _start(self, servers: Collection[str] | None) -> list[tuple[Upstream, ServerSession]]:
         """Start those that should run, and return the ones whose list is worth waiting for."""
         pending = []
@@ -169,18 +174,3 @@ class Pool(Backend):
                 for member in self._members
             )
         )
-
-    def _changed(self) -> None:
-        self._catalog = self._assemble()
-        for watcher in self.watchers:
-            watcher()
-
-    def _emit(self, server: str, method: str, params: Json) -> None:
-        for listener in self.listeners:
-            listener(server, method, params)
-
-
-async def _wait_briefly(session: ServerSession) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(session.listing_since + BRIEF_WAIT_SECONDS - time.monotonic()):
-            await session.listed.wait()

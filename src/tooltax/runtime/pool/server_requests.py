@@ -18,11 +18,9 @@ if TYPE_CHECKING:
     from tooltax.connect import Connection
 
 ROUND_FIELDS = ("inputResponses", "requestState")
-_PROTOCOL_KEYS = "io.modelcontextprotocol/"
+_CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 _MAX_ROUNDS = 50
 _SECONDS_BETWEEN_POLLS = 0.25
-ROOTS = "roots/list"
-
 _SECONDS_FOR_ROOTS = 10.0
 _SECONDS_TO_APPLY_ROOTS = 0.15
 
@@ -55,7 +53,7 @@ class ServerRequestRouter:
             raise RpcError(
                 METHOD_NOT_FOUND, "Several clients have calls running, so none can be asked. Retry."
             )
-        if method != ROOTS:
+        if method != "roots/list":
             return await caller.ask(method, params)
         if "roots" not in self._client().capabilities:
             raise RpcError(METHOD_NOT_FOUND, "The client has no roots.")
@@ -85,8 +83,7 @@ async def request_in_rounds(
         return await connection.request(
             method, _first_round(params), on_progress=caller.on_progress
         )
-    capabilities = {f"{_PROTOCOL_KEYS}clientCapabilities": caller.capabilities}
-    params["_meta"] = params.get("_meta", {}) | capabilities
+    params["_meta"] = params.get("_meta", {}) | {_CAPABILITIES_KEY: caller.capabilities}
     for earlier_rounds in range(_MAX_ROUNDS):
         try:
             result = await connection.request(method, params, on_progress=caller.on_progress)

@@ -3,21 +3,19 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import anyio
 
 from tooltax.catalog import Json
 from tooltax.connect import ConnectError, Hooks, connect
-from tooltax.runtime.caller import Caller
-from tooltax.runtime.pool.catalog_cache import CatalogCache
 from tooltax.runtime.pool.server_requests import ServerRequestRouter
 
 if TYPE_CHECKING:
     from tooltax.connect import Connection
+    from tooltax.runtime.pool.backend import Pool
     from tooltax.runtime.pool.upstream import Upstream
 
 _RELIST_SECONDS = 600.0
@@ -27,19 +25,6 @@ _SECONDS_BETWEEN_LISTINGS = 0.05
 _logger = logging.getLogger(__name__)
 
 
-@dataclass
-class PoolContext:
-    """The settings and callbacks that all servers of one pool share."""
-
-    cache: CatalogCache
-    timeout: float
-    call_timeout: float
-    client_reading: asyncio.Event
-    on_change: Callable[[], None]
-    on_notification: Callable[[str, str, Json], None]
-    client: Caller = field(default_factory=Caller)
-
-
 class ServerSession:
     """Starts a server, and keeps its upstream's list of tools current.
 
@@ -47,9 +32,9 @@ class ServerSession:
     answer may be busy with a write, or paused.
     """
 
-    def __init__(self, upstream: "Upstream", context: PoolContext) -> None:
-        self.router = ServerRequestRouter(lambda: context.client)
-        self.capabilities = context.client.capabilities
+    def __init__(self, upstream: "Upstream", pool: "Pool") -> None:
+        self.router = ServerRequestRouter(lambda: pool.client)
+        self.capabilities = pool.client.capabilities
         """The client's, as they were declared to the server."""
         self.connection: Connection | None = None
         """Set once the server has listed its tools."""
@@ -60,7 +45,7 @@ class ServerSession:
         """Set unless the first listing, or that of an announced change, is awaited."""
         self.listing_since = time.monotonic()
         self._upstream = upstream
-        self._context = context
+        self._pool = pool
         self._change_announced = asyncio.Event()
         self._scope = anyio.CancelScope()
         self._background: set[asyncio.Task[None]] = set()
@@ -94,7 +79,7 @@ class ServerSession:
 
     async def _run(self) -> None:
         hooks = Hooks(self.capabilities, self.router.answer, self._on_notification, self._may_read)
-        timeout = self._context.timeout
+        timeout = self._pool.timeout
         deadline = time.monotonic() + timeout
         try:
             with self._scope:
@@ -124,7 +109,7 @@ class ServerSession:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_RELIST_SECONDS if succeeded else _RELIST_RETRY_SECONDS):
                     await self._change_announced.wait()
-            timeout = self._context.timeout
+            timeout = self._pool.timeout
 
     async def _list(self, connection: "Connection", timeout: float) -> bool:
         try:
@@ -144,7 +129,7 @@ class ServerSession:
 
     async def _may_read(self) -> None:
         if self.connection:  # A server that was held back as it starts would miss its timeout.
-            await self._context.client_reading.wait()
+            await self._pool.client_reading.wait()
 
     async def _on_notification(self, method: str, params: Json) -> None:
         if method == "notifications/tools/list_changed":
@@ -152,6 +137,6 @@ class ServerSession:
         elif method.endswith("/list_changed"):
             self._upstream.prompts_resources.relist(announce=True)
         elif method not in ("notifications/message", "notifications/elicitation/complete"):
-            self._context.on_notification(self._upstream.spec.name, method, params)
+            self._pool.emit(self._upstream.spec.name, method, params)
         elif caller := self.router.addressee():
             await caller.notify(method, params)

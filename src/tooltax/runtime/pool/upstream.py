@@ -16,10 +16,11 @@ from tooltax.runtime.caller import Caller
 from tooltax.runtime.pool.catalog_cache import Listing
 from tooltax.runtime.pool.prompts_resources import ItemListCache, watch_resource
 from tooltax.runtime.pool.server_requests import request_in_rounds
-from tooltax.runtime.pool.server_session import PoolContext, ServerSession
+from tooltax.runtime.pool.server_session import ServerSession
 
 if TYPE_CHECKING:
     from tooltax.connect import Connection
+    from tooltax.runtime.pool.backend import Pool
 
 T = TypeVar("T")
 
@@ -35,16 +36,16 @@ _logger = logging.getLogger(__name__)
 class Upstream:
     """Holds what is known of a server, and restarts it with growing pauses when it exits."""
 
-    def __init__(self, spec: ServerSpec, context: PoolContext) -> None:
+    def __init__(self, spec: ServerSpec, pool: "Pool") -> None:
         self.spec = spec
-        self.listing = context.cache.listing(spec)
+        self.listing = pool.cache.listing(spec)
         self.error: str | None = None
         """Why the server is down."""
         self.server = self._as_known()
         self.prompts_resources = ItemListCache(
-            self.listing.item_lists if self.listing else {}, context.timeout, self._on_item_lists
+            self.listing.item_lists if self.listing else {}, pool.timeout, self._on_item_lists
         )
-        self._context = context
+        self._pool = pool
         self._session: ServerSession | None = None
         self._session_tasks: set[asyncio.Task[None]] = set()
         self.restarts = _RestartNotes(spec)
@@ -59,19 +60,19 @@ class Upstream:
         """Whether it was never started, and its cached list is recent enough to stand in."""
         if self._session or not (self.listing and self.listing.server.tools):
             return False
-        return self.listing.is_fresh(self.spec, self._context.client.capabilities)
+        return self.listing.is_fresh(self.spec, self._pool.client.capabilities)
 
     def start(self) -> ServerSession | None:
         """Return the running session or a new one; None during the pause after a failure."""
         session = self._session
         # A server learns what the client can do only as it starts.
-        capabilities = self._context.client.capabilities
+        capabilities = self._pool.client.capabilities
         if session and not session.used and session.capabilities != capabilities:
             session.stop()
         if session is None or session.ended:
             if self._closed or time.monotonic() < self._retry_at:
                 return None
-            session = self._session = ServerSession(self, self._context)
+            session = self._session = ServerSession(self, self._pool)
             self._session_tasks.add(session.task)
             session.task.add_done_callback(self._session_tasks.discard)
         return session
@@ -94,10 +95,10 @@ class Upstream:
         session, connection = self._in_use() or await self.ready(caller)
         session.router.waiting.append(caller)
         try:
-            async with asyncio.timeout(self._context.call_timeout):
+            async with asyncio.timeout(self._pool.call_timeout):
                 result = await request_in_rounds(connection, method, params, caller)
         except TimeoutError:
-            raise self._lost(f"it took more than {self._context.call_timeout:g} s.") from None
+            raise self._lost(f"it took more than {self._pool.call_timeout:g} s.") from None
         except UnreadableReply as error:
             raise self._lost(str(error)) from None
         except RpcError:
@@ -160,7 +161,7 @@ class Upstream:
         )
         if changed or self.error:
             self._set_error(None)
-        await self._store(self._context.cache.save, self.listing)
+        await self._store(self._pool.cache.save, self.listing)
 
     async def on_failed(self, session: ServerSession, error: ConnectError) -> None:
         if self._closed:  # Closing has cut a listing short, which is no error of the server's.
@@ -175,16 +176,16 @@ class Upstream:
         if str(error) != self.error:
             _logger.warning("%s: %s", self.spec.name, error)
             self._set_error(str(error))
-        await self._store(self._context.cache.save_error, str(error))
+        await self._store(self._pool.cache.save_error, str(error))
 
     async def _on_item_lists(self, notifications: set[str]) -> None:
         assert self.listing
         lists = self.prompts_resources.lists
         for method in notifications:
-            self._context.on_notification(self.spec.name, method, {})
+            self._pool.emit(self.spec.name, method, {})
         if lists != self.listing.item_lists or not self.listing.complete:
             self.listing = replace(self.listing, item_lists=lists, complete=True)
-            await self._store(self._context.cache.save, self.listing)
+            await self._store(self._pool.cache.save, self.listing)
 
     def _in_use(self) -> tuple[ServerSession, "Connection"] | None:
         session = self._session
@@ -199,7 +200,7 @@ class Upstream:
     def _set_error(self, error: str | None) -> None:
         self.error = error
         self.server = self._as_known()
-        self._context.on_change()
+        self._pool.on_change()
 
     async def _start_after(self, pause: float) -> None:
         await asyncio.sleep(pause + _TIMER_SLACK_SECONDS)

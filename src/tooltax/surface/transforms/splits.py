@@ -8,6 +8,7 @@ from tooltax.catalog import Json, Selector, Tool, selectors
 from tooltax.policy import Guard, Split
 from tooltax.schema import (
     choices,
+    dict_at,
     edit_parameters,
     effective,
     flat,
@@ -123,13 +124,12 @@ def _parts(tool: OverriddenTool, split: Split, selector: Selector) -> dict[str, 
 def _titles(definition: Json, operations: list[Any]) -> Json:
     """Add the operations to titles, which a client shows when it asks to allow a call."""
 
-    def titled(holder: Any) -> Json:
-        title = holder.get("title") if isinstance(holder, dict) else None
+    def titled(holder: Json) -> Json:
+        title = holder.get("title")
         return {"title": f"{title} ({', '.join(map(str, operations))})"} if title else {}
 
-    hints: Any = definition.get("annotations")
-    changed = titled(hints)
-    return titled(definition) | ({"annotations": hints | changed} if changed else {})
+    hints = dict_at(definition, "annotations")
+    return titled(definition) | ({"annotations": hints | titled(hints)} if titled(hints) else {})
 
 
 def _lead(selector: str, operations: list[Any], notes: Mapping[str, str]) -> str:

@@ -7,19 +7,27 @@ from typing import Any
 
 from tooltax._util.text import plural
 from tooltax.catalog import Catalog, Server, ServerSpec, Tool
-from tooltax.clients import ClientSetup, ConfiguredServer, Entry, InstalledGateway, name_limit
+from tooltax.clients import (
+    ClientSetup,
+    ConfiguredServer,
+    Entry,
+    InstalledGateway,
+    Wrapper,
+    name_limit,
+)
 from tooltax.cost import Meter, TaskCost
 from tooltax.errors import TooltaxError
 from tooltax.exposure.direct import ClientLoad, client_load
-from tooltax.exposure.through_wrap import wrapped_catalog, wrapped_names
 from tooltax.policy import Policy
+from tooltax.results import parse_setting
 from tooltax.surface import Surface, Target
+from tooltax.wrap import read_policy, shown_tools
 
 
 def current_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
-    """Counts what loads now, and keeps the servers' own tools and full figure beside it."""
+    """Count what loads now, and keep the servers' own tools and full figure beside it."""
     direct = client_load(setup, catalog, meter)
-    wrapped = wrapped_names(setup)
+    wrapped = [server for server in (setup.servers or {}).values() if server.wrapper]
     if not (setup.gateways or wrapped):
         return direct
     try:
@@ -45,14 +53,14 @@ def current_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLo
 
 
 def installed_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
-    """Counts what loads through `wrap` and gateways, which `client_load` disregards."""
+    """Count what loads through `wrap` and gateways, which `client_load` disregards."""
     return gateway_load(
-        setup, wrapped_catalog(setup, catalog), _installed_surfaces(setup, catalog), meter
+        setup, _wrapped_catalog(setup, catalog), _installed_surfaces(setup, catalog), meter
     )
 
 
 def unlisted(setup: ClientSetup, catalog: Catalog) -> frozenset[str]:
-    """Returns the keys of the tools that an installed gateway keeps out of the client's list."""
+    """Return the keys of the tools that an installed gateway keeps out of the client's list."""
     try:
         surfaces = _installed_surfaces(setup, catalog).values()
     except TooltaxError:
@@ -70,13 +78,38 @@ def _installed_surfaces(setup: ClientSetup, catalog: Catalog) -> dict[str, Surfa
     }
 
 
+def _wrapped_catalog(setup: ClientSetup, catalog: Catalog) -> Catalog:
+    """Return the catalog with each wrapped server's tools as the client gets them."""
+    servers, listings = setup.servers or {}, []
+    for listing in catalog.servers:
+        if (server := servers.get(listing.name)) and server.wrapper and listing.tools:
+            name = server.wrapper.option("--name") or listing.name
+            definitions = [tool.definition for tool in listing.tools]
+            shown = shown_tools(
+                name, definitions, _wrap_policy(server.wrapper), setup.profile.display
+            )
+            if isinstance(spec := server.member, ServerSpec):
+                shown = [tool for tool in shown if spec.tool_filter.admits(tool["name"])]
+            listing = replace(listing, tools=tuple(Tool(listing.name, tool) for tool in shown))
+        listings.append(listing)
+    return Catalog(tuple(listings))
+
+
+def _wrap_policy(wrapper: Wrapper) -> Policy:
+    file, results = wrapper.option("--policy"), wrapper.option("--results")
+    flags: dict[str, Any] = {name: wrapper.option(f"--{name}") for name in ("access", "mode")}
+    policy = read_policy(Path(file) if file else None, wrapper.values("--set"))
+    policy = policy.with_flags(**flags, results=parse_setting(results) if results else None)
+    return replace(policy, eager=(*policy.eager, *wrapper.values("--whole")))
+
+
 def policy_of(gateway: InstalledGateway) -> Policy:
     flags: dict[str, Any] = {name: gateway.option(f"--{name}") for name in ("access", "mode")}
     return Policy.load(gateway.option("--policy")).with_flags(**flags)
 
 
 def surface_of(setup: ClientSetup, catalog: Catalog, policy: Policy) -> Surface:
-    """Returns the surface of a gateway in front of all the setup's servers."""
+    """Return the surface of a gateway in front of all the setup's servers."""
     members = {name: server.member for name, server in (setup.servers or {}).items()}
     filters = {
         name: spec.tool_filter for name, spec in members.items() if isinstance(spec, ServerSpec)
@@ -88,7 +121,7 @@ def surface_of(setup: ClientSetup, catalog: Catalog, policy: Policy) -> Surface:
 def gateway_load(
     setup: ClientSetup, catalog: Catalog, surfaces: Mapping[str, Surface], meter: Meter
 ) -> ClientLoad:
-    """Counts what the client loads with these gateways in place of the servers behind them.
+    """Count what the client loads with these gateways in place of the servers behind them.
 
     `surfaces` has each gateway's surface, by the name of its entry.
     """
