@@ -1,14 +1,14 @@
-"""Runs `sweep` and `compare` on SmolLM2-1.7B-Instruct under Ollama, on a CPU.
+"""Runs `compare` on SmolLM3-3B under Ollama, on a CPU, with the real filesystem server.
 
-    python -m benchmarks.local_model -o DIR [files] [sweep] [orders] [memory] [home]
+    pip install gguf safetensors && npm install --prefix tests
+    python -m benchmarks.local_model -o DIR
 
-What is missing is set up inside DIR: Ollama from conda-forge (with micromamba), and the weights
-from Hugging Face. `files` and `memory` need `npm install --prefix tests`. Run it again to resume.
+What is missing is set up inside DIR: Ollama and llama.cpp's quantizer from conda-forge (with
+micromamba), and the weights from Hugging Face. Run it again to resume.
 """
 
 import argparse
 import os
-import shlex
 import signal
 import socket
 import subprocess
@@ -20,10 +20,9 @@ from pathlib import Path
 from benchmarks.support import TOOLTAX
 
 HERE = Path(__file__).parent
-WEIGHTS = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-MODEL = "smollm2-tools:1.7b"
-SERVERS = HERE.parents[1] / "tests" / "node_modules" / ".bin"
-MEMORY_SERVER, FILE_SERVER = SERVERS / "mcp-server-memory", SERVERS / "mcp-server-filesystem"
+WEIGHTS = "HuggingFaceTB/SmolLM3-3B"
+MODEL = "smollm3:3b"
+FILE_SERVER = HERE.parents[1] / "tests" / "node_modules" / ".bin" / "mcp-server-filesystem"
 FILES = {
     "notes.txt": "The meeting is on Monday.",
     "todo.txt": "Water the plants.",
@@ -32,72 +31,35 @@ FILES = {
 }
 
 
-def experiments(options):
-    """At temperature 0 a repeat is nearly a copy, so the time goes into tasks and questions."""
-    compare = ["compare", "--repeats", options.repeats, "--max-turns", 4, "--max-output-tokens", 80]
-    three_ways = [*compare, "--conditions", "static,progressive,hybrid"]
-    writes = ["--allow", "delete_entities", "--allow", "add_observations"]
-    return {
-        "files": [
-            *compare,
-            *("--conditions", options.conditions, "--tasks", HERE / "files.toml"),
-            *("--policy", HERE / "files_policy.toml", "--", FILE_SERVER, options.output / "tree"),
-        ],
-        "sweep": [
-            "sweep",
-            "--per-count",
-            options.questions,
-            "--target",
-            "80%",
-            "--max-output-tokens",
-            64,
-        ],
-        "orders": [*three_ways, "example:orders"],
-        "memory": [*three_ways, "--tasks", HERE / "memory.toml", *writes, "--", MEMORY_SERVER],
-        "home": [*compare, "--conditions", "primitive,4,2,1", "example:home"],
-    }
-
-
 def parse_options():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("names", nargs="*", metavar="EXPERIMENT", help="by default, all five")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--ollama", type=Path, metavar="PROGRAM", help="an existing Ollama")
-    parser.add_argument("--models", type=Path, metavar="DIR", help="an existing model store")
-    parser.add_argument("--base", metavar="MODEL", help="a model of that store with these weights")
-    parser.add_argument("--questions", type=int, default=16, help="at each count of the sweep")
-    parser.add_argument("--repeats", type=int, default=1, help="of each task")
-    parser.add_argument("--conditions", default="static,brief,named,progressive", help="of `files`")
-    parser.add_argument("--threads", type=int, help="fewer than the cores, if they are shared")
+    parser.add_argument("--conditions", default="static,named,brief,progressive")
+    parser.add_argument("--threads", type=int, default=os.cpu_count())
     options = parser.parse_args()
-    options.output = options.output.resolve()
-    known = experiments(options)
-    options.names = options.names or list(known)
-    if unknown := set(options.names) - set(known):
-        parser.error(f"unknown experiment {min(unknown)}; there are {', '.join(known)}")
-    if {"files", "memory"} & set(options.names) and not SERVERS.exists():
-        parser.error("the servers are missing; run `npm install --prefix tests`")
+    if not FILE_SERVER.exists():
+        parser.error("the server is missing; run `npm install --prefix tests`")
     return options
 
 
-def install_ollama(folder):
-    program = folder / "bin" / "ollama"
-    if not program.exists():
-        create = ["micromamba", "create", "-y", "-p", folder, "-c", "conda-forge", "ollama=*=cpu*"]
-        subprocess.run(create, check=True)
-    return program
+def install(package, program, folder):
+    prefix = folder / package
+    if not (prefix / "bin" / program).exists():
+        create = ["micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge"]
+        subprocess.run([*create, f"{package}=*=cpu*"], check=True)
+    return prefix / "bin" / program
 
 
 @contextmanager
-def serving(ollama, models, folder):
+def serving(ollama, folder):
     """Ollama on a free port. Yields the environment that its clients need."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         host = f"127.0.0.1:{probe.getsockname()[1]}"
     environment = os.environ | {
         "OLLAMA_HOST": host,
-        "OLLAMA_MODELS": str(models),
+        "OLLAMA_MODELS": str(folder / "models"),
         "OLLAMA_NO_CLOUD": "1",
         "OLLAMA_NOPRUNE": "1",
         "OLLAMA_FLASH_ATTENTION": "0",  # It is slower on a CPU.
@@ -127,60 +89,55 @@ def wait_for(host, server):
     raise SystemExit("Ollama did not start. See ollama.log in the output folder.")
 
 
-def create_model(ollama, options, environment):
-    """The weights are converted once. The template is applied each time, in case it changed."""
-    modelfile = options.output / "Modelfile"
-
-    def create(name, text, *more):
-        modelfile.write_text(text)
-        subprocess.run(
-            [ollama, "create", name, "-f", modelfile, *more], env=environment, check=True
-        )
-
-    base = options.base or "smollm2-q8"
-    stored = subprocess.run([ollama, "show", base], env=environment, capture_output=True)
-    if stored.returncode:
+def quantized_weights(folder):
+    whole, small = folder / "bf16.gguf", folder / "smollm3-3b.gguf"
+    if whole.exists() or not small.exists():
         from huggingface_hub import snapshot_download
 
-        weights = options.output / "weights"
-        wanted = ["*.json", "model.safetensors", "merges.txt"]
-        snapshot_download(WEIGHTS, local_dir=weights, allow_patterns=wanted, ignore_patterns="*/*")
-        create(base, f"FROM {weights}\n", "--quantize", "q8_0")
-    threads = f"PARAMETER num_thread {options.threads}\n" if options.threads else ""
-    create(MODEL, f"FROM {base}\n{threads}{(HERE / 'Modelfile').read_text()}")
+        from benchmarks.local_model.convert import convert
+
+        weights = folder / "weights"
+        snapshot_download(WEIGHTS, local_dir=weights, allow_patterns=["*.json", "*.safetensors"])
+        convert(weights, whole)
+        quantize = install("llama.cpp", "llama-quantize", folder)
+        subprocess.run([quantize, whole, small, "Q4_0"], check=True)
+        whole.unlink()
+    return small
 
 
-def run(name, arguments, folder, environment):
-    """One request at a time, in blocks with one list of tools: Ollama caches the last prompt."""
-    command, *rest = map(str, arguments)
-    words = [command, "-o", str(folder / name), "--concurrency", "1", *rest]
-    print(f"\n$ tooltax {shlex.join(words)}", flush=True)
-    graph = folder / "memory.jsonl"
-    graph.unlink(missing_ok=True)
-    started = time.monotonic()
-    own = environment | {"MEMORY_FILE_PATH": str(graph)}
-    status = subprocess.run([*TOOLTAX, *words], env=own).returncode
-    print(f"{name} took {(time.monotonic() - started) / 60:.1f} minutes.", flush=True)
-    return status
+def create_model(ollama, folder, threads, environment):
+    head = f"FROM {quantized_weights(folder)}\nPARAMETER num_thread {threads}\n"
+    modelfile = folder / "Modelfile"
+    modelfile.write_text(head + (HERE / "Modelfile").read_text())
+    subprocess.run([ollama, "create", MODEL, "-f", modelfile], env=environment, check=True)
 
 
-def write_files(folder):
+def compare(folder, conditions, environment):
+    """At temperature 0 a repeat is nearly a copy, so the time goes into more tasks."""
     for name, text in FILES.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+        (folder / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "tree" / name).write_text(text)
+    words = [
+        *(
+            "compare",
+            "-o",
+            folder / "files",
+        ),
+        *("--conditions", conditions, "--repeats", 1, "--concurrency", 1),
+        *("--max-turns", 4, "--max-output-tokens", 80, "--tasks", HERE / "files.toml"),
+        *("--policy", HERE / "files_policy.toml", "--", FILE_SERVER, folder / "tree"),
+    ]
+    return subprocess.run([*TOOLTAX, *map(str, words)], env=environment).returncode
 
 
 def main():
     options = parse_options()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that Ollama is stopped too.
-    folder = options.output
-    write_files(folder / "tree")
-    ollama = options.ollama or install_ollama(folder / "ollama")
-    with serving(ollama, options.models or folder / "models", folder) as environment:
-        create_model(ollama, options, environment)
-        known = experiments(options)
-        statuses = [run(name, known[name], folder, environment) for name in options.names]
-    raise SystemExit(max(statuses))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped too.
+    folder = options.output.resolve()
+    ollama = install("ollama", "ollama", folder)
+    with serving(ollama, folder) as environment:
+        create_model(ollama, folder, options.threads, environment)
+        raise SystemExit(compare(folder, options.conditions, environment))
 
 
 if __name__ == "__main__":
