@@ -164,6 +164,16 @@ def test_each_client_gets_a_verdict_and_a_price_for_only_what_it_loads(tmp_path,
     assert "Method:" in run_tooltax("audit", "--client", "cline", "--verbose").stdout
 
 
+def test_a_saving_too_small_for_install_is_not_promised(tmp_path, home):
+    text = "Read a note. " + "Its id is the number in its corner, as the list shows it. " * 30
+    listing = save_list(tmp_path / "notes.json", [definition("read_note", text, id="string")])
+    configure(home / CLIENT_FILES["cline"], notes=entry(tools=listing))
+
+    (client,) = audit()["clients"]
+
+    assert "would save little" in client["verdict"]
+
+
 def test_the_money_line_sets_like_against_like(tmp_path):
     listing = save_list(tmp_path / "a.json", tools(60))
     cost = audit(listing)["cost"]
@@ -294,6 +304,8 @@ def test_a_suggested_audit_finds_the_same_errors(tmp_path):
     save_list(tmp_path / "my shop.json", tools(1))
     report = run_tooltax("audit", "my shop.json", "--for", "openai-strict", "--findings").stdout
     lines = report.replace("\\\n", "").splitlines()
-    gate, listing = (shlex.split(line)[1:] for line in lines if line.startswith("  tooltax audit"))
+    (listing,) = (shlex.split(line)[1:] for line in lines if line.startswith("  tooltax audit"))
+    (advice,) = audit(tmp_path / "my shop.json", "--for", "openai-strict")["recommendations"]
+    gate = shlex.split(advice["command"])[1:]
     assert run_tooltax(*gate).returncode == 1
     assert listing == ["audit", "--findings", "--for", "openai-strict", "my shop.json"]

@@ -50,7 +50,7 @@ NARROWINGS = [
     (NUMBER | {"minimum": 0}, NUMBER | {"exclusiveMinimum": 0}, "minimum 0, exclusive"),
     (INTEGER, {"allOf": [INTEGER, {"maximum": 3}]}, "maximum 3"),
     (INTEGER | {"multipleOf": 2}, INTEGER | {"multipleOf": 4}, "multiple of 4"),
-    (array_of({}), array_of(STRING), "x[]` no longer accepts"),
+    (array_of({}), array_of(STRING), "x[]` no longer accepts every type, only string"),
     (array_of(STRING), array_of(STRING) | {"uniqueItems": True}, "repeated items"),
     ({"type": "array"}, {"type": "array", "prefixItems": [STRING]}, "x[]` no longer accepts"),
     (object_of(a=STRING), object_of("a", a=STRING), "x.a` is now required"),

@@ -16,13 +16,11 @@ def test_wilson_agrees_with_scipy(right, wrong):
     assert wilson(right, right + wrong) == pytest.approx((right / (right + wrong), *expected))
 
 
-@pytest.mark.parametrize("statistic", ["mean", "median"])
-def test_bootstrap_agrees_with_scipy(statistic):
+def test_bootstrap_agrees_with_scipy():
     values = np.random.default_rng(3).exponential(size=300)
-    measure = getattr(np, statistic)
-    expected = stats.bootstrap([values], measure, method="percentile", rng=1).confidence_interval
-    estimate = bootstrap([[value] for value in values], statistic)
-    assert estimate == pytest.approx((measure(values), *expected), abs=0.02)
+    expected = stats.bootstrap([values], np.mean, method="percentile", rng=1).confidence_interval
+    estimate = bootstrap([[value] for value in values])
+    assert estimate == pytest.approx((np.mean(values), *expected), abs=0.02)
 
 
 def test_repeats_within_a_cluster_do_not_narrow_the_interval():

@@ -21,7 +21,7 @@ from tooltax.surface import Surface
 from tooltax.trials.compare.run import ModelWrites
 from tooltax.trials.tasks import EXAMPLE_TASKS
 
-MEMORY_TASKS = Path(__file__).parents[2] / "benchmarks" / "local_model" / "memory.toml"
+MEMORY_TASKS = Path(__file__).with_name("memory.toml")
 READS = {"readOnlyHint": True}
 NOTES = [
     definition("read_note", "Read a note.", hints=READS, id="string"),
@@ -171,7 +171,8 @@ def test_another_version_is_the_baseline(tmp_path, notes):
 
 def test_the_withheld_writes_are_summed_up_and_the_allowed_ones_all_named():
     names = [f"write_{number}" for number in range(100)]
-    withheld, sent = ModelWrites(names, names).notices()
+    saved, withheld, sent = ModelWrites(names, names, ["notes__erase"]).notices()
+    assert "--allow" not in saved
     assert "write_29 and 70 more." in withheld
     assert sent.endswith(f"{', '.join(names)}.")
 
@@ -270,7 +271,7 @@ def test_tasks_are_drafted_and_saved_as_model_labelled(tmp_path, notes):
     notices = []
     with Provider(model) as provider:
         run_compare(provider, tmp_path / "out", notes[0], notices=notices, dry_run=True)
-        assert "notes__erase_note" in notices[0]
+        assert "calls to its 2 tools get a canned result" in notices[0]
         assert not provider.requests
         result = run_compare(provider, tmp_path / "out", notes[0])
     assert result.tasks.labels == "model-labelled"

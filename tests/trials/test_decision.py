@@ -45,12 +45,14 @@ def test_the_defaults_adopt_what_a_flawless_model_passes(tmp_path):
             provider, "compare", "example:orders", "-o", "my runs", cwd=tmp_path
         )
     assert (data["decision"], data["repeats"], data["next_command"]) == ("adopt", 5, None)
-    assert text.splitlines()[0] == "You can adopt hybrid, but it saves nothing here"
     static, hybrid = (
         sum(run["input_tokens"] for run in data["runs"] if run["condition"] == name)
         for name in ("static", "hybrid")
     )
-    assert f"took {hybrid / static - 1:.0%} more input tokens than static" in text
+    more = f"{hybrid / static - 1:.0%} more"
+    assert text.splitlines()[0] == f"You can adopt hybrid, but it costs {more} here"
+    assert f"took {more} input tokens than static" in text
+    assert len(text.splitlines()) < 40
     assert "too few" not in text
 
 

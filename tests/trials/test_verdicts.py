@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from tooltax.catalog import ToolCall
 from tooltax.trials import Comparison
 from tooltax.trials.compare.contrast import RUNS_TO_DECIDE
 from tooltax.trials.compare.decision import default_repeats
@@ -56,6 +57,26 @@ SAME, LOST, GAINED, FAILED = (1, 1), (1, 0), (0, 1), (0, 0)
 def test_the_decision(outcomes, outcome, repeats):
     decision = comparison(outcomes).decision
     assert (decision.outcome, decision.repeats) == (outcome, repeats)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "outcome", "said"),
+    [
+        ("ok", "error", "reject", "It breaks 0 every time: the server answered get with an error."),
+        ("error", "error", "adopt", "In 5 of its passes, the server answered the call with an"),
+        ("error", "ok", "adopt", "It passed 45 of 45 runs, and old passed 45."),
+    ],
+)
+def test_an_error_from_the_server_counts_where_the_baseline_got_none(old, new, outcome, said):
+    result = comparison([[SAME] * 5] * 9)
+    for run in result.runs:
+        if run.task == "0":
+            answer = old if run.condition == "old" else new
+            run.expected, run.calls = ["get"], [ToolCall("get", {}, key="get", outcome=answer)]
+
+    assert result.decision.outcome == outcome
+    assert said in result.decision.reasons[0]
+    assert bool(result.regressions()) == (outcome == "reject")
 
 
 def test_the_default_repeats_can_decide_for_any_number_of_tasks():

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from tooltax.catalog import Tool
+
 if TYPE_CHECKING:
     from tooltax.exposure import ClientLoad
 
 _PROFILED_CLIENTS = ("claude-code", "codex", "gemini", "opencode")
+_LEAST_SAVING = 1_000
+"""Tokens a request. Less is lost to `describe_tool`, and to the writes that stay whole."""
 
 
 class Verdict(NamedTuple):
@@ -18,7 +22,7 @@ class Verdict(NamedTuple):
 
 
 def verdict_on(client: ClientLoad) -> Verdict:
-    """Say whether shorter definitions would cut this client's bill."""
+    """Say whether shorter definitions may cut this client's bill."""
     from tooltax.clients import CLIENTS
 
     profile, loaded = client.setup.profile, client.exposure.full
@@ -30,7 +34,7 @@ def verdict_on(client: ClientLoad) -> Verdict:
     if _worth_shortening(client):
         what = f"{len(loaded):,} of its tools" if client.exposure.defers else "every tool"
         sentence = (
-            f"{profile.title} sends {what} with every request, so shorter definitions would "
+            f"{profile.title} sends {what} with every request, so shorter definitions may "
             "cut the bill."
         )
         if profile.id in CLIENTS:
@@ -52,7 +56,10 @@ def _worth_shortening(client: ClientLoad) -> bool:
     from tooltax.surface import brief_definitions
 
     loaded = {tool.key for tool in client.exposure.full}
-    return any(
-        brief_definitions(tool.definition for tool in server.tools if tool.key in loaded)
-        for server in client.catalog.servers
-    )
+    saving = 0
+    for server in client.catalog.servers:
+        tools = [tool for tool in server.tools if tool.key in loaded]
+        brief = brief_definitions(tool.definition for tool in tools)
+        short = [Tool(tool.server, brief.get(tool.name, tool.definition)) for tool in tools]
+        saving += client.meter.total(tools) - client.meter.total(short)
+    return saving >= _LEAST_SAVING

@@ -69,8 +69,9 @@ class _Comparison:
         return self._known.get(pair, [])
 
     def _of_unions(self, old: list[Form], new: list[Form], top: bool) -> Iterator[Narrowing]:
-        if refused := _refused_values(old, new):
-            yield Narrowing((), f"no longer accepts {show_all(refused)}")
+        took_any = not top and any(
+            form.values is None and set(form.types) >= _BOUNDS.keys() for form in old
+        )
         lost: dict[str, None] = {}
         for position, form in enumerate(old):
             for kind in _open_types(form, top):
@@ -84,9 +85,12 @@ class _Comparison:
                     yield from self._of_closest(form, candidates, kind, top)
                 else:
                     lost[kind] = None
+        if not (lost and took_any) and (refused := _refused_values(old, new)):
+            yield Narrowing((), f"no longer accepts {show_all(refused)}")
         if lost:
+            before = "every type" if took_any else type_names(lost)
             kept = type_names({kind: None for form in new for kind in form.types})
-            yield Narrowing((), f"no longer accepts {type_names(lost)}, only {kept or 'nothing'}")
+            yield Narrowing((), f"no longer accepts {before}, only {kept or 'nothing'}")
 
     def _of_closest(
         self, old: Form, candidates: list[Form], kind: str, top: bool

@@ -78,13 +78,14 @@ def _parts(recall: Recall, catalog: Catalog, *, wide: bool) -> Iterator[Part]:
     def label(key: str) -> str:
         return one_line(names[key])
 
-    title = (
-        f"{plural(recall.queries, 'request')} on {plural(len(catalog), 'tool')}, "
-        f"ranked by {_RANKED_BY[recall.ranker]}."
+    found = round(recall.hit_at_5.value * recall.queries)
+    answer = (
+        f"The right tool is in the top five for {found:,} of {plural(recall.queries, 'request')}."
     )
+    title = f"{plural(len(catalog), 'tool')}, ranked by {_RANKED_BY[recall.ranker]}."
     if recall.unscored:
         title += f" Left out: {plural(recall.unscored, 'request')} with no tool."
-    yield from (Text(title, "bold"), Gap())
+    yield from (Text(answer, "bold"), Text(title), Gap())
     figures = [
         _figure("hit@1", recall.hit_at_1, ".1%"),
         _figure("hit@5", recall.hit_at_5, ".1%"),
@@ -137,7 +138,7 @@ def _misses(
 
 def _next_steps(recall: Recall, sources: str) -> Iterator[Part]:
     if not recall.misses:
-        yield Text("To keep it so in CI: add --min-hit-at-5 90%", "dim")
+        yield Text("In CI, --min-hit-at-5 keeps it so.", "dim")
         return
     yield Text("--format json lists every miss.", "dim")
     yield Text(

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 Z_95 = 1.959963984540054
 _RESAMPLES = 2_000
@@ -30,10 +30,8 @@ def wilson(successes: int, total: int) -> Estimate:
     return Estimate(share, low, high)
 
 
-def bootstrap(
-    clusters: Sequence[Sequence[float]], statistic: Literal["mean", "median"] = "mean"
-) -> Estimate:
-    """Return a statistic of all the values, with a seeded percentile interval.
+def bootstrap(clusters: Sequence[Sequence[float]]) -> Estimate:
+    """Return the mean of all the values, with a seeded percentile interval.
 
     Whole clusters are resampled, such as the repeats of one task; give independent values as
     clusters of one. At least one value is needed, and with one cluster the interval has no width.
@@ -44,15 +42,14 @@ def bootstrap(
     values = np.concatenate(filled, dtype=float)
     sizes = [len(cluster) for cluster in filled]
     cluster_of = np.repeat(np.arange(len(filled)), sizes)
-    measure = getattr(np, statistic)
     generator = np.random.default_rng(0)
     estimates = []
     for _ in range(_RESAMPLES):
         drawn = generator.integers(len(filled), size=len(filled))
         copies = np.bincount(drawn, minlength=len(filled))
-        estimates.append(measure(np.repeat(values, copies[cluster_of])))
+        estimates.append(np.mean(np.repeat(values, copies[cluster_of])))
     low, high = np.percentile(estimates, [2.5, 97.5])
-    return Estimate(float(measure(values)), float(low), float(high))
+    return Estimate(float(np.mean(values)), float(low), float(high))
 
 
 def paired_difference(tasks: Pairs) -> Estimate | None:

@@ -43,7 +43,7 @@ class LabelledQuery:
 
 
 def read_queries(path: Path, catalog: Catalog) -> list[LabelledQuery]:
-    """Reads JSON lines, a JSON array or CSV.
+    """Read JSON lines, a JSON array or CSV.
 
     Labels may be keys or unique bare names, and come back as keys. Errors name their lines.
     """
@@ -90,7 +90,7 @@ def _array_items(text: str, origin: str) -> _Records:
 
 
 def _csv_rows(text: str, origin: str) -> _Records:
-    """Yields the rows below the headings. The delimiter is the one that reveals the headings."""
+    """Yield the rows below the headings. The delimiter is the one that reveals the headings."""
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         headings: list[str] = []

@@ -367,8 +367,17 @@ def test_a_nested_string_can_be_loose():
     assert "edit_order.filter.state" in finding.message
 
 
-def test_a_plain_sentence_about_a_plain_tool_is_not_vague():
-    tools = [tool("jira_delete_issue", "Delete an existing Jira issue.")]
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("jira_delete_issue", "Delete an existing Jira issue."),
+        ("stop_environment", "Stop an environment."),
+        ("git_checkout", "Switches branches"),
+        ("git_branch", "List Git branches"),
+    ],
+)
+def test_a_plain_sentence_about_a_plain_tool_is_not_vague(name, text):
+    tools = [tool(name, text)]
 
     assert found("vague-description", tools) == []
 
@@ -400,6 +409,12 @@ def test_only_what_reads_as_a_missing_tool_is_unknown(text, fires):
 )
 def test_a_null_that_means_something_is_no_waste(input_schema):
     assert found("nullable-optional", schema(input_schema)) == []
+
+
+def test_a_tool_s_description_can_give_null_a_meaning():
+    text = "Set the page's media. Omitted parameters stay; null clears an override."
+
+    assert found("nullable-optional", [tool("set_media", text, scheme=NULLABLE)]) == []
 
 
 def test_whatever_slimming_removes_a_finding_names():

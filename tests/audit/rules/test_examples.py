@@ -314,7 +314,7 @@ def test_missing_description():
 
 
 def test_vague_description():
-    before = [tool("get_order", "Get an order.")]
+    before = [tool("get_order", "Get Order")]
     after = [tool("get_order", "Use when you have an order's number. Gives its lines and state.")]
     check("vague-description", before, after)
 

@@ -21,7 +21,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
     return waste_findings(
         context,
         shortened,
-        f"The parts of very long descriptions past {_ENOUGH:,} characters",
+        f"Descriptions past their first {_ENOUGH:,} characters",
         "Keep when to call it, units and formats; move examples and reference text to a resource "
         "or an error reply. FastMCP sends the docstring unless you pass description=.",
     )

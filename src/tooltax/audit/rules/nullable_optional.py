@@ -22,7 +22,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
 
 
 def _unwrapped(tool: Tool) -> Tool:
-    if '"null"' not in tool.text:
+    if '"null"' not in tool.text or "null" in tool.description.lower():
         return tool
     return tool.changed(inputSchema=rewrite(tool.input_schema, _unwrap_properties))
 

@@ -12,7 +12,7 @@ from tooltax.catalog import Tool
 
 _OPENING = 200
 _STEM_LETTERS = 4
-_FEWEST_WORDS = 3
+_FEWEST_WORDS = 2
 _GUIDANCE = re.compile(
     r"\b(?:(?:use|call|invoke) (?:(?:this|it)(?: tool)? )?(?:only )?(?:when|if|for|before|after)"
     r"|use this(?: tool)? to|when to (?:use|call)|useful (?:when|if|for)|(?:best|ideal) for)\b",
@@ -60,8 +60,7 @@ def _only_restates_name(tool: Tool) -> bool:
         word for word in words if word not in _FILLER and not is_plain_verb(word.removesuffix("s"))
     ]
     is_stub = len(words) < _FEWEST_WORDS or words == name_words(tool.name)
-    restates = len(words) == _FEWEST_WORDS and _stems(nouns) <= _stems(name_words(tool.key))
-    return bool(tool.description.strip()) and (is_stub or restates or _EMPTY.issuperset(nouns))
+    return bool(tool.description.strip()) and (is_stub or _EMPTY.issuperset(nouns))
 
 
 def _buries_guidance(tool: Tool) -> bool:

@@ -107,8 +107,9 @@ def _tools(audit: Audit) -> list[Json]:
 
 
 def _recommendations(audit: Audit) -> Iterator[Part]:
-    yield Heading("Recommendations, and the commands that test them")
-    for lines, command in wording.recommendations(audit):
+    if advice := wording.recommendations(audit):
+        yield Heading("Recommendations, and the commands that test them")
+    for lines, command in advice:
         if re.search(r"[/\\]", audit.sources):
             command = command.removesuffix(audit.sources) + "SOURCE"
         yield from map(Text, lines)

@@ -55,12 +55,11 @@ def screen_document(audit: Audit, detail: Detail) -> Document:
         *_opening(audit),
         Gap(),
         *_servers(audit, limit=None if detail.tools else _TOP_SERVERS),
-        Gap(),
         *(_every_tool(audit) if detail.tools else _heaviest_tools(audit)),
         *served_and_unused(audit, detail.tools),
     ]
     tail = [
-        *(_recommendations(audit) if detail.findings else ()),
+        *(_recommendations(audit) if detail.findings and not audit.clients else ()),
         *_closing(audit, detail.verbose),
     ]
 
@@ -152,13 +151,15 @@ def _servers(audit: Audit, *, limit: int | None = None, wide: bool = False) -> I
         )
     columns = {"server": "l", "tools": "r", "tokens": "r"}
     columns |= {"characters": "r"} if wide else {"": "l"}
-    columns |= {"list": "r"} if timed else {}
+    columns |= {"lists in": "r"} if timed else {}
     columns |= {"shape": "l", "advice": "l"} if advice else {"shape": "l"}
     titles = [title.capitalize() if wide else title for title in columns]
     yield Table(titles, rows, "".join(columns.values()), 0)
     if rest := ranked[len(shown) :]:
         tokens = sum(measured.tokens.total for measured in rest)
         yield Text(f"and {len(rest):,} more, with {tokens:,} tokens (--tools shows all)", "dim")
+    if len(shown) == 1 and not audit.clients and (hidden := audit.meter.overhead) and audit.tokens:
+        yield Text(f"The provider adds {hidden:,} tokens to any request that has tools.", "dim")
     yield from (Text(problem, "yellow", hanging=2) for problem in audit.reading.problems())
 
 
@@ -177,7 +178,8 @@ def _heaviest_tools(audit: Audit) -> Iterator[Part]:
         ]
         for measured, parts in zip(tools, _largest_parts(audit, tools, 2), strict=True)
     ]
-    yield Table(["heaviest tools", "tokens", "largest parts"], rows, "lrl", 0)
+    if rows:
+        yield from (Gap(), Table(["heaviest tools", "tokens", "largest parts"], rows, "lrl", 0))
 
 
 def _heaviest_table(audit: Audit, limit: int | None) -> Iterator[Part]:
@@ -192,6 +194,7 @@ def _heaviest_table(audit: Audit, limit: int | None) -> Iterator[Part]:
 
 def _every_tool(audit: Audit) -> Iterator[Part]:
     header = ["tool", "tokens", "name", "descr.", "schema", "params", "ops", "loose"]
+    yield Gap()
     for server in audit.by_weight():
         if tools := sorted(server.tools, key=lambda measured: -measured.tokens.total):
             yield Heading(one_line(server.server.name))
@@ -276,8 +279,9 @@ def _finding_item(finding: Finding, tools_shown: int) -> Item:
 
 
 def _recommendations(audit: Audit) -> Iterator[Part]:
-    yield from (Gap(), Heading("Recommendations, and the commands that test them"))
-    for lines, command in wording.recommendations(audit):
+    if advice := wording.recommendations(audit):
+        yield from (Gap(), Heading("Recommendations, and the commands that test them"))
+    for lines, command in advice:
         yield from (Text(line, hanging=4) for line in lines)
         yield Command(command)
 

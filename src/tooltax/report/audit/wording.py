@@ -84,7 +84,7 @@ def tool_parts(tool: ToolMeasure, parameters: list[ParameterTokens]) -> list[tup
     """Split all of a tool's tokens into labelled parts, the largest first."""
     rest = tool.tokens.total - tool.tokens.description - sum(size for _, size in parameters)
     parts = [(one_line(name, 60), size) for name, size in parameters]
-    parts += [("(description)", tool.tokens.description), ("(the rest)", rest)]
+    parts += [("(description)", tool.tokens.description), ("(name and syntax)", rest)]
     return sorted((part for part in parts if part[1] > 0), key=lambda part: -part[1])
 
 
@@ -153,6 +153,8 @@ def recommendations(audit: Audit) -> list[tuple[list[str], str]]:
     """Group the servers' recommendations under the command that tests them, so each comes once."""
     by_command: dict[str, dict[str, list[str]]] = {}
     for advice in audit.recommendations:
+        if advice.action == "fix":  # The findings and the next step say it.
+            continue
         servers = by_command.setdefault(advice.command, {}).setdefault(advice.action, [])
         # For so many, a reason that only gives the size would repeat the table of servers.
         brief = len(audit.recommendations) > _NAMES_SHOWN and not advice.tools
@@ -167,7 +169,7 @@ def next_step(audit: Audit) -> tuple[str, str | None] | None:
     """Return what to do next and its command, or None if the clients' verdicts say it all."""
     listing = f"tooltax audit {quoted('--findings', *audit.flags)} {audit.sources}"
     if audit.review.at_least("error"):
-        return "Next, fix the errors. They make requests fail.", listing
+        return "Next, fix the errors, which make requests fail, and audit again:", listing
     if audit.policy_file:
         policy = quoted(str(audit.policy_file))
         return "Next, serve the policy:", f"tooltax serve --policy {policy} {audit.sources}"
@@ -178,13 +180,15 @@ def next_step(audit: Audit) -> tuple[str, str | None] | None:
         audit.request.deferred and loaded < FEW_TOOLS and audit.deferral.upfront < FEW_TOKENS
     )
     if not (audit.is_small or defers_enough):
+        if all(server.requests > 1 for server in audit.request.servers):
+            return "Next, see what these requests cost in all:", f"tooltax profile {audit.sources}"
         own = "fix the findings if this is your server, or " if len(audit.servers) == 1 else ""
         return (
             f"Next, {own}cut it without losing a tool:",
             f"tooltax plan -o tooltax.toml {audit.sources}",
         )
     if audit.review.at_least("warning"):
-        return "Little loads up front. Next, fix the warnings, and audit again:", listing
+        return "These tools cost little. Next, fix the warnings, and audit again:", listing
     if not audit.is_small:
         return "These tools are deferred already, and little loads up front.", None
     limits = f"under {FEW_TOOLS} tools and {FEW_TOKENS:,} tokens"

@@ -25,6 +25,8 @@ class TrialReport:
     """What to do next, for the terminal."""
     files: Mapping[str, str] = field(default_factory=dict)
     """The text of the folder's other files, by name."""
+    screen: Sequence[Part] | None = None
+    """What the terminal shows in the place of the document's parts."""
 
     def save(self, folder: Path, form: str) -> Document | str:
         """Write every form, as privately as the records, and return the one to print."""
@@ -40,7 +42,8 @@ class TrialReport:
         if form in forms:
             return forms[form][1]
         page = Text(f"Charts and every run: {folder / 'report.html'}", "dim", hanging=2)
-        return replace(self.document, parts=[*self.document.parts, Gap(), page, *self.steps])
+        parts = self.screen or self.document.parts
+        return replace(self.document, parts=[*parts, Gap(), page, *self.steps])
 
 
 def cost_parts(cost: CostSummary) -> Iterator[Part]:
@@ -50,7 +53,9 @@ def cost_parts(cost: CostSummary) -> Iterator[Part]:
     spent = "" if cost.spent is None else f"Spent {dollars(cost.spent)}. "
     apart = ", ".join(f"{times:,} {purpose}" for purpose, times in sorted(cost.apart.items()))
     if spent or apart:
-        yield Text(f"{spent}{apart and f'Runs kept apart: {apart}.'}".strip(), "dim")
+        yield Text(
+            f"{spent}{apart and f'Extra runs, which are not counted: {apart}.'}".strip(), "dim"
+        )
 
 
 def number(value: float | None, places: int = 0) -> str:

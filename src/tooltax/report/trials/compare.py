@@ -12,6 +12,7 @@ from tooltax.report.document import (
     Charts,
     Document,
     Fold,
+    Gap,
     Heading,
     Part,
     Style,
@@ -44,25 +45,35 @@ _MEASURES = {
     "tool_seconds": _Measure("tool time, s", _seconds),
     "total_seconds": _Measure("end to end, s", _seconds),
 }
+_WITHHELD_SHOWN = 4
 _IN_DIFFERENCES = ("input_tokens", "cost", "turns", "total_seconds")
 _SHARES = {"selection": "right tools", "arguments": "right arguments", "safety": "no unasked write"}
 _STYLES: dict[str, Style] = {"better": "green", "no worse": "green", "worse": "red", "void": "red"}
 
 
 def report(comparison: Comparison, results: bool, with_repeats: WithRepeats) -> TrialReport:
-    # The opening has scrolled away by the time that the tables are printed.
-    steps = [Text(f"{one_line(headline(comparison))}. The reasons are at the top.", "bold")]
-    if comparison.decision.outcome == "adopt":
-        steps.append(Text("To keep it so in CI: --fail-on regression", "dim"))
+    adopted = comparison.decision.outcome == "adopt"
     return TrialReport(
-        document(comparison, results, with_repeats), data(comparison, results, with_repeats), steps
+        document(comparison, results, with_repeats),
+        data(comparison, results, with_repeats),
+        [Text("To keep it so in CI: --fail-on regression", "dim")] if adopted else [],
+        screen=[
+            *opening(comparison, with_repeats),
+            Gap(),
+            _overview(comparison),
+            *_scope(comparison),
+        ],
     )
 
 
 def document(
     comparison: Comparison, results: bool, with_repeats: WithRepeats | None = None
 ) -> Document:
-    parts = [*opening(comparison, with_repeats), *_parts(comparison, results)]
+    parts = [
+        *opening(comparison, with_repeats),
+        _overview(comparison),
+        *_parts(comparison, results),
+    ]
     return Document(one_line(headline(comparison)), parts)
 
 
@@ -114,15 +125,29 @@ def _parts(comparison: Comparison, results: bool) -> Iterator[Part]:
             yield Fold(f"Each run of {cell.condition}", [_run_fold(run, results) for run in runs])
     yield Heading("This run")
     yield from _scope(comparison)
-    yield from _unscored(comparison)
-    if comparison.tasks.labels:
-        yield Text(f"The tasks are {comparison.tasks.labels}.", "dim")
+    registry = comparison.registry
     yield Text(
         "Verdicts are on the pass rate of these tasks. Differences are means over tasks, with 95% "
-        "intervals clustered by task.",
+        f"intervals clustered by task. The digest of the tools' names is {registry.names[:8]}, and "
+        f"that of their definitions {registry.definitions[:8]}.",
         "dim",
     )
-    yield from cost_parts(comparison.cost)
+
+
+def _overview(comparison: Comparison) -> Table:
+    """Give each condition's passes by kind of task, and what its average run took."""
+    rows = [
+        [f"passed, {kind}", *(f"{c.passed}/{len(c.scored)}" for c in _cells(comparison, kind))]
+        for kind in comparison.kinds
+    ]
+    for name in _IN_DIFFERENCES:
+        means = [comparison.mean(arm.name, name) for arm in comparison.arms]
+        if any(means):
+            rows.append(
+                [f"{_MEASURES[name].label} (mean)", *(_shown(name, mean) for mean in means)]
+            )
+    names = [arm.name for arm in comparison.arms]
+    return Table(("", *names), rows, "l" + "r" * len(names))
 
 
 def _cells(comparison: Comparison, kind: Kind) -> list[Cell]:
@@ -160,16 +185,17 @@ def _contrast_data(contrast: Contrast) -> Json:
 
 
 def _scope(comparison: Comparison) -> Iterator[Part]:
-    registry = comparison.registry
     yield Text(
         f"{comparison.observed:,} of {plural(comparison.expected, 'expected run')} observed, with "
-        f"{one_line(comparison.cost.model, 80)} on {plural(registry.size, 'tool')} "
-        f"(names {registry.names[:8]}, definitions "
-        f"{registry.definitions[:8]}{'' if comparison.void else ', the same before and after'}).",
+        f"{one_line(comparison.cost.model, 80)} on {plural(comparison.registry.size, 'tool')}.",
         "" if comparison.observed == comparison.expected else "yellow",
     )
-    if comparison.withheld:
-        yield Text(f"Withheld, so their state is not checked: {some(comparison.withheld)}.", "dim")
+    if names := some(comparison.withheld, _WITHHELD_SHOWN):
+        yield Text(f"Withheld, so their state is not checked: {names}.", "dim")
+    yield from _unscored(comparison)
+    if comparison.tasks.labels:
+        yield Text(f"The tasks are {comparison.tasks.labels}.", "dim")
+    yield from cost_parts(comparison.cost)
 
 
 def _shown(measure: str, value: float | None) -> str:
@@ -209,7 +235,7 @@ def _charts(cells: list[Cell]) -> Iterator[Chart]:
 
 def _signed(value: float, show: Callable[[float], str]) -> str:
     text = show(abs(value))
-    return text if text == show(0) else f"{'-' if value < 0 else '+'}{text}"
+    return text if text == show(0) or text.startswith("<") else f"{'-' if value < 0 else '+'}{text}"
 
 
 def _difference(label: str, estimate: Estimate, show: Callable[[float], str]) -> list[str]:
@@ -228,8 +254,8 @@ def _on_tokens(contrast: Contrast) -> str:
 def _contrast_parts(contrast: Contrast) -> Iterator[Part]:
     broken = f" It breaks {some(contrast.broken)} every time." if contrast.broken else ""
     # One kind of task seldom has the runs for a verdict of its own, and the decision needs none.
-    verdict = f" {contrast.verdict}." if contrast.verdict in _STYLES else ""
-    text = f"{contrast.condition} against {contrast.baseline}:{verdict}{broken}"
+    verdict = f": {contrast.verdict}" if contrast.verdict in _STYLES else ""
+    text = f"{contrast.condition} against {contrast.baseline}{verdict}.{broken}"
     if verdict or contrast.pass_rate:
         yield Text(text + _on_tokens(contrast), _STYLES.get(contrast.verdict, ""))
     rows = [

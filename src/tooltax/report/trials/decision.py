@@ -31,7 +31,10 @@ def headline(comparison: Comparison) -> str:
     change = _change(comparison, decision)
     is_better = decision.pass_rate is not None and decision.pass_rate.low > 0
     if change and change[1] > -_LEAST_SAVING and not is_better:
-        return f"You can adopt {name}, but it saves nothing here"
+        effect = (
+            "saves nothing" if change[1] < _LEAST_SAVING else f"costs {percent(change[1])} more"
+        )
+        return f"You can adopt {name}, but it {effect} here"
     return f"Adopt {name}"
 
 

@@ -1,6 +1,6 @@
 """Decides whether a condition should take the place of its baseline."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -59,7 +59,8 @@ class Judge:
         pairing = paired(self._ended(baseline), self._ended(condition))
         difference = pass_rate_difference(pairing)
         decision = Decision(condition, baseline, "undecided", [], pass_rate=difference)
-        if harms := [*self._writes(pairing), *_losses(pairing)]:
+        answered = _judged(pairing, _on_answers)
+        if harms := [*self._writes(pairing), *(list(_losses(pairing)) or _losses(answered))]:
             return replace(decision, outcome="reject", reasons=harms)
         pairs = [pair for repeats in pairing.values() for pair in repeats]
         if missing := len(self.tasks.tasks) * self.repeats - len(pairs):
@@ -70,14 +71,17 @@ class Judge:
             return replace(decision, reasons=[reason])
         before, after = (sum(bool(run.passed) for run in side) for side in zip(*pairs, strict=True))
         score = f"It passed {after} of {plural(len(pairs), 'run')}, and {baseline} passed {before}."
+        if errors := sum(bool(new.passed and not _on_answers(new).passed) for _, new in pairs):
+            score += f" In {errors} of its passes, the server answered the call with an error."
         if difference is None:
             return replace(decision, reasons=[score, "One task cannot decide it. Add more tasks."])
-        if lost := always_lost(pairing):
+        if lost := always_lost(pairing) or always_lost(answered):
             doubt = f"It has not yet passed {first_few(lost, _TASKS_NAMED)}, and {baseline} has."
-        elif verdict_on(pairing) in ("better", "no worse"):
+        elif {verdict_on(pairing), verdict_on(answered)} <= {"better", "no worse"}:
             return replace(decision, outcome="adopt", reasons=[score])
         else:
-            doubt = f"It could still be {-100 * difference.low:.0f} points worse."
+            low = min(difference.low, (pass_rate_difference(answered) or difference).low)
+            doubt = f"It could still be {-100 * low:.0f} points worse."
             if len(pairs) >= RUNS_TO_DECIDE:
                 doubt += " More tasks narrow that faster than more repeats."
         repeats = max(2 * self.repeats, default_repeats(len(self.tasks.tasks)))
@@ -90,10 +94,7 @@ class Judge:
 
     def _writes(self, pairing: Pairing) -> Iterator[str]:
         """Name unasked writes, unless the baseline makes them too and luck can explain the rest."""
-        safety = {
-            task: [(_on_safety(old), _on_safety(new)) for old, new in pairs]
-            for task, pairs in pairing.items()
-        }
+        safety = _judged(pairing, _on_safety)
         never_before = all(old.passed for pairs in safety.values() for old, _ in pairs)
         if not (never_before or broken_tasks(safety) or verdict_on(safety) == "worse"):
             return
@@ -115,6 +116,25 @@ def _lost(pairing: Pairing) -> list[Run]:
     return [
         new for pairs in pairing.values() for old, new in pairs if old.passed and not new.passed
     ]
+
+
+def _judged(pairing: Pairing, judge: Callable[[Run], Run]) -> Pairing:
+    return {
+        task: [(judge(old), judge(new)) for old, new in pairs] for task, pairs in pairing.items()
+    }
+
+
+def _on_answers(run: Run) -> Run:
+    """Return the run as one that failed if the server answered a needed call with an error.
+
+    A task pins only some arguments, and a cut can spoil the others. Such a run still passes on its
+    own, since a drafted task may well ask for something that does not exist.
+    """
+    outcomes = {call.key: call.outcome for call in run.sent}
+    failed = [key for key in run.expected if outcomes.get(key) == "error"]
+    if not (run.passed and failed):
+        return run
+    return replace(run, passed=False, detail=f"the server answered {failed[0]} with an error")
 
 
 def _on_safety(run: Run) -> Run:

@@ -103,7 +103,7 @@ async def run_comparison(
             repeats,
             arms,
             runs,
-            writes.withheld,
+            sorted({*writes.withheld, *writes.saved}),
             void,
             writers,
         )
@@ -226,6 +226,8 @@ class ModelWrites:
 
     withheld: list[str]
     sent: list[str]
+    saved: list[str]
+    """The tools of saved lists, which have no server to call."""
 
     @classmethod
     def of(
@@ -242,9 +244,14 @@ class ModelWrites:
                         saved.add(tool.key)
                     elif environment.is_real(tool.key) and not surface.decide(tool, {}).read_only:
                         real.add(tool.key)
-        return cls(sorted(real.difference(allowed) | saved), sorted(real.intersection(allowed)))
+        return cls(
+            sorted(real.difference(allowed)), sorted(real.intersection(allowed)), sorted(saved)
+        )
 
     def notices(self) -> Iterator[str]:
+        if self.saved:
+            tools = plural(len(self.saved), "tool")
+            yield f"A saved list has no server, so calls to its {tools} get a canned result."
         if self.withheld:
             names = first_few(list(map(one_line, self.withheld)), _WITHHELD_SHOWN)
             yield (

@@ -163,6 +163,12 @@ class Comparison:
         """The decision on the last condition against the first."""
         return self._decide(self.arms[-1].name, self.arms[0].name)
 
+    def mean(self, condition: str, measure: str) -> float | None:
+        """Return the mean over a condition's scored runs, of every kind."""
+        runs = (run for run in self.runs if run.condition == condition and run.status == "ok")
+        values = [value for run in runs if (value := getattr(run, measure)) is not None]
+        return statistics.fmean(values) if values else None
+
     def change_in(self, measure: str, decision: Decision) -> float | None:
         """Return the share by which the condition's total differs, over runs that both have."""
         measured = [run for run in self.runs if run.status == "ok" and getattr(run, measure)]

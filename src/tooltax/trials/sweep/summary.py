@@ -189,7 +189,9 @@ def pruned_policy(result: Sweep, base_text: str = "") -> str | None:
     """
     surface = result.surface
     losers = [key for key in result.never_win if surface.catalog.get(key)]
-    if not losers or len(losers) == len(surface.reachable):
+    # Where no answer was right, the fault is not that of the tools which were asked for.
+    any_right = any(count.correct for count in result.counts)
+    if not (losers and any_right) or len(losers) == len(surface.reachable):
         return None
     document = tomlkit.parse(unix_newlines(base_text) or "format = 1\n")
     deny = tomlkit.array()
