@@ -20,6 +20,7 @@ SESSIONS = {
     "Definitions": workloads.definitions,
     "Writes": workloads.first_writes,
     "Writes among many": workloads.first_writes_among_many,
+    "Small": workloads.small_servers,
     "GitHub": workloads.github_results,
     **{f"Any {seed + 1}": partial(workloads.any_results, seed=seed) for seed in range(3)},
 }

@@ -125,6 +125,14 @@ def test_opencode_2_is_in_code_mode_by_default(version, way, monkeypatch):
     assert (shows == "script") == (way == "direct")
 
 
+def test_what_slimming_saves_anyway_is_no_reason_for_brief_mode(home):
+    tool = definition("query", "Run a query. It is SQL.", hints={"readOnlyHint": True})
+    tool["inputSchema"]["$defs"] = {"unused": {"description": "Nothing refers to it. " * 500}}
+    save_list(home / "tools.json", [tool])
+    configure("opencode")
+    assert chosen("opencode") == ("wrap", False, 5000)
+
+
 def test_a_small_server_stays_whole(home):
     save_list(home / "tools.json", [TOOLS[0] | {"description": "Run a query. It is SQL."}])
     configure("opencode")

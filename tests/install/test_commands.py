@@ -32,7 +32,7 @@ def test_install_takes_a_few_lines_and_uninstall_needs_only_the_config(home):
     assert run_tooltax("install", "gemini", "--dry-run").returncode == 0
     assert path.read_text() == before
     screen = run_tooltax("install", "gemini", "--yes").stdout
-    assert "db: brief definitions, results clipped to 5,000 tokens." in screen
+    assert "db: brief definitions, compact results, clipped to 5,000 tokens." in screen
     assert screen.endswith("Undo: tooltax uninstall gemini\n")
     assert len(screen.splitlines()) <= 9
     assert "rest of a brief definition or a clipped result" in screen
@@ -46,8 +46,8 @@ def test_install_takes_a_few_lines_and_uninstall_needs_only_the_config(home):
 def test_install_says_why_results_are_not_clipped():
     configure("gemini")
     screen = " ".join(run_tooltax("install", "gemini", "--dry-run").stdout.split())
-    assert "A compact result holds the same data" in screen
-    assert "If you approve a server as a whole, install again." in screen
+    assert "Compact means the same data" in screen
+    assert "approve all its tools and install again." in screen
 
 
 def test_an_audit_never_says_that_more_loads_than_there_is(home):

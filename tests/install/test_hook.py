@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -92,3 +93,13 @@ def test_the_installed_command_compacts_a_result_and_logs_it(settings, as_blocks
 def test_the_hook_is_silent_where_it_has_nothing_to_offer(stdin):
     done = run_tooltax("hook", stdin=stdin)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a symbolic link")
+def test_a_link_to_an_empty_file_remains(settings, home):
+    settings.parent.mkdir()
+    settings.symlink_to(config(home / "dotfiles/claude.json", ""))
+    install("claude-code")
+    assert not prepared("claude-code").files.changed
+    uninstall("claude-code")
+    assert (settings.is_symlink(), read(settings)) == (True, {})

@@ -1,6 +1,7 @@
 """An install as version 0.1 left it: converted, or undone."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -105,6 +106,15 @@ def test_install_converts_it_with_its_access_and_the_users_guards(home):
     assert old.path.read_text() == old.before
 
 
+def test_a_conversion_that_was_killed_is_finished_by_the_next_install(home):
+    old = OldInstall(home, "gemini", 'deny = ["db__query"]\n')
+    prepared("gemini").files.write()
+    converted = old.path.read_text()
+    install("gemini")
+    assert old.path.read_text() == converted
+    assert [path.name for path in old.folder.iterdir()] == ["tooltax.toml"]
+
+
 def test_the_clients_own_rules_are_not_kept_twice(home):
     copied = 'deny = ["db__vacuum"]\nconfirm = ["db__@destructive", "db__query", "db__insert"]\n'
     OldInstall(home, "claude-code", f'{READ_WRITE}{copied}by_name = ["db__drop"]\n')
@@ -145,6 +155,15 @@ def test_it_is_still_served_and_plan_counts_it_as_before(home):
     assert list(call_through("gemini", name="tooltax")[0]) == ["find_tools", "call_read_tool"]
     done = run_tooltax("plan", "--client", "gemini", "--format", "json")
     assert json.loads(done.stdout)["before"]["tools"] == 2
+
+
+def test_converting_says_first_that_more_will_load_than_behind_the_gateway(home):
+    OldInstall(home, "gemini", includeTools=["query", "drop"])  # They then stay whole.
+    line = run_tooltax("install", "gemini", "--dry-run").stdout.split("\n", 1)[1]
+    new, old = re.match(
+        r"Without the .* ([\d,]+) tokens .* up from ([\d,]+)", " ".join(line.split())
+    ).groups()
+    assert int(new.replace(",", "")) > 5 * int(old.replace(",", ""))
 
 
 def test_a_damaged_record_changes_nothing(home):

@@ -37,6 +37,8 @@ class Model(Provider):
 
     def answer(self, request):
         response = super().answer(request)
+        if "id" in response:  # A client's history tells requests apart by it.
+            response["id"] += str(len(self.bodies))
         for item in response["output"] if _runs_scripts(request) else ():
             if item["type"] == "function_call":
                 script = f"text(await tools.{item['name']}({item.pop('arguments')}))"
@@ -90,7 +92,8 @@ def gemini_event(model, body):
     if call:
         part = {"functionCall": {"name": call.name, "args": call.arguments}}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-    return f"data: {json.dumps({'candidates': [candidate]})}\n\n"
+    usage = {"promptTokenCount": len(json.dumps(body)) // 4, "candidatesTokenCount": 10}
+    return f"data: {json.dumps({'candidates': [candidate], 'usageMetadata': usage})}\n\n"
 
 
 def _runs_scripts(request):

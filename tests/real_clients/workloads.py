@@ -72,6 +72,12 @@ def first_writes_among_many(data):
     return Workload(definitions(data).tools, first_writes(data).steps)
 
 
+def small_servers(data):
+    """The worst case for clipping: nothing to shorten, so `read_result` is only a cost."""
+    steps = [step for step in _EVERYDAY if step.server == "git"]
+    return Workload({name: catalog(data, name) for name in ("git", "memory", "time")}, steps)
+
+
 def github_results(data):
     """Logged calls to GitHub's server. Only the tools that are called are listed."""
     tools = {f"mcp__github__{tool['name']}": tool for tool in catalog(data, "github")}

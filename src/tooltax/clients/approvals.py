@@ -40,14 +40,14 @@ class Approvals:
 
 
 def lists_commands(settings: Settings, *keys: str) -> bool:
-    """Says whether these lists of servers know any by more than its name."""
+    """Say whether these lists of servers know any by more than its name."""
     lists = [value for key in keys for value in settings.values(key) if isinstance(value, list)]
     items = (item for servers in lists for item in servers)
     return any(isinstance(item, dict) and item.keys() - {"serverName"} for item in items)
 
 
 def listed_in_entry(settings: Settings, entry: Entry) -> Approvals:
-    """Reads the tools that an entry itself approves, as Cline's and Windsurf's do."""
+    """Read the tools that an entry itself approves, as Cline's and Windsurf's do."""
     own = Settings((entry.raw,))
     names = [*own.strings("autoApprove"), *own.strings("alwaysAllow")]
     return Approvals([(name, "allow") for name in names])

@@ -100,7 +100,7 @@ class Layer:
 
 
 def found_at(*root: str, unpack: Callable[[Any], Unpacked] = by_key) -> ConfigFile:
-    """Describes a file that was recognised by its content, with its entries under these keys."""
+    """Describe a file that was recognised by its content, with its entries under these keys."""
     return ConfigFile("user", "", root, unpack=unpack)
 
 
@@ -113,12 +113,12 @@ def settings_of(layers: Iterable[Layer], machine: Machine | None = None) -> Sett
 
 
 def trusted_settings(layers: Iterable[Layer]) -> Settings:
-    """Returns the settings without a project's, which may have come from anyone."""
+    """Return the settings without a project's, which may have come from anyone."""
     return settings_of(layer for layer in layers if layer.kind.scope != "project")
 
 
 def places(profile: "ClientProfile", machine: Machine) -> Iterator[tuple[ConfigFile, Path]]:
-    """Yields every path at which the client looks, lowest precedence first."""
+    """Yield every path at which the client looks, lowest precedence first."""
     own = [_own_path(kind, machine) for kind in profile.files]
     taken = {os.path.realpath(path) for pattern in own if pattern for path in _matches(pattern)}
     for kind, pattern in zip(profile.files, own, strict=True):
@@ -136,14 +136,14 @@ def is_installed(profile: "ClientProfile", machine: Machine) -> bool:
 
 
 def existing_layers(found: list[tuple[ConfigFile, Path]], machine: Machine) -> list[Layer]:
-    """Parses the files that exist. A broken one is an error."""
+    """Parse the files that exist. A broken one is an error."""
     paths = dict.fromkeys(path for _, path in found if is_file(path))
     documents = {path: read_config(path) for path in paths}
     return [Layer.of(kind, path, documents[path], machine) for kind, path in found if path in paths]
 
 
 def readable_layers(found: list[tuple[ConfigFile, Path]], machine: Machine) -> list[Layer]:
-    """Parses the files that exist, and passes over a broken one as a client does."""
+    """Parse the files that exist, and pass over a broken one as a client does."""
     documents = {}
     for path in dict.fromkeys(path for _, path in found if is_file(path)):
         with suppress(TooltaxError):
@@ -152,13 +152,13 @@ def readable_layers(found: list[tuple[ConfigFile, Path]], machine: Machine) -> l
 
 
 def counted_layers(layers: list[Layer]) -> list[Layer]:
-    """Returns the layers whose entries count."""
+    """Return the layers whose entries count."""
     holders = [layer for layer in layers if layer.root is not None]
     return [layer for layer in holders if layer.kind.exclusive] or holders
 
 
 def read_config(path: Path) -> Json:
-    """Parses a config file. One that is missing or empty has no keys."""
+    """Parse a config file. One that is missing or empty has no keys."""
     text = read_text(path) if is_file(path) else ""
     data = parse_document(text, str(path)) if text.strip() else None
     if not isinstance(data, dict | None):
@@ -168,7 +168,7 @@ def read_config(path: Path) -> Json:
 
 
 def is_file(path: str | Path) -> bool:
-    """Says whether a file is there. Unlike `Path.is_file`, it never raises."""
+    """Say whether a file is there. Unlike `Path.is_file`, it never raises."""
     return os.path.isfile(path)  # noqa: PTH113
 
 
@@ -182,7 +182,7 @@ def _own_path(kind: ConfigFile, machine: Machine) -> Path | None:
 
 
 def _project_key(projects: Any, machine: Machine) -> str:
-    """Returns the repository's root as a key, unless only the folder itself has a record."""
+    """Return the repository's root as a key, unless only the folder itself has a record."""
     folders = (machine.folders("repository")[0], machine.project)
     keys = [key for folder in folders for key in (folder.as_posix(), str(folder))]
     return next((key for key in keys if isinstance(projects, dict) and key in projects), keys[0])

@@ -102,7 +102,7 @@ Unpacked = Iterator[tuple[tuple[str, ...], Any]]
 
 
 def by_key(table: Any) -> Unpacked:
-    """Yields the entries of the usual table, which maps names to servers."""
+    """Yield the entries of the usual table, which maps names to servers."""
     if not isinstance(table, dict):
         raise TooltaxError("must map names to servers")
     for name, raw in table.items():
@@ -112,7 +112,7 @@ def by_key(table: Any) -> Unpacked:
 
 
 def by_key_or_name(table: Any) -> Unpacked:
-    """Yields the entries of a map, or of a list in which each has a `name`."""
+    """Yield the entries of a map, or of a list in which each has a `name`."""
     if not isinstance(table, list):
         yield from by_key(table)
         return
@@ -132,7 +132,7 @@ def holds_entries(table: Any) -> bool:
 
 
 def renamed_keys(raw: Json, **old_names: str) -> Json:
-    """Returns the entry with keys renamed, as `new="old"`. An entry that has both keeps both."""
+    """Return the entry with keys renamed, as `new="old"`. An entry that has both keeps both."""
     new_names = {old: new for new, old in old_names.items() if not raw.get(new)}
     kept = {key: value for key, value in raw.items() if key not in new_names}
     return kept | {new: raw[old] for old, new in new_names.items() if old in raw}

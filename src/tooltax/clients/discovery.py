@@ -33,7 +33,7 @@ RELAY_PREFIX = "TOOLTAX_VAR_"
 
 
 def find_setup(profile: ClientProfile, machine: Machine) -> ClientSetup:
-    """Returns the client as it is installed, with no `files` if it is not.
+    """Return the client as it is installed, with no `files` if it is not.
 
     A broken file is an error.
     """
@@ -45,7 +45,7 @@ def find_setup(profile: ClientProfile, machine: Machine) -> ClientSetup:
 
 
 def named_setup(path: Path, data: Any, machine: Machine) -> ClientSetup | None:
-    """Returns the setup in one parsed file, or None if it is no client's config.
+    """Return the setup in one parsed file, or None if it is no client's config.
 
     Servers and filters come from it and its project's shared settings alone, so that they are the
     same for everyone.
@@ -109,7 +109,7 @@ def _kinds_at(
 
 
 def _other_tables(read: list[Layer], recognized: list[Layer]) -> tuple[str, ...]:
-    """Says where else a file holds servers, as an editor's settings may for several agents."""
+    """Say where else a file holds servers, as an editor's settings may for several agents."""
     taken = {layer.root[0] for layer in read if layer.root}
     others = (layer for layer in recognized if layer.root and layer.root[0] not in taken)
     return tuple(
@@ -133,7 +133,7 @@ def _assemble(
 
 
 def record_setup(path: Path, record: Record, machine: Machine) -> ClientSetup:
-    """Returns what an installed gateway serves, where its client has started it.
+    """Return what an installed gateway serves, where its client has started it.
 
     That is the record's servers, less those that the client overrides or switches off here.
     """
@@ -167,7 +167,7 @@ def _is_home(layer: Layer, record: Record) -> bool:
 
 
 def _home_entries(layer: Layer, path: Path, behind: list[Entry]) -> list[Entry]:
-    """Leaves out an entry that was added beside the gateway, since the client starts it itself."""
+    """Leave out an entry that was added beside the gateway, since the client starts it itself."""
     entries = layer.entries() if isinstance(layer.table, dict) else []
     installed = any(_starts(entry, path) for entry in entries)
     direct = {entry.name for entry in entries if installed and not InstalledGateway.of(entry)}

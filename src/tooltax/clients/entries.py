@@ -48,7 +48,7 @@ class ConfiguredServer:
 
 
 def resolve_entry(profile: ClientProfile, entry: Entry, machine: Machine) -> ConfiguredServer:
-    """Reads an entry as the client would on `machine`. It launches nothing, and never raises."""
+    """Read an entry as the client would on `machine`. It launches nothing, and never raises."""
     dialect, plugin = entry.dialect or profile.dialect, entry.plugin or Plugin()
     try:
         options = {**dialect.stored_variables(entry.file, machine), **plugin.options}
@@ -68,7 +68,7 @@ def resolve_entry(profile: ClientProfile, entry: Entry, machine: Machine) -> Con
 
 
 def command_words(raw: Any) -> list[str]:
-    """Returns the program and its arguments, unexpanded, or nothing if the entry has none."""
+    """Return the program and its arguments, unexpanded, or nothing if the entry has none."""
     flat = _flat(raw) if isinstance(raw, dict) else {}
     parts = (flat.get("command") or flat.get("cmd"), flat.get("args"))
     words = (word for part in parts for word in (part if isinstance(part, list) else [part]))
@@ -76,7 +76,7 @@ def command_words(raw: Any) -> list[str]:
 
 
 def _unread_keys(raw: Json, dialect: Dialect) -> tuple[str, ...]:
-    """Returns the keys that say something, and are neither read nor known to be harmless."""
+    """Return the keys that say something, and are neither read nor known to be harmless."""
     known = dialect.keys
     return tuple(
         key
@@ -86,7 +86,7 @@ def _unread_keys(raw: Json, dialect: Dialect) -> tuple[str, ...]:
 
 
 def _flat(raw: Any) -> Json:
-    """Lifts a launch that is nested under `transport` or `command` to the top of the entry."""
+    """Lift a launch that is nested under `transport` or `command` to the top of the entry."""
     if not isinstance(raw, dict):
         raise TooltaxError("the entry must be an object with a `command` or a `url`")
     if isinstance(transport := raw.get("transport"), dict):
@@ -169,7 +169,7 @@ class _EntryReader:
         return [command]
 
     def _passed_names(self) -> list[Any]:
-        """Returns the variables to pass on. Each is given as a name, or as a table with one."""
+        """Return the variables to pass on. Each is given as a name, or as a table with one."""
         items = self._typed(self.dialect.passed_env_key, list, "a list") or []
         names = [item.get("name") if isinstance(item, dict) else item for item in items]
         return [name for name in names if isinstance(name, str) and self.expander.variable(name)]

@@ -60,13 +60,13 @@ class Machine:
         return self.environ.get(name.upper() if self.platform == "win32" else name)
 
     def path(self, text: str, base: Path | None = None) -> Path:
-        """Resolves a path in which `~` is the home folder, against `base` or else the project."""
+        """Resolve a path in which `~` is the home folder, against `base` or else the project."""
         if text == "~" or text.startswith(("~/", "~\\")):
             return self.home / text[2:]
         return (base or self.project) / text
 
     def locate(self, template: str) -> Path | None:
-        """Resolves a path template, or returns None if it names nothing here.
+        """Resolve a path template, or return None if it names nothing here.
 
         A template may start with `{NAME|fallback}`, which stands for that variable if it is set.
         """
@@ -78,7 +78,7 @@ class Machine:
         return self.locate(fallback + rest) if fallback else None
 
     def folders(self, reach: Reach) -> list[Path]:
-        """Returns the folders that a client searches for project files, outermost first."""
+        """Return the folders that a client searches for project files, outermost first."""
         upwards = [self.project, *self.project.parents]
         if reach == "everywhere":
             return upwards[::-1]

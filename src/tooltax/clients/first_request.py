@@ -43,7 +43,7 @@ def up_front(
     context_window: int | None,
     count_tokens: Callable[[Sequence[Tool]], int],
 ) -> FirstRequest:
-    """Returns what the client loads of its part of `catalog`.
+    """Return what the client loads of its part of `catalog`.
 
     `model` is a plain name, as in `ModelProfile.name`. `count_tokens` is called only if the
     client's settings hold a threshold in tokens.
@@ -84,7 +84,7 @@ def up_front(
 def _texts(
     setup: ClientSetup, search: ToolSearch, own: Catalog, held_back: set[int]
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Returns the listings of the deferred tools, and the instructions that load."""
+    """Return the listings of the deferred tools, and the instructions that load."""
     frame, limit = setup.profile.instructions, setup.description_limit()
     listings, instructions = [], []
     for server in own.servers:
@@ -100,7 +100,7 @@ def _texts(
 
 
 def _always_loads(tool: Tool, setup: ClientSetup, search: ToolSearch) -> bool:
-    """Says whether the tool or its entry asks to load always, and neither says no."""
+    """Say whether the tool or its entry asks to load always, and neither says no."""
     marks = [tool.meta.get(search.always_load_meta)] if search.always_load_meta else []
     if search.always_load and setup.servers:
         key, value = search.always_load
@@ -123,7 +123,7 @@ def _why_not_deferred(setup: ClientSetup, model: str, tools: int) -> str | None:
 
 
 def _runs(setup: ClientSetup, model: str) -> bool:
-    """Says whether the model is one of the client's own, or the one in its settings."""
+    """Say whether the model is one of the client's own, or the one in its settings."""
     search = setup.profile.deferral
     return not search or bool(re.match(search.runs, model)) or model in (setup.model or "").lower()
 

@@ -26,7 +26,7 @@ class InstalledGateway:
         return cls(entry, Path(source)) if source and is_record else None
 
     def option(self, name: str) -> str | None:
-        """Returns the value of an option of its command."""
+        """Return the value of an option of its command."""
         return _after(name, self._arguments)
 
     @property
@@ -38,7 +38,7 @@ class InstalledGateway:
 
 
 def name_limit(profile: ClientProfile, most: int) -> int:
-    """Returns the longest tool name that leaves room for the client's prefix, in any scope."""
+    """Return the longest tool name that leaves room for the client's prefix, in any scope."""
     naming = profile.naming
     return (
         min(most, naming.limit - len(naming.full("tooltax-project", ""))) if naming.limit else most
@@ -46,7 +46,7 @@ def name_limit(profile: ClientProfile, most: int) -> int:
 
 
 def runs_gateway(entry: Entry) -> bool:
-    """Says whether the entry starts a gateway, even one that was written by hand."""
+    """Say whether the entry starts a gateway, even one that was written by hand."""
     words = " ".join(command_words(entry.raw))
     return bool(
         re.search(r"\btooltax(\.exe|[@=]\S*)? serve\b", words) or InstalledGateway.of(entry)
@@ -54,7 +54,7 @@ def runs_gateway(entry: Entry) -> bool:
 
 
 def may_serve_itself(entry: Entry) -> bool:
-    """Says whether the entry starts a gateway whose sources may include this very entry."""
+    """Say whether the entry starts a gateway whose sources may include this very entry."""
     sources = command_words(entry.raw)
     circular = any(
         word.startswith("--client") or PureWindowsPath(word).name in (entry.file.name, RECORD_NAME)
@@ -64,7 +64,7 @@ def may_serve_itself(entry: Entry) -> bool:
 
 
 def entries_behind(gateway: Entry, path: Path, record: Record) -> list[Entry]:
-    """Returns the record's entries as if they stood in the gateway's file and scope."""
+    """Return the record's entries as if they stood in the gateway's file and scope."""
     return [
         replace(gateway, name=name, raw=raw, path=(*gateway.path[:-1], name), record=path)
         for name, raw in record.entries.items()
@@ -72,7 +72,7 @@ def entries_behind(gateway: Entry, path: Path, record: Record) -> list[Entry]:
 
 
 def seen_through(entries: list[Entry]) -> list[Entry]:
-    """Replaces each gateway in a table by the entries behind it that the table does not have."""
+    """Replace each gateway in a table by the entries behind it that the table does not have."""
     direct = {entry.name for entry in entries if not InstalledGateway.of(entry)}
     seen = []
     for entry in entries:

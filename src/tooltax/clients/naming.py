@@ -33,7 +33,7 @@ class Naming:
     """What stands after the tool's name, in the form of `prefix`."""
 
     def full(self, server: str, tool: str) -> str:
-        """Returns the name before any shortening, which is the one that rules match."""
+        """Return the name before any shortening, which is the one that rules match."""
         if self.server_limit:
             server = self._clean(server.lower())[: self.server_limit]
         name = self.prefix.format(server=server) + tool + self.suffix.format(server=server)
@@ -42,7 +42,7 @@ class Naming:
         return self._clean(name)
 
     def shown(self, server: str, tool: str) -> str:
-        """Returns the name that the model sees.
+        """Return the name that the model sees.
 
         A hash, or a number added on a clash, is not reproduced: only the length is right.
         """
@@ -78,7 +78,7 @@ class RuleFilter(ToolFilter):
 
 
 def rules_about(rules: list[Rule], prefix: str) -> tuple[Rule, ...]:
-    """Returns the rules that may match a name with this prefix, if any switches a tool off."""
+    """Return the rules that may match a name with this prefix, if any switches a tool off."""
     starts = [(re.split(r"[*?\[]", rule[0])[0], rule) for rule in rules]
     kept = tuple(
         rule

@@ -35,7 +35,7 @@ class ServerTools:
 
 
 def list_names(server: ServerTools) -> str:
-    """Lists deferred tools as most clients do, with each name on a line."""
+    """List deferred tools as most clients do, with each name on a line."""
     return "".join(f"{server.naming.shown(server.name, tool)}\n" for tool in server.tools)
 
 
@@ -157,7 +157,7 @@ class ClientProfile:
         return self.instructions is not None
 
     def display_in(self, version: object) -> Display:
-        """Returns what this version shows of a result. It may be a whole line of `--version`."""
+        """Return what this version shows of a result. It may be a whole line of `--version`."""
         major = re.search(r"(\d{1,9})\.\d", str(version))
         is_later = major and self.code_mode_from and int(major[1]) >= self.code_mode_from
         return Display("script") if is_later else self.display

@@ -39,7 +39,7 @@ def client_profile(name: str) -> ClientProfile:
 
 
 def display_of(client_info: object, profile: ClientProfile | None = None) -> Display:
-    """Returns what the client with this `clientInfo` shows of a result. `profile` names it."""
+    """Return what the client with this `clientInfo` shows of a result. `profile` names it."""
     info = client_info if isinstance(client_info, dict) else {}
     profiles = READABLE_CLIENTS.values() if info.get("name") else ()
     named = (other for other in profiles if other.client_info == info["name"])

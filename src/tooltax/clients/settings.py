@@ -37,7 +37,7 @@ class Settings:
 
 
 def strings_in(data: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Yields every text in the data, with the keys that lead to it."""
+    """Yield every text in the data, with the keys that lead to it."""
     if isinstance(data, str):
         yield path, data
     elif isinstance(data, list):
@@ -74,7 +74,7 @@ Setting = tuple[tuple[str, ...], Any]
 
 
 def nested(settings: Iterable[Setting]) -> Json:
-    """Returns the settings as one document. Lists under the same keys are joined."""
+    """Return the settings as one document. Lists under the same keys are joined."""
     document: Json = {}
     for (*tables, key), value in settings:
         table = document

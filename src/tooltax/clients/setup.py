@@ -55,27 +55,27 @@ class ClientSetup:
         return {name: server for name, server in servers if server.entry.record == gateway.record}
 
     def own(self, catalog: Catalog) -> Catalog:
-        """Returns this client's part of a catalog."""
+        """Return this client's part of a catalog."""
         if self.servers is None:
             return catalog
         return Catalog(tuple(server for server in catalog.servers if server.name in self.servers))
 
     def server_name(self, name: str) -> str:
-        """Returns what the client calls a server of the catalog."""
+        """Return what the client calls a server of the catalog."""
         return self.servers[name].entry.name if self.servers and name in self.servers else name
 
     def tool_name(self, tool: Tool) -> str:
-        """Returns the name that the model sees."""
+        """Return the name that the model sees."""
         return self.profile.naming.shown(self.server_name(tool.server), tool.name)
 
     def server_tools(self, server: Server, tools: Sequence[Tool]) -> ServerTools:
-        """Returns some of a server's tools under the client's own names."""
+        """Return some of a server's tools under the client's own names."""
         names = [tool.name for tool in tools]
         name = self.server_name(server.name)
         return ServerTools(name, names, self.profile.naming, server.instructions)
 
     def description_limit(self, *, searched: bool = False) -> int | None:
-        """Returns how many characters are kept of a description, up front or after a search."""
+        """Return how many characters are kept of a description, up front or after a search."""
         profile = self.profile
         environ = {**self.settings.environ, **self.settings.merged(profile.env_setting or "")}
         override = str(environ.get(profile.description_limit_variable or ""))
@@ -84,7 +84,7 @@ class ClientSetup:
         return profile.searched_description_limit if searched else profile.description_limit
 
     def switching_off(self, catalog: Catalog, tools: Sequence[Tool]) -> tuple[Json, list[str]]:
-        """Returns the client's own settings that switch these tools off, and the files for them.
+        """Return the client's own settings that switch these tools off, and the files for them.
 
         The settings are empty if the client keeps its switches in no file.
         """
@@ -125,7 +125,7 @@ class ClientSetup:
 def layered_setup(
     profile: ClientProfile, layers: list[Layer], launcher: Machine, plugins: Sequence[Entry] = ()
 ) -> ClientSetup:
-    """Returns the setup in these files and plugins, with the entries behind each gateway."""
+    """Return the setup in these files and plugins, with the entries behind each gateway."""
     counted, settings = counted_layers(layers), settings_of(layers)
     entries = [] if any(layer.kind.exclusive for layer in counted) else list(plugins)
     files = [*(entry.file for entry in entries), *(layer.path for layer in counted)]
@@ -145,7 +145,7 @@ def layered_setup(
 def setup_of(
     profile: ClientProfile, entries: list[Entry], layers: list[Layer], launcher: Machine
 ) -> ClientSetup:
-    """Returns the setup of these entries, lowest precedence first, under these files' settings."""
+    """Return the setup of these entries, lowest precedence first, under these files' settings."""
     settings = settings_of(layers, launcher)
     by_name: dict[str, list[Entry]] = {}
     for entry in entries:
@@ -155,7 +155,7 @@ def setup_of(
     on = set()
     for name, namesakes in by_name.items():
         # An entry with the name of a plugin's server adjusts that server.
-        entry = effective(namesakes, merge=profile.dialect.merges or bool(namesakes[0].plugin))
+        entry = _winner(namesakes, merge=profile.dialect.merges or bool(namesakes[0].plugin))
         if not is_off(profile, settings, entry):
             wrapper = Wrapper.of(entry.raw, entry.dialect or profile.dialect)
             entry = replace(entry, raw=wrapper.original) if wrapper else entry
@@ -178,14 +178,14 @@ def is_off(profile: ClientProfile, settings: Settings, entry: Entry) -> bool:
 
 
 def added_environment(profile: ClientProfile, layers: list[Layer]) -> dict[str, str]:
-    """Returns the variables that the client's settings add to its environment."""
+    """Return the variables that the client's settings add to its environment."""
     # A project's variables, such as NODE_OPTIONS, would run its code in the user's own servers.
     table = trusted_settings(layers).merged(profile.env_setting) if profile.env_setting else {}
     return {name: str(value) for name, value in table.items()}
 
 
-def effective(namesakes: list[Entry], *, merge: bool) -> Entry:
-    """Returns the one entry that the client makes of several with the same name."""
+def _winner(namesakes: list[Entry], *, merge: bool) -> Entry:
+    """Return the one entry that the client makes of several with the same name."""
     strongest = namesakes[-1]
     if not merge:
         return strongest

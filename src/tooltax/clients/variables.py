@@ -56,7 +56,7 @@ class Plugin:
 
 
 def read_referenced(path: Path) -> str:
-    """Reads a file that an entry names. This precedes consent, so it never waits on a pipe."""
+    """Read a file that an entry names. This precedes consent, so it never waits on a pipe."""
     if not os.path.isfile(path):  # noqa: PTH113
         raise TooltaxError(f"the entry needs {one_line(str(path), 300)}, which is not a file")
     return read_text(path)
@@ -91,7 +91,7 @@ class Expander:
         self._forms = "|".join([*paths, *syntax.forms])
 
     def expand(self, text: str, *, in_table: bool = False) -> str:
-        """Returns the text with its variables filled in.
+        """Return the text with its variables filled in.
 
         `in_table` says that the text is the value of an environment variable or a header.
         """

@@ -50,7 +50,7 @@ class Wrapper:
 
     @classmethod
     def of(cls, raw: Any, dialect: Dialect) -> "Wrapper | None":
-        """Returns None for any other entry, and for one whose server it cannot tell."""
+        """Return None for any other entry, and for one whose server it cannot tell."""
         if not isinstance(raw, dict):
             return None
         launch = Launch.of(raw)
@@ -93,7 +93,7 @@ class Wrapper:
             del table["args"]
 
     def _restore_url(self, table: Json, target: list[Any], dialect: Dialect) -> bool:
-        """Returns False if the URL or a header is in a variable that the entry does not set."""
+        """Return False if the URL or a header is in a variable that the entry does not set."""
         env = table.get(dialect.env_key, {})
         url_variable = self.option("--url-env")
         needed = filter(None, [url_variable, *self.header_variables.values()])
@@ -117,7 +117,7 @@ class Wrapper:
 
 
 def _parse(words: list[Any]) -> Wrapper | None:
-    """Reads the call. Every option of `wrap` takes a value."""
+    """Read the call. Every option of `wrap` takes a value."""
     start = words.index("wrap") if "wrap" in words else 0
     if not (start and _PROGRAM.fullmatch(str(words[start - 1]))) or "--" in words[:start]:
         return None

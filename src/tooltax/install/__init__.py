@@ -1,6 +1,6 @@
 """Putting tooltax into a client's config, and taking it out again.
 
-installation = prepare_install(Order("cursor"))    # starts the servers, and writes nothing
+installation = prepare_install(InstallRequest("cursor"))  # starts servers, writes nothing
 installation.commit()
 """
 

@@ -19,8 +19,10 @@ from tooltax.clients import (
 from tooltax.install.entry_policy import EntryPolicy, Options
 from tooltax.install.server_rules import ServerRules
 from tooltax.results import CLIPPED_TO, READ_RESULT, ResultsSetting
-from tooltax.surface import DESCRIBE_TOOL, brief_definitions
+from tooltax.surface import DESCRIBE_TOOL, brief_definitions, slim
 
+WRITES = "@write"
+"""For `--whole`, all tools that may write."""
 # Only the client can act on these keys of a remote server's entry.
 _CLIENT_ONLY = re.compile(r"(?i)auth|oidc|helper|env_var|env_http|scopes|remoteConfigured")
 
@@ -67,7 +69,7 @@ class ServerCandidate:
     policy: EntryPolicy
 
     def without_starting(self) -> Choice | None:
-        """Returns the choice if the server's tools do not matter to it."""
+        """Return the choice if the server's tools do not matter to it."""
         profile, wrapper = self.setup.profile, self.server.wrapper
         if wrapper and wrapper.option("--client") != profile.id:
             return Choice("unchanged", "it was wrapped by hand, or for another client")
@@ -83,9 +85,10 @@ class ServerCandidate:
         return Choice("direct", reason, policy=self.policy) if reason else None
 
     def choose(self, listing: Server, loaded: Collection[str], keep: Collection[str]) -> Choice:
-        """Decides by the tools.
+        """Decide by the tools.
 
         `loaded` are those that the client puts into every request, and `keep` are to stay whole.
+        It may hold `WRITES`.
         """
         if listing.status != "ok" and not (self.policy.needs_wrap or self._only_client_starts):
             error = f"it could not be listed: {listing.error}".rstrip(".")
@@ -104,9 +107,14 @@ class ServerCandidate:
             chosen = Choice("wrap", results=self._results(), policy=self.policy)
         # A tool that the client asks about would be asked about twice, if the check sent it back.
         asked = [name for name in names if "ask" in self.rules.verdicts(name)]
-        whole = tuple(dict.fromkeys([*self.policy.whole, *asked, *keep]))
-        definitions = [tool.definition for tool in listing.tools if tool.name in loaded]
-        if self._may_be_brief(names) and (short := brief_definitions(definitions, whole=whole)):
+        wanted = dict.fromkeys([*self.policy.whole, *asked, *keep])
+        covered = {
+            tool.name for tool in listing.tools if WRITES in wanted and not tool.read_only_hint
+        }
+        whole = tuple(name for name in wanted if name in self.policy.whole or name not in covered)
+        definitions = [slim(tool.definition) for tool in listing.tools if tool.name in loaded]
+        short = brief_definitions(definitions, whole={*whole, *covered})
+        if short and self._may_be_brief(names):
             return replace(chosen, shortened=short, policy=replace(self.policy, whole=whole))
         # An entry that says `raw` stays wrapped, or the next install would shape its results.
         says_raw = self._is_own_raw and self.server.wrapper
@@ -130,7 +138,7 @@ class ServerCandidate:
         return "you asked for raw results" if self._is_own_raw else ""
 
     def _may_be_brief(self, tools: list[str]) -> bool:
-        """Says whether `describe_tool` can run, and would not bring the server's first question."""
+        """Say whether `describe_tool` can run, and would not bring the server's first question."""
         if (
             not self.policy.allows_brief
             or self.rules.client.in_code_mode
@@ -163,7 +171,7 @@ class ServerCandidate:
         return ""
 
     def _has_partial_namesake(self) -> bool:
-        """Says whether, in any project, entries of this name would mix their ways to the server."""
+        """Say whether, in any project, entries of this name would mix their ways to the server."""
         entry, dialect = self.server.entry, self.setup.profile.dialect
         keys = {"command", "args", dialect.headers_key, *dialect.url_keys}
         for settings in self.rules.client.settings:

@@ -52,7 +52,7 @@ class FileAsRead:
         return bool(listed.stdout) or b"safe.directory" in listed.stderr
 
     def require_replaceable(self) -> None:
-        """Refuses a file that has changed, or that a new one should not take the place of."""
+        """Refuse a file that has changed, or that a new one should not take the place of."""
         if self.read(self.path).content != self.content:
             raise TooltaxError(
                 f"{self.path} has changed since it was read, and was left as it is. "
@@ -74,7 +74,7 @@ class FileAsRead:
         raise TooltaxError(f"{self.path}: {problem}.")
 
     def write(self, text: str, *, private: bool = False) -> None:
-        """Replaces the file in one step, in the encoding that it has. No text removes it."""
+        """Replace the file in one step, in the encoding that it has. No text removes it."""
         content = self.content or b""
         if not text:
             self.path.unlink()

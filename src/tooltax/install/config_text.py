@@ -27,7 +27,7 @@ class CannotEdit(TooltaxError):
 
 
 def to_source(value: Any) -> str:
-    """Writes a value as JSON. A string, or a list of them, is then valid TOML too."""
+    """Write a value as JSON. A string, or a list of them, is then valid TOML too."""
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -47,22 +47,22 @@ class ConfigText:
         return parse_document(self.text, str(self.file)) if self.text.strip() else {}
 
     def holds(self, expected: Json) -> bool:
-        """Says whether the text is valid, and has exactly this content."""
+        """Say whether the text is valid, and has exactly this content."""
         with suppress(TooltaxError):
             return _canonical(self.data) == _canonical(expected)
         return False
 
     def source(self, path: KeyPath) -> str:
-        """Returns a value as it is written."""
+        """Return a value as it is written."""
         member = self._member(path)
         return self.text[member.value_start : member.end]
 
     def whole_source(self, path: KeyPath) -> str:
-        """Returns a member with its key, or a TOML table with its header, as it is written."""
+        """Return a member with its key, or a TOML table with its header, as it is written."""
         return self.newline.join(self.text[run.start : run.end] for run in self._runs(path))
 
     def key_source(self, path: KeyPath, key: str) -> str:
-        """Writes what comes before a value, as it is written for this member but with `key`."""
+        """Write what comes before a value, as it is written for this member but with `key`."""
         member = self._member(path)
         before, found, after = self.text[member.start : member.value_start].rpartition(
             str(path[-1])
@@ -80,7 +80,7 @@ class ConfigText:
         return self._splice(member.start, member.value_start, self.key_source(path, key))
 
     def insert(self, path: KeyPath, source: str) -> Self:
-        """Puts a member before the one at `path`, on a line of its own if that one has one."""
+        """Put a member before the one at `path`, on a line of its own if that one has one."""
         member = self._runs(path)[0]
         indent = self.text[self.text.rfind("\n", 0, member.start) + 1 : member.start]
         gap = " " if indent.strip() else self.newline + indent
@@ -88,14 +88,14 @@ class ConfigText:
         return self._splice(member.start, member.start, source + joint)
 
     def prepend(self, path: KeyPath, source: str) -> Self:
-        """Puts a member or an item first into the object or array at `path`."""
+        """Put a member or an item first into the object or array at `path`."""
         if first := next(iter(self._children(path)), None):
             return self.insert((*path, first[0]), source)
         inside = self._opening(path) + 1
         return self._splice(inside, inside, source)
 
     def remove(self, path: KeyPath) -> Self:
-        """Takes a member or an item out. The comments around it remain."""
+        """Take a member or an item out. The comments around it remain."""
         edited = self
         for run in reversed(self._runs(path)):
             if run.kind == "in brackets":
@@ -130,7 +130,7 @@ class ConfigText:
         return type(self)(self.file, self.text[:start] + source + self.text[end:])
 
     def _member(self, path: KeyPath) -> Member:
-        """Finds a member. Of two with one key, the last counts, as it does for a parser."""
+        """Find a member. Of two with one key, the last counts, as it does for a parser."""
         if self.is_toml:
             found = [member for at, member in self._toml if at == path and member.kind != "header"]
         else:
@@ -140,7 +140,7 @@ class ConfigText:
         return found[-1]
 
     def _runs(self, path: KeyPath) -> list[Member]:
-        """Finds the stretches of text that make up a member. A TOML table may have several."""
+        """Find the stretches of text that make up a member. A TOML table may have several."""
         runs: list[Member] = []
         within = False
         for at, member in self._toml if self.is_toml else ():

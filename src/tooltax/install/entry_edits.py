@@ -23,7 +23,7 @@ _PLAIN_URL = re.compile(r"https?://[a-z\d.:\[\]-]+(/([a-z_.-]{0,15}|v\d))*")
 def wrap_entry(
     config: ConfigText, path: EntryPath, dialect: Dialect, words: Sequence[str]
 ) -> ConfigText:
-    """Starts the entry's server through `words`, unless that could not be undone exactly."""
+    """Start the entry's server through `words`, unless that could not be undone exactly."""
     raw = dig(config.data, path)
     launch = Launch.of(raw)
     table, at = dig(raw, launch.keys), (*path, *launch.keys)
@@ -37,7 +37,7 @@ def wrap_entry(
 
 
 def unwrap_entry(config: ConfigText, path: EntryPath, dialect: Dialect) -> ConfigText:
-    """Takes `wrap` out of the entry, if it is there."""
+    """Take `wrap` out of the entry, if it is there."""
     raw = dig(config.data, path)
     if not (wrapper := Wrapper.of(raw, dialect)):
         return config
@@ -87,7 +87,7 @@ def _unwrap_command(
 def _wrap_url(
     config: ConfigText, at: EntryPath, dialect: Dialect, table: Json, words: Sequence[str]
 ) -> ConfigText:
-    """Moves the headers, and a URL that may hold a secret, into the entry's variables."""
+    """Move the headers, and a URL that may hold a secret, into the entry's variables."""
     key = next(key for key in dialect.url_keys if table.get(key))
     url, env = (*at, key), (*at, dialect.env_key)
     address, is_plain = config.source(url), _PLAIN_URL.fullmatch(table[key])
@@ -151,7 +151,7 @@ def _unwrap_url(
 def _become_args(
     config: ConfigText, path: EntryPath, key: str, program: str, items: str
 ) -> ConfigText:
-    """Turns a member into `args` with these items, and puts the program before it under `key`."""
+    """Turn a member into `args` with these items, and put the program before it under `key`."""
     member = config.key_source(path, key) + to_source(program)
     renamed = config.replace(path, f"[{items}]").rename(path, "args")
     return renamed.insert((*path[:-1], "args"), member)

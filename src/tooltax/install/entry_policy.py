@@ -30,10 +30,12 @@ class EntryPolicy:
     whole: tuple[str, ...] = ()
     results: ResultsSetting | None = None
     allows_brief: bool = True
+    asks_for_search: bool = False
+    """The policy's file says `progressive`, which only `serve` can follow."""
 
     @classmethod
     def of_wrapper(cls, wrapper: Wrapper) -> Self:
-        """Reads an entry's options. `install` never writes `raw` or `static` unasked."""
+        """Read an entry's options. `install` never writes `raw` or `static` unasked."""
         results = parse_setting(wrapper.option("--results") or "compact")
         return cls(
             "read-only" if wrapper.option("--access") == "read-only" else "read-write",
@@ -45,7 +47,7 @@ class EntryPolicy:
 
     @classmethod
     def of_policy(cls, policy: Policy, file: Path, server: str, names: ServerNames) -> Self:
-        """Takes the part of a policy that may bear on one of these servers."""
+        """Take the part of a policy that may bear on one of these servers."""
         if policy.merge or policy.split or any(tool.name for tool in policy.tools.values()):
             raise TooltaxError(
                 f"{file} merges, splits or renames tools, and in a client every tool keeps its "
@@ -72,10 +74,11 @@ class EntryPolicy:
                 ("--set", f"tools.{to_source(key)}={_toml(asdict(tool))}")
                 for key, tool in tools.items()
             ]
-        is_set = file.is_file() and "results" in parse_toml(read_text(file), str(file))
-        results = policy.results if is_set else None
+        written = parse_toml(read_text(file), str(file)) if file.is_file() else {}
+        results = policy.results if "results" in written else None
         whole = (names.local(entry, server) or entry for entry in own(policy.eager))
-        return cls(policy.access, tuple(options), tuple(whole), results)
+        searches = written.get("mode") == "progressive"
+        return cls(policy.access, tuple(options), tuple(whole), results, asks_for_search=searches)
 
     def with_access(self, access: Access | None) -> Self:
         return replace(self, access=access or self.access)
@@ -89,7 +92,7 @@ class EntryPolicy:
 
 
 def _toml(value: Any) -> str:
-    """Writes a value on one line, without the keys of a table that say nothing."""
+    """Write a value on one line, without the keys of a table that say nothing."""
     if isinstance(value, Mapping):
         given = ((key, item) for key, item in value.items() if item not in (None, (), {}))
         return "{" + ",".join(f"{to_source(key)}={_toml(item)}" for key, item in given) + "}"

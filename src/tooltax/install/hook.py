@@ -7,7 +7,7 @@ from tooltax.results import shape_result
 
 
 def answer_hook(event: dict[str, Any]) -> str:
-    """Returns the hook's output, which is empty if the result stays as it is."""
+    """Return the hook's output, which is empty if the result stays as it is."""
     _, server, tool = event["tool_name"].split("__", 2)
     if tool in ("read_result", "describe_tool"):  # A project may wrap a server of the same name.
         return ""

@@ -21,7 +21,7 @@ _NEW_FILE = "{}\n"
 
 
 def hook_settings(files: ScopeFiles) -> ConfigText | None:
-    """Returns the scope's settings that take the hook, if the client has such hooks."""
+    """Return the scope's settings that take the hook, if the client has such hooks."""
     templates = files.profile.hook_files
     path, users = (files.machine.locate(templates.get(at, "")) for at in (files.scope, "user"))
     # In the home folder, the user's settings are also at the project's path.
@@ -33,18 +33,21 @@ def is_own_hook(group: Any) -> bool:
 
 
 def hooked_prefixes(groups: Any) -> list[str]:
-    """Returns the starts of the tool names that our hook among these is called for."""
+    """Return the starts of the tool names that our hook among these is called for."""
     own = filter(is_own_hook, groups if isinstance(groups, list) else ())
     return [prefix for group in own for prefix in re.findall(r"[\w-]+", str(group.get("matcher")))]
 
 
 def with_hook(settings: ConfigText, words: Sequence[str], prefixes: Sequence[str]) -> ConfigText:
-    """Returns the settings with our hook for just the tools with these prefixes."""
+    """Return the settings with our hook for just the tools with these prefixes."""
     plain = without_hook(settings)
     if not prefixes:
         return plain
     if not plain.text.strip():
-        plain, depth, added = ConfigText(plain.file, _NEW_FILE), 0, ["--added", "file"]
+        # An empty file of the user's may be a link, so it is not removed with the hook.
+        is_theirs = plain is settings and plain.file.exists()
+        plain, depth = ConfigText(plain.file, _NEW_FILE), 0
+        added = ["--added", "hooks" if is_theirs else "file"]
     else:
         depth = sum(dig(plain.data, _GROUPS[:end]) is not None for end in (1, 2))
         added = ["--added", _GROUPS[depth]] if depth < len(_GROUPS) else []
@@ -71,7 +74,7 @@ def without_hook(settings: ConfigText) -> ConfigText:
 
 
 def _without_added(settings: ConfigText, added: str) -> ConfigText:
-    """Removes what was created for the hook, unless the user has since put something there."""
+    """Remove what was created for the hook, unless the user has since put something there."""
     if added and not dig(settings.data, _GROUPS):
         settings = settings.remove(_GROUPS)
     if added in ("file", "hooks") and not settings.data["hooks"]:

@@ -1,9 +1,11 @@
 """Works out an install. Nothing is written until it is committed."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 
 from tooltax.catalog import Catalog, Remote, Server, ServerSpec, Tool
 from tooltax.clients import (
@@ -19,7 +21,7 @@ from tooltax.connect import DEFAULT_TIMEOUT
 from tooltax.cost import Meter
 from tooltax.errors import TooltaxError
 from tooltax.exposure import ClientLoad, client_load, installed_load, policy_of
-from tooltax.install.choosing import Choice, ServerCandidate
+from tooltax.install.choosing import WRITES, Choice, ServerCandidate
 from tooltax.install.config_text import CannotEdit
 from tooltax.install.entry_edits import unwrap_entry, wrap_entry
 from tooltax.install.entry_policy import EntryPolicy
@@ -35,7 +37,6 @@ from tooltax.sessions import read_usage
 
 _CLIENTS_OWN_TOKENS = 8_000
 """About what a client sends without any server: its instructions and its own tools."""
-_MOSTLY = 2 / 3
 
 _OPENED = ("read-only", "read-write")
 
@@ -65,6 +66,8 @@ class Installation:
     """What the client loads of the servers that were listed, without tooltax."""
     installed: ClientLoad
     old_gateway: OldGateway | None
+    behind_gateway: ClientLoad | None
+    """What the client loads while that gateway is still there."""
 
     @property
     def replaced_guards(self) -> list[str]:
@@ -84,8 +87,9 @@ class Installation:
 
 
 def prepare_install(request: InstallRequest) -> Installation:
-    """Starts the scope's servers, and plans the edits to its files."""
+    """Start the scope's servers, and plan the edits to its files."""
     files = ScopeFiles(client_profile(request.client), request.scope or "user")
+    as_it_is = files.setup()
     if old := OldGateway.find(files):
         old.restore(files)
     planner = _Planner(request, files, old)
@@ -105,42 +109,47 @@ def prepare_install(request: InstallRequest) -> Installation:
         listings.setdefault(name, Server(name, status="skipped", error="it is switched off"))
         candidates[name] = planner.candidate(server, listings[name])
 
-    def choose(name: str, keys: Container[str]) -> Choice:
+    def choose(name: str, whole_writes: Container[str]) -> Choice:
+        keep = [tool.name for tool in listings[name].tools if tool.key in used]
         return candidates[name].without_starting() or candidates[name].choose(
             listings[name],
             loaded={tool.name for tool in direct.exposure.full if tool.server == name},
-            keep=[tool.name for tool in listings[name].tools if tool.key in keys],
+            keep=[WRITES, *keep] if name in whole_writes else keep,
         )
 
     for whole_writes, least_share in _ways_with_writes(catalog):
-        choices = {name: choose(name, {*used, *whole_writes}) for name in candidates}
+        choices = {name: choose(name, whole_writes) for name in candidates}
         if _share_saved(choices, direct) >= least_share:
             break
     choices = {name: planner.apply(candidates[name], choice) for name, choice in choices.items()}
     planner.apply_hook([servers[name] for name in servers if choices[name].way == "hook"])
     files.require_writable(scope_is_named=request.scope is not None)
     installed = installed_load(replace(files.setup(), gateways=()), catalog, meter)
-    return Installation(files, choices, direct, installed, old)
+    behind = None
+    if old and old.gateway:
+        with suppress(TooltaxError):  # `--policy` may take the place of one that is broken.
+            behind = installed_load(as_it_is, catalog, meter)
+    return Installation(files, choices, direct, installed, old, behind)
 
 
-def _ways_with_writes(catalog: Catalog) -> Iterator[tuple[list[str], float]]:
-    """Yields tools to keep whole, and the share of a request that the rest must then save.
+def _ways_with_writes(catalog: Catalog) -> list[tuple[set[str], float]]:
+    """List servers whose writes stay whole, with the share of a request that must then be saved.
 
     The first write with a brief tool adds a request. Half of each request pays for that even if
     every call is one, as it may be on a server that mostly writes, such as a browser. Two fifths
     pay for two calls in three.
     """
-    writes: list[str] = []
-    in_a_row: list[str] = []
-    for server in catalog.servers:
-        own = [tool.key for tool in server.tools if not tool.read_only_hint]
-        writes += own
-        in_a_row += own if len(own) > _MOSTLY * len(server.tools) else []
-    yield from (([], 1 / 2), (in_a_row, 2 / 5), (writes, 0))
+    writing = {
+        server.name: fmean(not tool.read_only_hint for tool in server.tools)
+        for server in catalog.servers
+        if server.tools
+    }
+    mostly = {name for name, share in writing.items() if share > 2 / 3}
+    return [(set(), 1 / 2), (mostly, 2 / 5), (set(writing), 0)]
 
 
 def _share_saved(choices: dict[str, Choice], direct: ClientLoad) -> float:
-    """Returns the share of the first request that the brief definitions save."""
+    """Return the share of the first request that the brief definitions save."""
     whole, brief = [], []
     for tool in direct.exposure.full:
         if tool.server in choices and (short := choices[tool.server].shortened.get(tool.name)):
@@ -182,7 +191,7 @@ class _Planner:
         return ServerCandidate(self.setup, server, rules, policy.with_access(self._request.access))
 
     def apply(self, candidate: ServerCandidate, choice: Choice) -> Choice:
-        """Edits the entry, and returns the choice that it then stands for."""
+        """Edit the entry, and return the choice that it then stands for."""
         server, entry = candidate.server, candidate.server.entry
         if choice.way == "wrap":
             try:

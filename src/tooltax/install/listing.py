@@ -11,7 +11,7 @@ from tooltax.runtime import Pool
 
 
 def list_tools(servers: Collection[ConfiguredServer], timeout: float) -> Catalog:
-    """Starts each server once. The pool caches the lists, and `status` reads them from there."""
+    """Start each server once. The pool caches the lists, and `status` reads them from there."""
 
     def as_seen_now(server: Server, pool: Pool) -> Server:
         # One that has failed would otherwise pass by its cached list.

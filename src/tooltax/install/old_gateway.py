@@ -27,6 +27,7 @@ from tooltax.clients import (
     InstalledGateway,
     Layer,
     Record,
+    Wrapper,
     command_words,
     same_file,
     strings_in,
@@ -77,16 +78,23 @@ class OldGateway:
 
     @property
     def superseded(self) -> list[str]:
-        entries = self.record.entries.items()
-        direct = {entry.name: entry.raw for entry in self.layer.entries()} | self.returning
-        return [name for name, raw in entries if direct[name] != raw]
+        """Returns the names whose entries in the config differ from the record's.
+
+        An install that was killed before it deleted the record has already wrapped them.
+        """
+        dialect, direct = CLIENTS[self.record.client].dialect, {}
+        for entry in self.layer.entries():
+            wrapper = Wrapper.of(entry.raw, dialect)
+            direct[entry.name] = wrapper.original if wrapper else entry.raw
+        direct |= self.returning
+        return [name for name, raw in self.record.entries.items() if direct[name] != raw]
 
     @property
     def superseded_path(self) -> Path:
         return self.folder / "superseded.json"
 
     def restore(self, files: ScopeFiles) -> None:
-        """Plans to put the entries back in place of the gateway."""
+        """Plan to put the entries back in place of the gateway."""
         config = files.text(self.layer.path)
         expected = table = copy.deepcopy(config.data)
         for key in self._root:
@@ -105,7 +113,7 @@ class OldGateway:
             files.private.add(config.file)
 
     def delete(self) -> None:
-        """Removes all that may hold a secret. The policy remains for the user."""
+        """Remove all that may hold a secret. The policy remains for the user."""
         record = self.folder / RECORD_NAME
         if self.superseded:
             write_atomically(self.superseded_path, record.read_bytes(), private=True)
@@ -114,7 +122,7 @@ class OldGateway:
             (self.folder / name).unlink(missing_ok=True)
 
     def _attempts(self, config: ConfigText) -> Iterator[ConfigText]:
-        """Yields the config with the install's one change undone, and then entry by entry."""
+        """Yield the config with the install's one change undone, and then entry by entry."""
         before, after = self._before.text, FileAsRead.read(self.folder / _AFTER).text
         head = shared_length(after, before)
         tail = shared_length(after[head:][::-1], before[head:][::-1])
@@ -140,7 +148,7 @@ class OldGateway:
         return config
 
     def _source(self, config: ConfigText, name: str) -> str:
-        """Writes an entry, as it once was written if the user has not changed it in the record."""
+        """Write an entry, as it once was written if the user has not changed it in the record."""
         path, raw = (*self._root, name), self.returning[name]
         with suppress(TooltaxError):
             source = self._before.whole_source(path)
@@ -163,7 +171,7 @@ class OldGateway:
         return ConfigText(self.layer.path, FileAsRead.read(self.folder / _BEFORE).text)
 
     def _must_be_private(self) -> bool:
-        """Says whether others would get to read a secret. If git would, that is an error."""
+        """Say whether others would get to read a secret. If git would, that is an error."""
         secrets = {text for raw in self.returning.values() for text in self._secrets(raw)}
         if not secrets:
             return False
@@ -192,7 +200,7 @@ class OldGateway:
                     yield text
 
     def _require_own(self, files: ScopeFiles) -> None:
-        """Refuses another file's record, which must not be emptied into this one."""
+        """Refuse another file's record, which must not be emptied into this one."""
         record, path = self.record, self.layer.path
         if record.client != files.profile.id:
             raise TooltaxError(

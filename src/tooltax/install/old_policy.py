@@ -16,7 +16,7 @@ _CONFIRMING = ("claude-code", "codex", "copilot", "cursor", "vscode")
 
 
 def without_copied_guards(policy: Policy, rules: ServerRules, listing: Server) -> Policy:
-    """Returns the policy without the entries that only repeat the client's rules on this server."""
+    """Return the policy without the entries that only repeat the client's rules on this server."""
     prefix, spec = f"{listing.name}__", rules.server.member
 
     def is_denied_anyway(entry: str) -> bool:

@@ -16,7 +16,7 @@ _IN_A_CACHE = re.compile(r"[\\/](archive-v\d+|environments-v\d+|builds-v\d+|\.ca
 
 
 def own_command(config: Path, *, isolated: bool = False) -> list[str]:
-    """Returns a command that needs no PATH, and that works for as long as `config` lasts.
+    """Return a command that needs no PATH, and that works for as long as `config` lasts.
 
     `isolated` is for an entry whose variables are meant for another Python.
     """
@@ -39,7 +39,7 @@ def own_command(config: Path, *, isolated: bool = False) -> list[str]:
 
 
 def home_options() -> list[str]:
-    """Passes on TOOLTAX_HOME, which a client that was not started from this shell lacks."""
+    """Pass on TOOLTAX_HOME, which a client that was not started from this shell lacks."""
     home = os.environ.get("TOOLTAX_HOME")
     return ["--home", str(expanded(home).absolute())] if home else []
 

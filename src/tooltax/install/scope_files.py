@@ -66,7 +66,7 @@ class ScopeFiles:
         return (entry for layer in self.tables for entry in layer.entries())
 
     def setup(self) -> ClientSetup:
-        """Returns the client with just this scope's servers, and for the user's also plugins'."""
+        """Return the client with just this scope's servers, and for the user's also plugins'."""
         layers, plugins = self.layers, []
         if self.scope == "user":  # They load in every project, whatever this one overrides.
             layers = [layer for layer in layers if layer.kind.scope in ("user", "managed")]

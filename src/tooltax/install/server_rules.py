@@ -129,7 +129,7 @@ class ServerRules:
         return {rules.verdict(full if rules.prefixed else tool) for rules in self._approvals}
 
     def verdict_on_added(self, tool: str) -> Verdict:
-        """Says what would become of a call to a tool that `wrap` adds."""
+        """Say what would become of a call to a tool that `wrap` adds."""
         spec, entry, profile = self.server.member, self.server.entry, self.client.profile
         if isinstance(spec, ServerSpec) and not spec.tool_filter.admits(tool):
             return "deny"
@@ -142,7 +142,7 @@ class ServerRules:
         return max(self.verdicts(tool), key=_STRICTNESS.index)
 
     def has_result_hook(self, tools: list[str]) -> bool:
-        """Says whether a hook of the user's may read the results of these or any other tools."""
+        """Say whether a hook of the user's may read the results of these or any other tools."""
         prefix = self._full_name("")
         names = [self._full_name(tool) for tool in (*tools, "any")]
         # Without the tools' names, a pattern such as `mcp__.*__list` has to be taken to fit.

@@ -56,7 +56,7 @@ class ClientStatus:
 
 
 def read_status(client: str | None, meter: Meter, *, check: bool = False) -> list[ClientStatus]:
-    """Reads the clients that have tooltax here. A server starts if `check`, or if it is unknown."""
+    """Read the clients that have tooltax here. A server starts if `check`, or if it is unknown."""
     machine, setups = Machine.current(), []
     for profile in [client_profile(client)] if client else CLIENTS.values():
         if not (client or is_installed(profile, machine)):

@@ -30,7 +30,7 @@ class Member(NamedTuple):
 
 
 def toml_members(text: str) -> Iterator[tuple[KeyPath, Member]]:
-    """Yields every member with its path, each after those within it. The text must be valid."""
+    """Yield every member with its path, each after those within it. The text must be valid."""
     table: KeyPath = ()
     position = _end(_GAP, text, 0)
     while position < len(text):
@@ -47,7 +47,7 @@ def toml_members(text: str) -> Iterator[tuple[KeyPath, Member]]:
 def _members(
     text: str, start: int, parent: KeyPath, index: int | None
 ) -> list[tuple[KeyPath, Member]]:
-    """Returns what is within the key or item at `start`, and then that itself."""
+    """Return what is within the key or item at `start`, and then that itself."""
     if index is None:
         value_start = _end(_KEY, text, start)
         path = (*parent, *_keys(f"{text[start:value_start]}0"))

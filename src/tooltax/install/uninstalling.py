@@ -49,7 +49,7 @@ class Removal:
 
 
 def prepare_uninstall(client: str, scope: Scope | None = None) -> Removal | None:
-    """Plans it for that scope, or else for the widest that has tooltax. None if none has."""
+    """Plan it for that scope, or else for the widest that has tooltax. None if none has."""
     profile = client_profile(client)
     for candidate in [scope] if scope else SCOPES:
         removal = _removal(profile, candidate)

@@ -18,13 +18,14 @@ def short_path(path: Path) -> str:
 
 
 def up_front_change(without: ClientLoad, installed: ClientLoad) -> str:
-    """Compares what a client puts into each request with and without tooltax."""
+    """Compare what a client puts into each request with and without tooltax."""
     old, new = without.up_front_tokens, installed.up_front_tokens
-    if new < old:
-        share = (old - new) * 100 // old
-        return f"Tools take {new:,} tokens in each request, down from {old:,} ({share}% less)."
-    more = f", up from {old:,}" if new > old else ", as they do without tooltax"
-    return f"Tools take {new:,} tokens in each request{more}."
+    start = f"Tools take {new:,} tokens in each request"
+    if abs(new - old) * 100 <= old:
+        return f"{start}, {'as' if new == old else 'about as'} they do without tooltax."
+    if new > old:
+        return f"{start}, up from {old:,} for the tools that tooltax adds."
+    return f"{start}, down from {old:,} ({(old - new) * 100 // old}% less)."
 
 
 def install_preview(installation: Installation) -> Document:
@@ -35,10 +36,13 @@ def install_done(installation: Installation) -> Document:
     files = installation.files
     needs_scope = files.scope != "user" or any(file.is_tracked for file in files.changed)
     scope = f" --scope {files.scope}" if needs_scope else ""
-    restart = Text(f"Installed. Restart {files.profile.title} to use it.", "green")
+    restart = Text(
+        f"Installed. Restart {files.profile.title}. `tooltax status` shows the saving.", "green"
+    )
     if not _active(installation):
         return _document(iter([Text(f"Done. Restart {files.profile.title}.", "green")]))
-    return _document(iter([restart, Text(f"Undo: tooltax uninstall {files.profile.id}{scope}")]))
+    undo = Text(f"Undo: tooltax uninstall {files.profile.id}{scope}")
+    return _document(iter([restart, undo]))
 
 
 def uninstall_preview(removal: Removal) -> Document:
@@ -53,22 +57,19 @@ def _install_parts(installation: Installation) -> Iterator[Part]:
         yield Text(f"tooltax is installed in {files.profile.title} already.", "bold")
     else:
         yield Text(f"Nothing to gain in {files.profile.title}, so nothing is changed.", "bold")
-    if installation.old_gateway:
-        yield Text(
-            "The entries return from behind the gateway, and their tools get their names back. "
-            "The figures are against a direct connection: the gateway may have loaded less."
-        )
+    yield from _conversion(installation)
+    if any(choice.way == "wrap" for choice in active) and not installation.behind_gateway:
+        yield from _saving(installation)
     by_effect: dict[str, list[str]] = {}
     for name, choice in installation.choices.items():
         by_effect.setdefault(_effect(choice), []).append(name)
     for effect, names in by_effect.items():
         yield Text(one_line(f"{', '.join(names)}: {effect}.", 900), indent=2, hanging=2)
-    if any(choice.way == "wrap" for choice in active):
-        yield Text(up_front_change(installation.direct, installation.installed))
-        yield from _money(installation.direct, installation.installed)
-    elif installation.direct.exposure.defers:
+    if not active and installation.direct.exposure.defers:
         yield Text(installation.direct.exposure.reason)
     yield from _explanation(installation)
+    if any(choice.policy.asks_for_search for choice in active) and not installation.old_gateway:
+        yield Text("The policy's progressive mode is not applied: it needs `tooltax serve`.")
     if replaced := one_line(", ".join(installation.replaced_guards)):
         yield Text(f"This replaces the guards in the entries of {replaced}.", "yellow")
     if files.changed and active and files.scope == "project":
@@ -76,37 +77,47 @@ def _install_parts(installation: Installation) -> Iterator[Part]:
     yield from _old_gateway_notes(installation)
 
 
-def _money(direct: ClientLoad, installed: ClientLoad) -> Iterator[Part]:
-    meter = direct.meter
-    before, after = (meter.cost(load.up_front_tokens) for load in (direct, installed))
-    if before and after and after.cached < before.cached:
+def _conversion(installation: Installation) -> Iterator[Part]:
+    """Say what leaving the old gateway costs. It hid most tools, so that may be a lot."""
+    if behind := installation.behind_gateway:
+        old, new = behind.up_front_tokens, installation.installed.up_front_tokens
         yield Text(
-            f"On {meter.model.id} that saves about {dollars(before.cached - after.cached)} in a "
-            f"session of {meter.task.calls} requests, less if the model needs extra turns."
+            f"Without the gateway of version 0.1, tools take {new:,} tokens in each request, "
+            f"{'up' if new > old else 'down'} from {old:,}. They get their own names back, so your "
+            "approvals and hooks apply again. If you do not install, the gateway keeps working.",
+            "yellow" if new > old else "",
         )
+    elif installation.old_gateway:
+        yield Text("The servers return from behind the gateway of version 0.1.")
+
+
+def _saving(installation: Installation) -> Iterator[Part]:
+    direct, installed = installation.direct, installation.installed
+    meter, line = direct.meter, up_front_change(direct, installed)
+    before, after = (meter.cost(load.up_front_tokens) for load in (direct, installed))
+    if before and after and after.cached < before.cached * 0.99:
+        saved = dollars(before.cached - after.cached)
+        line += f" That saves about {saved} in {meter.task.calls} requests to {meter.model.id}."
+    elif any(choice.results != "raw" for choice in _active(installation)):
+        line += " The saving is in their results."
+    yield Text(line)
 
 
 def _explanation(installation: Installation) -> Iterator[Part]:
-    """Says what the settings mean for the model, and how to save more."""
+    """Say what the settings mean for the model, and how to save more."""
     active = _active(installation)
-    clips = any(isinstance(choice.results, int) for choice in active)
-    shortened = ["a brief definition"] if any(choice.brief for choice in active) else []
-    if clips:
-        shortened.append("a clipped result")
     sentences = []
-    if any(choice.results == "compact" for choice in active):
-        sentences.append("A compact result holds the same data in fewer tokens.")
+    if any(choice.results != "raw" for choice in active):
+        sentences.append("Compact means the same data in fewer tokens.")
+    shortened = ["a brief definition"] if any(choice.brief for choice in active) else []
+    if any(isinstance(choice.results, int) for choice in active):
+        shortened.append("a clipped result")
     if shortened:
         sentences.append(f"The model can ask for the rest of {' or '.join(shortened)}.")
-    if any(choice.results != "raw" for choice in active):
-        sentences.append("`tooltax status` will count what the results save.")
+    if any(map(_is_unclipped_for_approval, active)):
+        sentences.append("To clip a server's results, approve all its tools and install again.")
     if sentences:
         yield Text(" ".join(sentences))
-    if any(map(_is_unclipped_for_approval, active)):
-        yield Text(
-            "Large results are clipped only where the client runs all of a server's tools without "
-            "asking. If you approve a server as a whole, install again."
-        )
 
 
 def _is_unclipped_for_approval(choice: Choice) -> bool:
@@ -123,7 +134,7 @@ def _effect(choice: Choice) -> str:
         return f"left alone{outside}, since {choice.reason}"
     effects = ["brief definitions"] if choice.brief else []
     if isinstance(choice.results, int):
-        effects.append(f"results clipped to {choice.results:,} tokens")
+        effects.append(f"compact results, clipped to {choice.results:,} tokens")
     elif choice.results == "compact":
         effects.append("compact results" + (", by a hook" if choice.way == "hook" else ""))
     else:
@@ -145,7 +156,8 @@ def _uninstall_parts(removal: Removal) -> Iterator[Part]:
             one_line(f"Connected directly again: {', '.join(removal.unwrapped)}."), hanging=2
         )
     if removal.guarded:
-        yield Text(one_line(f"Your policy ends for {', '.join(removal.guarded)}."), "yellow")
+        names = one_line(", ".join(removal.guarded))
+        yield Text(f"Your policy no longer applies to {names}: what it denied can run.", "yellow")
     if removal.removes_hook:
         yield Text("The hook is removed.")
     if old := removal.old_gateway:

@@ -54,10 +54,13 @@ def _client_parts(client: ClientStatus) -> Iterator[Part]:
     yield Text(setup.profile.title, "bold")
     if client.now and any(server.through in ("wrap", "gateway") for server in client.servers):
         yield Text(up_front_change(client.without, client.now))
-    yield Text(_results_line(client))
+    if line := _results_line(client):
+        yield Text(line)
     rows = [_row(server) for server in client.servers]
     rows += [(name, "", Styled("off", "dim"), "", "", "") for name in setup.disabled]
-    yield Table(("Server", "Through", "State", "Tools", "Calls", "Result tokens"), rows, "lllrrr")
+    heads = ("Server", "Through", "State", "Tools", "Calls", "Result tokens")
+    shown = len(heads) if any(server.saved for server in client.servers) else heads.index("Calls")
+    yield Table(heads[:shown], [row[:shown] for row in rows], "lllrrr"[:shown])
     for server in client.servers:
         if server.error and server.error not in client.errors and server.through != "hook":
             moment = time.localtime(server.error_at) if server.error_at else None
@@ -68,9 +71,8 @@ def _client_parts(client: ClientStatus) -> Iterator[Part]:
     for gateway in setup.gateways:
         scope = "" if gateway.entry.scope == "user" else f" --scope {gateway.entry.scope}"
         yield Text(
-            f"{short_path(gateway.entry.file)} has the gateway of version 0.1. To convert it, run "
-            f"`tooltax install {setup.profile.id}{scope}`.",
-            "yellow",
+            f"{short_path(gateway.entry.file)} has the gateway of version 0.1, which still works. "
+            f"`tooltax install {setup.profile.id}{scope} --dry-run` shows what converting it does."
         )
 
 
@@ -78,14 +80,14 @@ def _results_line(client: ClientStatus) -> str:
     savings = [server.saved for server in client.servers if server.saved]
     before = sum(saving.results_before for saving in savings)
     if not before:
-        return "No result has been logged yet."
+        return "" if client.setup.gateways else "No tool has been called through tooltax yet."
     since = time.strftime("%Y-%m-%d", time.localtime(min(saving.first for saving in savings)))
     after = sum(saving.results_after + saving.overhead_tokens for saving in savings)
     change = f"{abs(before - after) * 100 // before}% {'less' if after <= before else 'more'}"
-    line = f"Results took about {after:,} tokens in place of {before:,} ({change}), since {since}."
+    line = f"Results took about {after:,} tokens in place of {before:,} ({change}) since {since}."
     if added := sum(saving.overhead_calls for saving in savings):
         line += f" That includes {plural(added, 'call')} that tooltax added."
-    return line
+    return f"{line} Each is sent again with every later request; `tooltax profile` shows the bill."
 
 
 def _row(server: ServerStatus) -> tuple[Cell, ...]:

@@ -37,7 +37,7 @@ def _switches(settings: Settings, entry: Entry) -> Switches:
 
 
 def _is_rejected(settings: Settings, entry: Entry) -> bool:
-    """Applies `amp.mcpPermissions`, whose first rule to match decides."""
+    """Apply `amp.mcpPermissions`, whose first rule to match decides."""
     rules = settings.last("amp.mcpPermissions")
     for rule in rules if isinstance(rules, list) else ():
         patterns = dig(rule, ("matches",))

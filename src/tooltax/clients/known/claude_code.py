@@ -51,7 +51,7 @@ _MODEL_ALIASES = {
 
 
 def deny_rules(settings: Settings) -> list[tuple[str, bool]]:
-    """Reads `permissions.deny`, in which `mcp__github` stands for every tool of that server."""
+    """Read `permissions.deny`, in which `mcp__github` stands for every tool of that server."""
     denied = settings.strings("permissions", "deny")
     whole_servers = [f"{rule}__*" for rule in denied if rule.count("__") == 1]
     return [(rule, False) for rule in denied + whole_servers]
@@ -117,7 +117,7 @@ def _installed_plugins(layers: list[Layer], machine: Machine) -> Iterator[Entry]
 
 
 def _install_folder(installs: Any, machine: Machine) -> Path | None:
-    """Returns the folder of the copy for this project, or else of the one for every project."""
+    """Return the folder of the copy for this project, or else of the one for every project."""
     projects = (machine.project, machine.folders("repository")[0])
     folders = {}
     for install in installs if isinstance(installs, list) else [installs]:
@@ -149,7 +149,7 @@ def _plugin_entries(
     options: Json | None = None,
     only: tuple[Path, Json] | None = None,
 ) -> Iterator[Entry]:
-    """Yields a plugin's entries, or those of one of its files."""
+    """Yield a plugin's entries, or those of one of its files."""
     manifest = read_config(folder / _MANIFEST)
     name = str(manifest.get("name") or plugin_id.partition("@")[0] or folder.name)
     data_folder = re.sub(NOT_PLAIN, "-", plugin_id or f"{name}@inline")
@@ -175,7 +175,7 @@ def _plugin_entries(
 
 
 def _server_files(folder: Path, manifest: Json) -> Iterator[tuple[Path, Json]]:
-    """Yields the plugin's `.mcp.json`, then what its manifest holds or points to."""
+    """Yield the plugin's `.mcp.json`, then what its manifest holds or points to."""
     default, declared = folder / ".mcp.json", manifest.get("mcpServers") or []
     yield default, read_config(default)
     for source in declared if isinstance(declared, list) else [declared]:

@@ -37,7 +37,7 @@ def _listing(server: ServerTools) -> str:
 
 
 def _resource_tools(model: str, defers: bool) -> int:
-    """Counts its three tools for MCP resources, which models in code mode are not given whole."""
+    """Count its three tools for MCP resources, which models in code mode are not given whole."""
     return 0 if re.match(_CODE_MODE_MODELS, model) else 274
 
 

@@ -22,7 +22,7 @@ _OTHER_TEMPLATE = r"(?P<held>\$\{\{[^{}]*\}\})"
 
 
 def _unpack(table: Any) -> Unpacked:
-    """Yields the entries. One that `uses` a block of the hub is named after that block."""
+    """Yield the entries. One that `uses` a block of the hub is named after that block."""
     for keys, raw in by_key_or_name(table):
         block = dig(raw, ("uses",))
         yield ((block,) if isinstance(block, str) else keys), raw
@@ -37,7 +37,7 @@ def _recognize(path: Path, data: Json) -> ConfigFile | None:
 
 
 def _secrets(config: Path, machine: Machine) -> dict[str, str]:
-    """Reads the `.env` files. A project's own never fill in the user's servers."""
+    """Read the `.env` files. A project's own never fill in the user's servers."""
     home = machine.locate(_HOME) or machine.home
     in_project = (machine.project / ".continue", machine.project)
     folders = (home,) if home in config.parents else (home, config.parent, *in_project)
@@ -60,7 +60,7 @@ def _translate(raw: Json, expander: Expander) -> Json:
 
 
 def _model(settings: Settings) -> str | None:
-    """Returns the first model for chat, which is the one in use until another is picked."""
+    """Return the first model for chat, which is the one in use until another is picked."""
     models = settings.last("models")
     for model in models if isinstance(models, list) else ():
         name, roles = dig(model, ("model",)), dig(model, ("roles",))

@@ -54,7 +54,7 @@ def _listing(server: ServerTools) -> str:
 
 
 def _search_tool_and_its_reminder(model: str, defers: bool) -> int:
-    """Counts what deferral itself adds, as measured on a request for each family of models."""
+    """Count what deferral itself adds, as measured on a request for each family of models."""
     if not defers:
         return 0
     if re.match(r"claude-\w+-4(-[1-6])?$", model):  # The older tokenizer needs fewer tokens.

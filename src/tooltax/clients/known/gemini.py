@@ -69,7 +69,7 @@ def _installed_extensions(layers: list[Layer], machine: Machine) -> Iterator[Ent
 
 
 def _is_enabled(settings: Settings, name: str, machine: Machine) -> bool:
-    """Applies the extension's overrides, which are paths. The last to match decides."""
+    """Apply the extension's overrides, which are paths. The last to match decides."""
     here, enabled = f"/{machine.project.as_posix().strip('/')}/", True
     for rule in settings.strings("extension_enablement", name, "overrides"):
         if fnmatchcase(here, rule.removeprefix("!").replace("[", "[[]")):
@@ -84,7 +84,7 @@ def _extension_file(path: Path, data: Json, machine: Machine) -> list[Entry] | N
 
 
 def _extension_entries(path: Path, data: Json, machine: Machine, home: Path) -> Iterator[Entry]:
-    """Yields the entries of a manifest. `home` is the folder that has the extension's `.env`."""
+    """Yield the entries of a manifest. `home` is the folder that has the extension's `.env`."""
     if not isinstance(table := data.get("mcpServers") or {}, dict):
         raise TooltaxError(f"{path}: `mcpServers` must map names to servers.")
     paths = {
@@ -103,7 +103,7 @@ def _extension_entries(path: Path, data: Json, machine: Machine, home: Path) -> 
 
 
 def _approvals(settings: Settings, entry: Entry) -> Approvals:
-    """Reads the settings and policy files. Of two rules that match, the stricter counts."""
+    """Read the settings and policy files. Of two rules that match, the stricter counts."""
     rules: list[ApprovalRule] = list(_policy_rules(settings))
     if entry.get("trust") is True or entry.name in settings.strings("mcp", "allowed"):
         rules.append(("*", "allow"))

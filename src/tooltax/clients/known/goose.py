@@ -21,7 +21,7 @@ _VARIABLE = re.compile(r"\$\{\s*(\w+)\s*\}|\$(\w+)")
 
 
 def _unpack(table: Any) -> Unpacked:
-    """Yields the extensions that are MCP servers. A config has a map, and a recipe a list."""
+    """Yield the extensions that are MCP servers. A config has a map, and a recipe a list."""
     entries = by_key_or_name(table)
     return ((keys, raw) for keys, raw in entries if dig(raw, ("type",)) not in _BUILT_IN)
 
@@ -37,7 +37,7 @@ def _recognize(path: Path, data: Json) -> ConfigFile | None:
 
 
 def _secrets(config: Path, machine: Machine) -> dict[str, str]:
-    """Reads the file that Goose uses where there is no keyring. The environment beats it."""
+    """Read the file that Goose uses where there is no keyring. The environment beats it."""
     stored = read_config(config.with_name("secrets.yaml"))
     return {name: str(value) for name, value in stored.items() if not machine.variable(name)}
 

@@ -26,7 +26,7 @@ def _env_file(config: Path, machine: Machine) -> dict[str, str]:
 
 
 def _translate(raw: Json, expander: Expander) -> Json:
-    """Turns `apiKey` into the header that LibreChat sends."""
+    """Turn `apiKey` into the header that LibreChat sends."""
     entry = Settings((raw,))
     if not entry.merged("apiKey"):
         return raw

@@ -29,7 +29,7 @@ _MANAGED = Folder("/etc/opencode", f"{MAC_APPS}/opencode", f"{PROGRAM_DATA}/open
 
 
 def has_own_entries(data: Json) -> bool:
-    """Says whether a file's `mcp` is written as only opencode writes it."""
+    """Say whether a file's `mcp` is written as only opencode writes it."""
     entries = _unpack(data["mcp"]) if isinstance(data.get("mcp"), dict) else ()
     return "opencode" in str(data.get("$schema")) or any(
         dig(raw, ("type",)) in ("local", "remote") or isinstance(dig(raw, ("command",)), list)
@@ -38,7 +38,7 @@ def has_own_entries(data: Json) -> bool:
 
 
 def _permissions(settings: Settings) -> list[tuple[str, str]]:
-    """Returns patterns with `allow`, `ask` or `deny`, of which the last to match decides."""
+    """Return patterns with `allow`, `ask` or `deny`, of which the last to match decides."""
     rules: Json = {}
     for layer in settings.values("permission"):
         rules |= layer if isinstance(layer, dict) else {"*": layer}
@@ -56,7 +56,7 @@ def _permissions(settings: Settings) -> list[tuple[str, str]]:
 
 
 def _unpack(table: Any) -> Unpacked:
-    """Yields version 2's entries under `servers`, and then version 1's, which beat them."""
+    """Yield version 2's entries under `servers`, and then version 1's, which beat them."""
     entries = {name: raw for (name,), raw in by_key(table)}
     if _is_section(entries.get("servers")):
         yield from ((("servers", *keys), raw) for keys, raw in by_key(entries.pop("servers")))
@@ -66,7 +66,7 @@ def _unpack(table: Any) -> Unpacked:
 
 
 def _is_section(value: Any) -> bool:
-    """Tells version 2's `servers` and `timeout` from servers that have those names."""
+    """Tell version 2's `servers` and `timeout` from servers that have those names."""
     marks = ("type", "enabled", "command", "url")
     return isinstance(value, dict) and all(isinstance(value.get(key, {}), dict) for key in marks)
 
@@ -87,7 +87,7 @@ def _switch_off(settings: Settings, server: ServerTools, every_tool: bool) -> li
 
 
 def _model(settings: Settings) -> str | None:
-    """Reads `provider/model#variant`, or version 2's table."""
+    """Read `provider/model#variant`, or version 2's table."""
     agent = settings.text("default_agent") or "build"
     written = settings.text("agent", agent, "model") or settings.text("model")
     if not written:
@@ -100,7 +100,7 @@ def _file(scope: Scope, path: str | Mapping[Platform, str]) -> ConfigFile:
 
 
 def _approvals(settings: Settings, entry: Entry) -> Approvals:
-    """Reads the permissions. What any agent may not do unasked counts for all."""
+    """Read the permissions. What any agent may not do unasked counts for all."""
     rules = [("*", "allow"), *_permissions(settings)]
     for agent in (settings.merged("mode") | settings.merged("agent")).values():
         own = Settings((agent,))

@@ -17,7 +17,7 @@ _ROOT = ("context_servers",)
 
 
 def _permissions(settings: Settings, server: str) -> Json:
-    """Returns `allow`, `confirm` or `deny` for each tool that has a rule."""
+    """Return `allow`, `confirm` or `deny` for each tool that has a rule."""
     prefix, tools = f"mcp:{server}:", settings.merged("agent", "tool_permissions", "tools")
     own = (key for key in tools if key.startswith(prefix))
     return {key.removeprefix(prefix): dig(tools[key], ("default",)) for key in own}
