@@ -140,11 +140,12 @@ def test_a_small_server_stays_whole(home):
 
 
 @pytest.mark.parametrize("rule", ['decision = "ask_user"', 'decision = "deny"\nargsPattern = "x"'])
-def test_a_tool_with_a_rule_of_its_own_stays_whole(rule):
+def test_a_tool_with_a_rule_of_its_own_stays_whole(rule, home):
+    save_list(home / "tools.json", [TOOLS[0], TOOLS[0] | {"name": "count"}])
     configure("gemini", trust=True)
-    config("~/.gemini/policies/mine.toml", f'{GEMINI_RULE}toolName = "drop"\n{rule}\n')
+    config("~/.gemini/policies/mine.toml", f'{GEMINI_RULE}toolName = "query"\n{rule}\n')
     install("gemini")
-    assert server_of("gemini").wrapper.values("--whole") == ["drop"]
+    assert server_of("gemini").wrapper.values("--whole") == ["query"]
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_install_takes_a_few_lines_and_uninstall_needs_only_the_config(home):
     assert "db: brief definitions, compact results, clipped to 5,000 tokens." in screen
     assert screen.endswith("Undo: tooltax uninstall gemini\n")
     assert len(screen.splitlines()) <= 9
-    assert "rest of a brief definition or a clipped result" in screen
+    assert "rest of a brief definition or a clipped result" in " ".join(screen.split())
     assert "install again" not in screen
     config(path, path.read_text().replace("Mine", "Edited"))
     shutil.rmtree(home / "tooltax")

@@ -9,5 +9,5 @@ from tests.real_clients.machine import COMMANDS, Machine, why_unavailable
 def machine(request, home):
     programs = os.environ.get("TOOLTAX_TEST_CLIENTS")
     if reason := why_unavailable(request.param, programs):
-        pytest.skip(f"{reason}; see TOOLTAX_TEST_CLIENTS in docs/install.md")
+        pytest.skip(f"{reason}; see TOOLTAX_TEST_CLIENTS in docs/architecture.md")
     return Machine(request.param, home, programs)

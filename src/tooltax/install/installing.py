@@ -142,7 +142,7 @@ def _ways_with_writes(catalog: Catalog) -> list[tuple[set[str], float]]:
     writing = {
         server.name: fmean(not tool.read_only_hint for tool in server.tools)
         for server in catalog.servers
-        if server.tools
+        if not all(tool.read_only_hint for tool in server.tools)
     }
     mostly = {name for name, share in writing.items() if share > 2 / 3}
     return [(set(), 1 / 2), (mostly, 2 / 5), (set(writing), 0)]
