@@ -1,4 +1,4 @@
-from tooltax.cost.typescript import signature
+from tooltax.cost.typescript import function_type
 
 TEXT = {"type": "string"}
 
@@ -6,11 +6,11 @@ TEXT = {"type": "string"}
 def written(**properties):
     node = {"type": "object", "properties": {"next": {"$ref": "#/$defs/node"}}}
     schema = {"properties": properties, "required": ["a"], "$defs": {"node": node}}
-    return signature("f", schema, one_line=False).splitlines()[1:-2]
+    return function_type("f", schema, one_line=False).splitlines()[1:-2]
 
 
 def test_a_tool_without_parameters():
-    assert signature("f", {"type": "object"}, one_line=False) == "type f = () => any;\n\n"
+    assert function_type("f", {"type": "object"}, one_line=False) == "type f = () => any;\n\n"
 
 
 def test_descriptions_go_before_and_bounds_after():

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.gateway import harness
-from tests.gateway.harness import Client, text
+from tests.gateway.support import Client, text
 from tests.support import TOOLTAX
 
 SERVER = """

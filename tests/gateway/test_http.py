@@ -16,7 +16,7 @@ import psutil
 import pytest
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.gateway.harness import (
+from tests.gateway.support import (
     CLIENT,
     TOKEN,
     VERSIONS,

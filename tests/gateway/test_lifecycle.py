@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.gateway.harness import (
+from tests.gateway.support import (
     VERSIONS,
     Client,
     config,

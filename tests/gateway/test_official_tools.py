@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.gateway.harness import (
+from tests.gateway.support import (
     VERSIONS,
     Client,
     config,

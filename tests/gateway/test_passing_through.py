@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.gateway.harness import META, VERSIONS, config, gateway, showcase, text, until
+from tests.gateway.support import META, VERSIONS, config, gateway, showcase, text, until
 from tests.servers import logged, scripted_command
 from tests.support import definition, save_list
 

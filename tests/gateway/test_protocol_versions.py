@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.gateway.harness import META, config, gateway, showcase, text
+from tests.gateway.support import META, config, gateway, showcase, text
 from tests.servers import scripted_command
 from tests.support import TOOLTAX
 

@@ -7,7 +7,7 @@ import anyio
 import httpx2
 import pytest
 
-from tests.gateway.harness import VERSIONS, environment, gateway, text, until
+from tests.gateway.support import VERSIONS, environment, gateway, text, until
 from tests.servers import sdk_server
 from tooltax.catalog import Remote, ServerSpec
 from tooltax.connect import login

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.gateway import harness
-from tests.gateway.harness import Client, http_gateway, post, result_of, text, web
+from tests.gateway.support import Client, http_gateway, post, result_of, text, web
 from tests.results.support import id_in
 from tests.support import TOOLTAX
 

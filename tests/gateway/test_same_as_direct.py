@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from tests.gateway.harness import VERSIONS, Client, config, gateway, showcase, until
+from tests.gateway.support import VERSIONS, Client, config, gateway, showcase, until
 from tests.servers import logged, scripted, scripted_command
 from tests.support import definition, save_list
 from tooltax.policy import Policy

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import tooltax
-from tests.gateway.harness import Client
+from tests.gateway.support import Client
 from tests.planning.support import READS, plan
 from tests.support import TOOLTAX, catalog_of, definition
 from tests.surface.support import real_servers

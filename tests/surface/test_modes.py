@@ -258,5 +258,5 @@ def test_deciding_on_every_tool_compares_each_once(monkeypatch):
     compared = []
     monkeypatch.setattr(Tool, "__eq__", lambda self, other: compared.append(1) or self is other)
     surface = Surface(catalog, Policy.parse(WRITE))
-    assert all(surface.decide(tool).allowed for tool in catalog)
+    assert all(surface.decide(tool, {}).allowed for tool in catalog)
     assert len(compared) <= len(catalog)

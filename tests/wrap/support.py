@@ -2,7 +2,7 @@
 
 import json
 
-from tests.gateway.harness import envelope
+from tests.gateway.support import envelope
 from tests.support import TOOLTAX, definition
 from tooltax.wrap import WrapSettings, read_policy
 from tooltax.wrap.messages import params_of

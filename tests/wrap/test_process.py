@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from tests.gateway.harness import Client, showcase, until
+from tests.gateway.support import Client, showcase, until
 from tests.support import TOOLTAX, run_tooltax
 from tests.wrap.support import wrapped
 from tests.wrap.test_same_as_direct import both_ways, puppet

@@ -13,7 +13,7 @@ import httpx2
 import pytest
 
 from tests.connect.test_oauth import browser
-from tests.gateway.harness import CLIENT, Client, text, until
+from tests.gateway.support import CLIENT, Client, text, until
 from tests.servers import sdk_server
 from tests.support import TOOLTAX, run_tooltax
 from tests.wrap.support import call, request, text_of

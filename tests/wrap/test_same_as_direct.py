@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests import servers
-from tests.gateway.harness import VERSIONS, Client, http_gateway, showcase
+from tests.gateway.support import VERSIONS, Client, http_gateway, showcase
 from tests.support import TOOLTAX
 from tests.wrap.support import wrapped
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from tooltax.cost.typescript import comment, signature, spaced_json
+from tooltax.cost.typescript import comment, function_type, spaced_json
 from tooltax.providers import GEMINI_KEYWORDS, Api, to_wire
 from tooltax.schema import (
     Json,
@@ -39,7 +39,7 @@ def as_typescript(definition: Json, one_line: bool = False) -> Rendered:
     name, description, schema = _parts(definition)
     # The opening slashes share a token with the end of the tool before.
     shown = comment(description).removeprefix("//")
-    return Rendered(shown + signature(name, schema, one_line), name, shown)
+    return Rendered(shown + function_type(name, schema, one_line), name, shown)
 
 
 def as_chat_template_line(definition: Json) -> Rendered:

@@ -43,7 +43,7 @@ def comment(text: Any) -> str:
     return "".join(f"// {line}\n" for line in map(str.strip, lines) if line)
 
 
-def signature(name: str, schema: Json, one_line: bool) -> str:
+def function_type(name: str, schema: Json, one_line: bool) -> str:
     """Write a function's type. `one_line` joins parameters that have no comments."""
     writer = _Writer(schema)
     top, trail = writer.enter(schema)

@@ -12,6 +12,7 @@ from mcp.shared.exceptions import MCPError
 
 from tooltax.catalog import Json, digest
 from tooltax.connect import Context, RpcError
+from tooltax.gateway.protocol_versions import params_of
 from tooltax.gateway.session import ClientCaller, ClientSession, Work
 from tooltax.runtime import ROUND_FIELDS
 from tooltax.schema import dict_at, list_at
@@ -30,7 +31,7 @@ class ModernCaller(ClientCaller):
 
     def __init__(self, context: Context, session: ClientSession) -> None:
         super().__init__(context, session)
-        params = context.params or {}
+        params = params_of(context)
         self.params |= {field: params[field] for field in ROUND_FIELDS if field in params}
         if isinstance(state := params.get("requestState"), str):
             self.params["requestState"] = state.removeprefix(_RELAYED)
@@ -56,7 +57,7 @@ class ModernCaller(ClientCaller):
 
     def resume(self, context: Context) -> None:
         self.context = context
-        answers = dict_at(dict(context.params or {}), "inputResponses")
+        answers = dict_at(params_of(context), "inputResponses")
         for key, (_, waiting) in self.questions.items():
             if isinstance(answer := answers.get(key), dict) and not waiting.done():
                 waiting.set_result(answer)
@@ -120,7 +121,7 @@ class PendingRequests:
         self._held: dict[str, _PendingRequest] = {}
 
     async def run(self, context: Context, session: ClientSession, work: Work) -> Json:
-        state = (context.params or {}).get("requestState")
+        state = params_of(context).get("requestState")
         if isinstance(state, str) and state.startswith(_PREFIX) and not state.startswith(_RELAYED):
             pending = self._take(state, context)
         else:
@@ -174,5 +175,5 @@ class PendingRequests:
 
 
 def _identity(context: Context) -> str:
-    params = context.params or {}
+    params = params_of(context)
     return digest([context.method, *map(params.get, ("name", "uri", "arguments"))])

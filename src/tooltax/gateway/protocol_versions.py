@@ -32,8 +32,12 @@ def is_modern(context: Context) -> bool:
     return context.protocol_version in MODERN_PROTOCOL_VERSIONS
 
 
+def params_of(context: Context) -> Json:
+    return dict(context.params or {})
+
+
 def meta_of(context: Context) -> Json:
-    return dict_at(dict(context.params or {}), "_meta")
+    return dict_at(params_of(context), "_meta")
 
 
 def for_client(result: Json, context: Context, server_info: Json) -> Json:

@@ -21,11 +21,16 @@ from tooltax import __version__
 from tooltax.catalog import Json, ToolCall
 from tooltax.clients import display_of
 from tooltax.connect import LOG_LEVELS, CallNext, Context, HandlerResult, RpcError, set_middleware
-from tooltax.gateway.background import Background
-from tooltax.gateway.notifications import ChangeNotifier
+from tooltax.gateway.background import Background, ChangeNotifier
 from tooltax.gateway.pending_requests import PendingRequests
 from tooltax.gateway.prompts_resources import PromptsAndResources
-from tooltax.gateway.protocol_versions import error_for_client, for_client, is_modern, meta_of
+from tooltax.gateway.protocol_versions import (
+    error_for_client,
+    for_client,
+    is_modern,
+    meta_of,
+    params_of,
+)
 from tooltax.gateway.session import (
     SESSIONLESS,
     ClientCaller,
@@ -130,7 +135,7 @@ class Gateway(Server[Any]):
             if is_modern(context):
                 self._set_client(Caller(capabilities=self._session_of(context).capabilities))
             else:
-                declared = dict_at(dict(context.params or {}), "capabilities")
+                declared = dict_at(params_of(context), "capabilities")
                 self._set_client(ConnectingCaller(relayed_capabilities(declared)))
         if not self._toolbox.surface.mode.searches:
             # The list waits for the servers anyway, and the answer depends on what they declare.
@@ -159,7 +164,7 @@ class Gateway(Server[Any]):
 
     def _work(self, context: Context) -> Work | None:
         """Return the work that answers a request; None if the SDK answers it by itself."""
-        method, params = context.method, dict(context.params or {})
+        method, params = context.method, params_of(context)
         if method == "tools/call":
             name, arguments = params.get("name"), params.get("arguments")
             if not isinstance(name, str) or not isinstance(arguments, dict | None):
@@ -208,7 +213,7 @@ class Gateway(Server[Any]):
             self._toolbox.set_policy(replace(policy, eager=(*policy.eager, *usage.calls)))
 
     async def _set_up_session(self, context: Context, caller: Caller) -> Json:
-        session, params = self._session_of(context), context.params or {}
+        session, params = self._session_of(context), params_of(context)
         if context.method == "logging/setLevel":
             session.log_level = params["level"]
         elif context.method == "resources/subscribe":
@@ -266,6 +271,6 @@ def _client_info(context: Context) -> object:
     if is_modern(context):
         return meta_of(context).get(types.CLIENT_INFO_META_KEY)
     if context.method == "initialize":
-        return (context.params or {}).get("clientInfo")
+        return params_of(context).get("clientInfo")
     known = context.session.client_params
     return known and {"name": known.client_info.name}

@@ -140,8 +140,10 @@ class ClientCaller(Caller):
     async def do(self, work: Work) -> Json:
         """Run the work, and hold its result until the notifications before it have been sent."""
         result = await work(self)
-        async with self._notifying:
-            return result
+        if self._unsent_bytes:
+            async with self._notifying:
+                pass
+        return result
 
     async def confirm(self, tool: Tool, arguments: Json) -> bool | None:
         try:

@@ -35,7 +35,7 @@ def follow(ref: Any, root: Json) -> Any:
     return node
 
 
-def expanded(node: Json, target: Json) -> Json:
+def _expanded(node: Json, target: Json) -> Json:
     """Return the node with its `$ref` replaced by the target. The node's own keywords win."""
     return target | {keyword: value for keyword, value in node.items() if keyword != "$ref"}
 
@@ -68,7 +68,7 @@ class RefResolver:
         while (ref := node.get("$ref", "#")) != "#":
             if (target := self.target(ref, trail)) is None:
                 break
-            node, trail = expanded(node, target), (*trail, ref)
+            node, trail = _expanded(node, target), (*trail, ref)
         return node, (*trail, "")
 
 
@@ -86,9 +86,9 @@ def inlined(node: Json, root: Json, *, keep_definitions: bool = False) -> Json:
             if (target := resolver.target(ref, trail)) is None:
                 target = follow(ref, root)
                 is_object = isinstance(target, dict) and target.get("type") == "object"
-                return expanded(part, {"type": "object"} if is_object else {})
+                return _expanded(part, {"type": "object"} if is_object else {})
             own = {key: value for key, value in target.items() if key not in DEFINITION_KEYWORDS}
-            return expanded(part, inline(own, (*trail, ref)))
+            return _expanded(part, inline(own, (*trail, ref)))
 
         return rewrite(schema, change)
 

@@ -1,25 +1,26 @@
 """One server under a policy: the tools that it exposes after guards and transforms."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import TypeVar
 
-from tooltax._util.text import one_line
+from tooltax._util.text import name_words, one_line
 from tooltax.catalog import Json, Server, Tool, ToolFilter
 from tooltax.errors import did_you_mean
 from tooltax.policy import Guard, Merge, Override, Policy, ServerNames
-from tooltax.schema import dict_at
+from tooltax.schema import dict_at, rewrite
 from tooltax.surface.exposed_tool import ExposedTool, Route
 from tooltax.surface.prose import Boilerplate
 from tooltax.surface.transforms.merges import merged_tool, overlap
 from tooltax.surface.transforms.overrides import OverriddenTool
-from tooltax.surface.transforms.references import with_new_names
 from tooltax.surface.transforms.splits import split_selector, split_tools
 
 T = TypeVar("T")
 
 _UNCHANGED = Override()
+_WORD = re.compile(r"[\w-]+")
 
 
 @dataclass
@@ -100,7 +101,7 @@ class ServerView:
         }
         for exposed in (*renamed, *transformed):
             self._add(exposed, result)
-        result.exposed = with_new_names(dict(sorted(result.exposed.items())))
+        result.exposed = _with_new_names(dict(sorted(result.exposed.items())))
         return result
 
     def _route(self, tool: Tool, override: Override, result: _Result) -> Route | None:
@@ -260,3 +261,41 @@ def _marked(exposed: ExposedTool) -> ExposedTool:
         return exposed
     hints = exposed.tool.annotations | {"readOnlyHint": exposed.read_only}
     return replace(exposed, tool=exposed.tool.changed(annotations=hints))
+
+
+def _with_new_names(tools: dict[str, ExposedTool]) -> dict[str, ExposedTool]:
+    """Return one server's tools, with descriptions that use the names that the model sees."""
+    names = _new_names(tools)
+    return (
+        {name: _mentioning(exposed, names) for name, exposed in tools.items()} if names else tools
+    )
+
+
+def _new_names(tools: Mapping[str, ExposedTool]) -> dict[str, str]:
+    """Return the new name of each renamed native tool. Plain words are left alone."""
+    successors: dict[str, list[str]] = {}
+    for name, exposed in tools.items():
+        for route in exposed.routes:
+            old = route.target.native.name
+            if (old != name or route.action) and exposed.allowed and len(name_words(old)) > 1:
+                successors.setdefault(old, []).append(
+                    f"{name}(action={route.action})" if route.action else name
+                )
+    # A tool that was split has no one successor, and its native name still works.
+    return {old: new[0] for old, new in successors.items() if len(new) == 1}
+
+
+def _mentioning(exposed: ExposedTool, new_names: Mapping[str, str]) -> ExposedTool:
+    # A word that is one of the tool's own actions or parameters means that.
+    own = {word for route in exposed.routes for word in (route.action, *route.takes)}
+    names = {old: new for old, new in new_names.items() if old not in own}
+
+    def change(node: Json) -> Json:
+        if isinstance(text := node.get("description"), str):
+            node["description"] = _WORD.sub(lambda word: names.get(word[0], word[0]), text)
+        return node
+
+    definition = change(
+        exposed.tool.definition | {"inputSchema": rewrite(exposed.tool.input_schema, change)}
+    )
+    return replace(exposed, tool=Tool(exposed.tool.server, definition))

@@ -151,14 +151,13 @@ class Surface:
                 return self._call_on(exposed, shown)
         return tool.key, arguments
 
-    def decide(self, tool: Tool, arguments: Json | None = None) -> Decision:
-        """Decide on one call to a native tool. Without arguments, decide on its best call."""
+    def decide(self, tool: Tool, arguments: Json) -> Decision:
+        """Decide on one call to a native tool. It may be one that its server no longer lists."""
         view = self._views[tool.server]
         if not view.lists(tool):
             others = (other for other in view.server.tools if other.name != tool.name)
             view = self._view(replace(view.server, tools=(tool, *others)))
-        guard = view.guard
-        return guard.access(tool).best if arguments is None else guard.decide(tool, arguments)
+        return view.guard.decide(tool, arguments)
 
     def natives(self, tool: Tool | None = None) -> list[Tool]:
         """Return the native tools behind one tool of `reachable`, or behind all of them."""

@@ -1,4 +1,4 @@
-from tests.gateway.harness import gateway
+from tests.gateway.support import gateway
 from tests.servers import scripted_command
 from tooltax.search import LearnedQueries
 
