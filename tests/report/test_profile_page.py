@@ -5,7 +5,7 @@ from tooltax.profile import profile
 from tooltax.providers import Api
 from tooltax.report.profile import render_profile
 
-MARKUP = "<img src=x>" * 9
+MARKUP = "<img src=x>" + "W" * 80
 
 
 def open_page(page, tmp_path, bodies):
@@ -33,6 +33,8 @@ def test_a_bar_shows_what_came_in_and_never_its_text(page, tmp_path):
     assert plain.evaluate("document.documentElement.scrollWidth") == 390
     plain.keyboard.press("ArrowLeft")
     assert panel.inner_text().startswith("Request 3:")
+    plain.set_viewport_size({"width": 700, "height": 800})
+    assert plain.evaluate("[...document.querySelectorAll('table')].every(t => t.offsetWidth < 700)")
     assert "private task" not in html and "is in order" not in html and "<img" not in html
 
 

@@ -127,6 +127,17 @@ def test_overlapping_logs_count_once_but_runs_that_start_alike_do_not(tmp_path):
         assert (found["sessions"], found["requests"]) == expected
 
 
+@pytest.mark.parametrize("form", ["codex", "gemini", "opencode", "bodies"])
+def test_a_log_that_another_tool_rewrote_gives_the_same_figures(tmp_path, form):
+    clean = save(tmp_path / "clean.jsonl", form, FORMATS[form])
+    records = [json.loads(line, parse_int=float) for line in clean.read_bytes().splitlines()]
+    indented = "\n".join(json.dumps(record, indent=2) for record in records)
+    (tmp_path / "indented.json").write_text(indented, encoding="utf-16")
+    (tmp_path / "array.json").write_text(json.dumps(records), encoding="utf-8")
+    for name in ("indented.json", "array.json"):
+        assert figures(tmp_path / name) == figures(clean)
+
+
 def places(value):
     for key in value if isinstance(value, dict) else range(len(value)):
         yield value, key

@@ -1,6 +1,7 @@
 """Finds the files that hold sessions, and the reader for each."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -21,6 +22,13 @@ _HISTORIES = {
 }
 HISTORY_CLIENTS = {client: title for client, (title, _, _) in _HISTORIES.items()}
 
+# What tells each history once a tool such as jq has indented it, sorted it or made an array of it.
+_MARKS = {
+    "claude-code": rb'"(parentUuid|parent_tool_use_id)"\s*:',
+    "codex": rb'"type"\s*:\s*"(session_meta|turn_context)"',
+    "gemini": rb'"projectHash"\s*:|"lastUpdated"\s*:[^{\[]*"messages"',
+    "opencode": rb'"id"\s*:\s*"ses_',
+}
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".jsonl.zst", ".har", ".db")
 _HEAD = 2**18
 _SHORT_HEAD = 2**13
@@ -110,6 +118,10 @@ def reader_of(path: Path) -> Reader | None:
         for client in _HISTORIES:
             if (reader := client_reader(client)).recognizes(head):
                 return reader
+    if not head.startswith(b'{"'):
+        for client, mark in _MARKS.items():
+            if re.search(mark, head):
+                return client_reader(client)
     from tooltax.sessions.readers import READERS
 
     return next((reader for reader in READERS if reader.recognizes(head)), None)

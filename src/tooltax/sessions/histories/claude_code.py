@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 from msgspec import Raw, Struct, field
 
 from tooltax.providers import Usage
@@ -13,6 +12,7 @@ from tooltax.sessions.histories.records import (
     ABSENT,
     CALL_TOOLS,
     Count,
+    decoder_of,
     first_records,
     loaded_definitions,
     moment,
@@ -115,7 +115,7 @@ class _Record(Struct, gc=False, rename="camel"):
     usage: _Usage | None = None
 
 
-_DECODER = msgspec.json.Decoder(_Record)
+_DECODER = decoder_of(_Record)
 
 
 class _Context:

@@ -11,6 +11,7 @@ from tooltax.sessions.histories.records import (
     ABSENT,
     CALL_TOOLS,
     Count,
+    decoder_of,
     first_records,
     loaded_definitions,
     moment,
@@ -90,7 +91,7 @@ class _Record(Struct, gc=False):
     timestamp: str | None = None
 
 
-_DECODER = msgspec.json.Decoder(_Record)
+_DECODER = decoder_of(_Record)
 
 
 class _Rollout:

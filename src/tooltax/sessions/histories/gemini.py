@@ -1,14 +1,11 @@
 """Reads Gemini CLI's chats: lines of records, or formerly one document."""
 
 import re
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Raw, Struct, field
 
-from tooltax._util.jsonl import read_lines
 from tooltax._util.text import compact_json
 from tooltax.providers import Usage
 from tooltax.sessions.histories.records import (
@@ -16,7 +13,9 @@ from tooltax.sessions.histories.records import (
     CALL_TOOLS,
     Count,
     decoded,
+    decoder_of,
     moment,
+    record_texts,
     relayed_names,
     size_of,
 )
@@ -71,13 +70,14 @@ class _Record(Struct, rename="camel"):
     session_id: str = ""
     start_time: str | None = None
     kind: str | None = None
-    messages: "list[_Record] | None" = None
+    messages: list[Raw] | None = None
+    """Each is decoded by itself, so that a damaged one costs no other."""
     update: "_Record | None" = field(default=None, name="$set")
     rewind: str = field(default="", name="$rewindTo")
     patch: Raw = field(default=ABSENT, name="$patch")
 
 
-_DECODER = msgspec.json.Decoder(_Record)
+_DECODER = decoder_of(_Record)
 
 
 class _Chat:
@@ -96,12 +96,12 @@ class _Chat:
             self._changes[len(self._entries)] = "history"
         elif record.update:
             if (messages := record.update.messages) is not None:
-                self._replace(messages)
+                self._replace(list(decoded(messages, _DECODER, self.reading)))
         elif record.session_id:
             self._session.id, self._session.start = record.session_id, moment(record.start_time)
             if record.kind == "subagent":
                 self._session.parent = self._folder
-            for message in record.messages or ():
+            for message in decoded(record.messages or (), _DECODER, self.reading):
                 self._add_message(message)
         elif record.id:
             self._add_message(record)
@@ -176,10 +176,8 @@ def _parts(content: _Content) -> list[_Part]:
 
 
 def _read(path: Path) -> Reading:
-    chat, lines = _Chat(path), read_lines(path, foreign=True)
-    first = next(lines, b"")
-    texts = [first + b"".join(lines)] if first == b"{" else chain(filter(None, [first]), lines)
-    for record in decoded(texts, _DECODER, chat.reading):
+    chat = _Chat(path)
+    for record in decoded(record_texts(path), _DECODER, chat.reading):
         chat.add(record)
     return chat.finish()
 

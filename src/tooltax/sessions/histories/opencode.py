@@ -6,17 +6,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-import msgspec
 from msgspec import Raw, Struct, field
 
-from tooltax._util.jsonl import read_lines
 from tooltax.providers import Usage
 from tooltax.sessions.histories.records import (
     ABSENT,
     CALL_TOOLS,
     Count,
     decoded,
+    decoder_of,
     plausible,
+    record_texts,
     relayed_names,
     size_of,
 )
@@ -145,11 +145,10 @@ class _Message(Struct, gc=False):
 
 class _Export(Struct, gc=False):
     info: _Info
-    messages: list[_Message] = []
+    messages: list[Raw] = []
 
 
-_INFO, _PART = msgspec.json.Decoder(_Info), msgspec.json.Decoder(_Part)
-_MESSAGE = msgspec.json.Decoder(_Message)
+_INFO, _PART, _MESSAGE = decoder_of(_Info), decoder_of(_Part), decoder_of(_Message)
 
 
 def _add_session(
@@ -255,14 +254,15 @@ def _read(path: Path) -> Reading:
     with path.open("rb") as stream:
         is_store = stream.read(len(_SQLITE)) == _SQLITE
     if not is_store:
-        text = b"".join(read_lines(path, foreign=True))
-        if _SESSION_FILE.match(text):  # It is `storage/session/PROJECT/ID.json`.
-            for info in decoded([text], _INFO, reading):
-                messages = _filed_messages(path.parent.parent.parent, info.id, reading)
-                _add_session(reading, info.id, info.parent, messages)
-        else:
-            for export in decoded([text], msgspec.json.Decoder(_Export), reading):
-                _add_session(reading, export.info.id, export.info.parent, export.messages)
+        for text in record_texts(path):
+            if _SESSION_FILE.match(text):  # It is `storage/session/PROJECT/ID.json`.
+                for info in decoded([text], _INFO, reading):
+                    messages = _filed_messages(path.parent.parent.parent, info.id, reading)
+                    _add_session(reading, info.id, info.parent, messages)
+            else:
+                for export in decoded([text], decoder_of(_Export), reading):
+                    messages = decoded(export.messages, _MESSAGE, reading)
+                    _add_session(reading, export.info.id, export.info.parent, messages)
         return reading
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as store:

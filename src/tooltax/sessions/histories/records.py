@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -31,7 +31,7 @@ _UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
 
 
 def decoded(
-    texts: Iterable[bytes], decoder: msgspec.json.Decoder[T], reading: Reading
+    texts: Iterable[bytes | msgspec.Raw], decoder: msgspec.json.Decoder[T], reading: Reading
 ) -> Iterator[T]:
     """Yield the record in each JSON text, and count in `reading` the texts that hold none."""
     decode = decoder.decode
@@ -41,16 +41,31 @@ def decoded(
         except _UNREADABLE:
             # JavaScript writes half a surrogate pair where it cuts a string, which msgspec refuses.
             try:
-                yield decode(_SURROGATE.sub(r"\\ufffd", text.decode(errors="replace")))
+                yield decode(_SURROGATE.sub(r"\\ufffd", bytes(text).decode(errors="replace")))
             except _UNREADABLE:
                 reading.skipped += 1
+
+
+def decoder_of(kind: type[T]) -> msgspec.json.Decoder[T]:
+    """Return a decoder that also takes `7.0` and `"7"` for a count, as other tools write them."""
+    return msgspec.json.Decoder(kind, strict=False)
+
+
+def record_texts(path: Path) -> Iterator[bytes]:
+    """Yield the JSON of each record, whether the file has lines, an array or indented documents."""
+    lines = read_lines(path, foreign=True)
+    if parse_record(first := next(lines, b"")):
+        return chain([first], lines)
+    from tooltax.sessions.traces.documents import read_objects
+
+    return map(msgspec.json.encode, read_objects(path))
 
 
 def read_records(path: Path, decoder: msgspec.json.Decoder[T], reading: Reading) -> Iterator[T]:
     """Yield the record on each line of a file, and count in `reading` the lines that hold none."""
     with path.open("rb") as stream:
         if stream.peek(2)[:2] != b'{"':  # It is compressed, or not as its client wrote it.
-            yield from decoded(read_lines(path, foreign=True), decoder, reading)
+            yield from decoded(record_texts(path), decoder, reading)
             return
         # Decoding a block at once spares a copy of every line.
         while block := stream.read(_BLOCK) + stream.readline(_LONGEST_LINE):

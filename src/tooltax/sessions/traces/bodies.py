@@ -45,7 +45,7 @@ def _exchanges(path: Path) -> Iterator[Exchange | None]:
 def _recorded(record: Json, path: Path) -> Iterator[Exchange | None]:
     stored_format(record, _FORMAT, str(path))
     try:
-        line = msgspec.convert(record, _Recorded)
+        line = msgspec.convert(record, _Recorded, strict=False)
     except msgspec.ValidationError:
         yield None
         return

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,11 @@ _YEAR_3000 = 32_503_680_000
 
 def read_objects(path: Path) -> Iterator[Json | None]:
     """Yield the objects in JSON lines, an array or indented documents, and None for each error."""
-    records = map(_object, read_lines(path, foreign=True))
-    if first := next(records, None):
-        yield first
-        yield from records
+    lines = read_lines(path, foreign=True)
+    start = list(islice(lines, 2))
+    # The first of many lines may be cut off.
+    if start and not start[0].startswith(b"[") and any(map(_object, start)):
+        yield from map(_object, chain(start, lines))
         return
     text = unix_newlines(read_text(path))
     for piece in [text] if text.lstrip().startswith("[") else _NEXT_DOCUMENT.split(text):
