@@ -91,7 +91,7 @@ def test_a_refusal_leaves_the_old_file(tmp_path, url, program, variables, cause)
 def test_clients_act_as_they_would_with_the_same_host(variables, search, target):
     routes = open_routes(variables)
     assert redirected(variables, routes).get("ENABLE_TOOL_SEARCH") == search
-    assert routes[0].target(b"/messages") == target
+    assert routes[0].destination(b"/messages", has_chatgpt_login=False)[1] == target
     for route in routes:
         route.listener.close()
 

@@ -35,6 +35,7 @@ def test_a_bar_shows_what_came_in_and_never_its_text(page, tmp_path):
     assert panel.inner_text().startswith("Request 3:")
     plain.set_viewport_size({"width": 700, "height": 800})
     assert plain.evaluate("[...document.querySelectorAll('table')].every(t => t.offsetWidth < 700)")
+    assert "--verbose" not in html
     assert "private task" not in html and "is in order" not in html and "<img" not in html
 
 

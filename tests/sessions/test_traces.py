@@ -175,6 +175,14 @@ def test_a_recording_has_the_bill_and_the_tools(tmp_path):
     assert [tool.name for tool in load(tmp_path / "run.jsonl").tools] == list(TOOLS)
 
 
+def test_a_response_on_the_priority_tier_costs_double(read):
+    def dollars(tier):
+        response = {"model": "gpt-5.4", "service_tier": tier, "usage": {"prompt_tokens": 900}}
+        return read([{"request": body(CHAT), "response": response}]).dollars
+
+    assert dollars("priority") == pytest.approx(2 * dollars("default"))
+
+
 def stream(*events):
     return "".join(f"data: {json.dumps(event)}\r\n\r\n" for event in events)
 

@@ -11,7 +11,7 @@ def render_profile(profile: Profile, form: str, *, verbose: bool = False) -> str
     """Render a profile for a `--format`. Text stays a document, to be laid out for its stream."""
     if form == "json":
         return to_json(profile_data(profile))
-    parts = list(profile_parts(profile, verbose=verbose))
+    parts = list(profile_parts(profile, verbose=verbose, is_page=form == "html"))
     if form == "html":
         from tooltax.report.page import to_html
         from tooltax.report.profile.page import timeline

@@ -8,7 +8,7 @@ from tooltax.profile import CacheMiss, Profile, Timeline
 from tooltax.report.document import Heading, Part, Text, Widget
 from tooltax.report.formats import dollars
 from tooltax.report.profile.sections import CAUSES
-from tooltax.sessions import Request
+from tooltax.sessions import HISTORY_CLIENTS, Request, Session
 
 _MOST_BARS = 80
 """More could not be told apart on a phone, so a bar of a longer session has several requests."""
@@ -55,7 +55,7 @@ def _chart(timeline: Timeline) -> dict[str, object] | None:
     bars = [_bar(requests[at : at + step], misses) for at in range(0, len(requests), step)]
     costliest = sorted(timeline.misses, key=lambda miss: -miss.tokens)[:_MOST_MISSES]
     return {
-        "title": one_line(session.id, 80),
+        "title": _title(session, requests[0]),
         "facts": _facts(timeline, requests),
         "bars": bars,
         "top": max(request.tokens for request in requests),
@@ -67,16 +67,19 @@ def _chart(timeline: Timeline) -> dict[str, object] | None:
     }
 
 
+def _title(session: Session, first: Request) -> str:
+    start = f"{datetime.fromtimestamp(first.time, UTC):%Y-%m-%d %H:%M} UTC" if first.time else ""
+    words = [HISTORY_CLIENTS.get(session.client), "subagent" if session.parent else "", start]
+    return ", ".join(filter(None, words)) or "Session"
+
+
 def _facts(timeline: Timeline, requests: list[Request]) -> str:
-    start = requests[0].time
     models = dict.fromkeys(one_line(request.model, 40) for request in requests if request.model)
     facts = [
-        timeline.session.client,
-        "subagent" if timeline.session.parent else "",
-        f"{datetime.fromtimestamp(start, UTC):%Y-%m-%d %H:%M} UTC" if start else "",
         first_few(list(models), 2),
         plural(len(requests), "request"),
         "" if timeline.dollars is None else dollars(timeline.dollars),
+        one_line(timeline.session.id, 80),
     ]
     return " · ".join(filter(None, facts))
 

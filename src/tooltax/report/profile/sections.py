@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tooltax._util.text import first_few, plural
 from tooltax.profile import Advice, CacheMiss, DefinitionCost, Profile, ToolCost
-from tooltax.report.document import Heading, Part, Table, Text, Verbatim, text_bar
+from tooltax.report.document import Fold, Heading, Part, Table, Text, Verbatim, text_bar
 from tooltax.report.formats import dollars, percent
 from tooltax.report.profile.data import by_server
 
@@ -30,7 +30,9 @@ CAUSES = {
 }
 
 
-def profile_parts(profile: Profile, *, verbose: bool = False) -> Iterator[Part]:
+def profile_parts(
+    profile: Profile, *, verbose: bool = False, is_page: bool = False
+) -> Iterator[Part]:
     if not profile.requests:
         yield Text("No requests were found.", "bold")
         yield Text(
@@ -40,16 +42,27 @@ def profile_parts(profile: Profile, *, verbose: bool = False) -> Iterator[Part]:
         yield Text("To count what your servers add to every request, run: tooltax audit")
         yield from _notes(profile)
         return
-    rows = None if verbose else _ROWS
-    least = 0 if verbose else _LEAST_SHARE * sum(profile.parts.values())
     yield from _summary(profile)
-    yield from _advice(profile)
+    yield from _advice(profile, indent="" if is_page else "   ")
+    if verbose:
+        yield from _details(profile, None, 0)
+        yield Text(_CAVEATS, "dim")
+        return
+    yield from _details(profile, _ROWS, _LEAST_SHARE * sum(profile.parts.values()))
+    if is_page:
+        everything = [*_definitions(profile, None), *_results(profile, None, 0), Text(_CAVEATS)]
+        yield Fold("Every tool, and the caveats", everything)
+    else:
+        yield Text("--verbose lists every tool, and the caveats.", "dim")
+
+
+def _details(profile: Profile, rows: int | None, least: float) -> Iterator[Part]:
+    """Yield the tables that account for at least `least` tokens, each with so many rows."""
     if sum(cost.carried_tokens for cost in profile.definitions) >= least:
         yield from _definitions(profile, rows)
     yield from _results(profile, rows, least)
     yield from _misses(profile)
     yield from _notes(profile)
-    yield Text(_CAVEATS if verbose else "--verbose lists every tool, and the caveats.", "dim")
 
 
 def _summary(profile: Profile) -> Iterator[Part]:
@@ -179,7 +192,7 @@ def _notes(profile: Profile) -> Iterator[Part]:
         yield Text(" ".join(notes), "dim")
 
 
-def _advice(profile: Profile) -> Iterator[Part]:
+def _advice(profile: Profile, indent: str) -> Iterator[Part]:
     yield Heading("What would save most")
     if not any((advice.command or "").startswith("tooltax") for advice in profile.advice):
         if profile.from_clients:
@@ -189,7 +202,7 @@ def _advice(profile: Profile) -> Iterator[Part]:
     for number, advice in enumerate(profile.advice, 1):
         yield Text(f"{number}. Save {_saving(advice, profile)}. {advice.action}", hanging=3)
         if advice.command:
-            yield Verbatim(f"   {advice.command}")
+            yield Verbatim(indent + advice.command)
     if profile.advice and profile.days and profile.days < _FEW_DAYS:
         days = "this one" if profile.days == 1 else f"these {profile.days}"
         yield Text(f"The monthly figures suppose 30 days like {days}.", "dim")

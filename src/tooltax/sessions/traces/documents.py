@@ -8,6 +8,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from tooltax._util.jsonl import read_lines
 from tooltax._util.reading import parse_document, read_text
 from tooltax._util.text import unix_newlines
@@ -52,5 +54,8 @@ def seconds(value: Any) -> float | None:
 
 
 def _object(line: bytes) -> Json | None:
-    value = parse_or_none(line.decode(errors="replace"))
+    try:
+        value = msgspec.json.decode(line)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        value = parse_or_none(line.decode(errors="replace"))  # It is slower, and forgives more.
     return value if isinstance(value, dict) else None
