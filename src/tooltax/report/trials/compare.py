@@ -234,8 +234,8 @@ def _charts(cells: list[Cell]) -> Iterator[Chart]:
 
 
 def _signed(value: float, show: Callable[[float], str]) -> str:
-    text = show(abs(value))
-    return text if text == show(0) or text.startswith("<") else f"{'-' if value < 0 else '+'}{text}"
+    text = show(round(abs(value), 4))
+    return text if text == show(0) else f"{'-' if value < 0 else '+'}{text}"
 
 
 def _difference(label: str, estimate: Estimate, show: Callable[[float], str]) -> list[str]:
