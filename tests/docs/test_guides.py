@@ -113,5 +113,5 @@ def test_an_engineer_records_changes_one_line_and_compares(run, endpoint):
     assert "find_tools," not in record_and_profile(changed, after)
     spent = [sum(profile(f"{name}.jsonl").parts.values()) for name in ("before", "after")]
     assert spent[1] < spent[0] / 2
-    assert "hybrid against static" in run(comparison)
+    assert "hybrid" in run(comparison).splitlines()[0]
     assert json.loads(Path("compare/report.json").read_text())["decision"]

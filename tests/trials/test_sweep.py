@@ -90,8 +90,10 @@ def test_wrong_picks_are_scored_and_pruned(tmp_path):
 
 def test_a_model_that_never_calls_is_not_told_to_fix_descriptions(tmp_path):
     with Provider(lambda _: "No.") as provider:
-        data = report.data(run_sweep(provider, tmp_path))
+        result = run_sweep(provider, tmp_path)
+    data = report.data(result)
     assert (data["reason"], data["unanswered"], data["recommended"]) == ("no calls", 20, None)
+    assert pruned_policy(result) is None
 
 
 def test_the_estimate_takes_in_the_rerun_and_what_follows_drafting(tmp_path, monkeypatch):
