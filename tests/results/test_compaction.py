@@ -9,6 +9,7 @@ from tests.results.decoder import decode, read
 from tests.results.support import issues, real_results
 from tooltax.cost.tokenizers import load_bpe
 from tooltax.results import compact
+from tooltax.results.compaction import find_data
 
 TRICKY = ["", " ", "absent", "null", "None", "1", "-1.0", "1e5", "a\tb", "a\n", "f(x)", "[x", "'"]
 TRICKY += ["a; b", "a.b", "a=b", "(key)", "\ud800", "\u2028", "\\", "table of 2 objects:", "x" * 30]
@@ -33,6 +34,10 @@ documents = containers(containers(scalars) | scalars) | containers(
     st.recursive(scalars, containers)
 )
 objects = st.dictionaries(keys, scalars | st.dictionaries(keys, scalars, max_size=2), max_size=4)
+
+
+def test_the_brackets_of_a_log_are_no_data():
+    assert find_data("[12:00:01] started\n" * 3) == []
 
 
 def test_similar_objects_become_a_table():

@@ -14,9 +14,8 @@ from tooltax.catalog import Json, digest
 from tooltax.connect import Context, RpcError
 from tooltax.gateway.protocol_versions import params_of
 from tooltax.gateway.session import ClientCaller, ClientSession, Work
-from tooltax.runtime import ROUND_FIELDS
 from tooltax.schema import dict_at, list_at
-from tooltax.surface import ELICIT
+from tooltax.surface import ELICIT, ROUND_FIELDS
 
 _PREFIX = "tooltax:"
 _RELAYED = f"{_PREFIX}>"  # Before the state of a server that is itself a gateway.

@@ -59,7 +59,9 @@ def find_json(text: str) -> Iterator[list[Span]]:
     position = 0
     while opening := _START.search(text, position):
         spans, position = _read(text, opening.start())
-        yield spans
+        # Each line of a log may open a bracket, as in `[12:00:01]`.
+        if spans[0].closed or any(span.value for span in spans):
+            yield spans
 
 
 def as_one_value(spans: list[Span]) -> Value:

@@ -9,5 +9,4 @@ from .functions import Function as Function, Functions as Functions
 from .pool.backend import Pool as Pool
 from .pool.catalog_cache import CatalogCache as CatalogCache
 from .pool.prompts_resources import ITEM_FIELDS as ITEM_FIELDS
-from .pool.server_requests import ROUND_FIELDS as ROUND_FIELDS
 from .toolbox import Toolbox as Toolbox

@@ -17,6 +17,7 @@ from tooltax.runtime.backend import NoResult, NotSent
 from tooltax.runtime.caller import Caller
 from tooltax.runtime.events import emit, tokens_in
 from tooltax.surface import (
+    TOOL_CHANGED,
     Invocation,
     NativeCall,
     Refusal,
@@ -281,7 +282,7 @@ class Pipeline:
         request = await self._resolve()
         now = self._authorize(request) if isinstance(request, Invocation) else None
         if now is None or _identity(now) != _identity(call):
-            raise NoResult("unavailable", "The tool has just changed, so it was not called. Retry.")
+            raise NoResult("unavailable", TOOL_CHANGED)
 
 
 def _allows_more_keys(schema: Json) -> bool:

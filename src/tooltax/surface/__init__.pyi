@@ -1,5 +1,7 @@
 from .authorization import (
     ELICIT as ELICIT,
+    ROUND_FIELDS as ROUND_FIELDS,
+    TOOL_CHANGED as TOOL_CHANGED,
     confirmation_question as confirmation_question,
     is_confirmed as is_confirmed,
     needing_consent as needing_consent,

@@ -14,6 +14,8 @@ from tooltax.surface.signatures import signature
 from tooltax.surface.whole_definition import definition_text, unchecked_text, without_code
 
 ELICIT = "elicitation/create"
+ROUND_FIELDS = ("inputResponses", "requestState")
+TOOL_CHANGED = "The tool has just changed, so it was not called. Retry."
 
 _LONGEST_VALUE = 1_000
 # Codex, for one, can accept a form without fields on its own.

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from tooltax.surface import NativeCall
 
 _QUESTION = "tooltax-confirm"
-_ROUND_FIELDS = ("inputResponses", "requestState")
 _MOST_OPEN = 1_000
 
 
@@ -27,7 +26,10 @@ class Rounds:
     def ask(self, call: "NativeCall", request: Json) -> Json:
         """Return the result that puts the question."""
         state, params = f"{_QUESTION}-{os.urandom(12).hex()}", params_of(request)
-        self._asked[state] = call, {key: params[key] for key in _ROUND_FIELDS if key in params}
+        self._asked[state] = (
+            call,
+            {key: params[key] for key in surface.ROUND_FIELDS if key in params},
+        )
         if len(self._asked) > _MOST_OPEN:
             del self._asked[next(iter(self._asked))]
         question = surface.confirmation_question(call.tool, call.arguments)
@@ -43,10 +45,10 @@ class Rounds:
         state = params.get("requestState")
         asked, servers_round = self._asked.pop(str(state), (None, {}))
         if asked == call:
-            own = {key: params[key] for key in params if key not in _ROUND_FIELDS}
+            own = {key: params[key] for key in params if key not in surface.ROUND_FIELDS}
             answer = object_at(object_at(params, "inputResponses"), _QUESTION)
             return surface.is_confirmed(answer), own | servers_round
-        if any(key in params for key in _ROUND_FIELDS) and (call, state) in self._continuing:
+        if any(key in params for key in surface.ROUND_FIELDS) and (call, state) in self._continuing:
             self._continuing.remove((call, state))
             return True, params
         return None

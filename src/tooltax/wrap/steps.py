@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 _MOST_TASKS = 1_000
 _NO_LIST = "The policy cannot be applied without the server's tool list, so this call was not made."
-_CHANGED = "The tool has just changed, so it was not called. Retry."
 
 
 @dataclass(slots=True)
@@ -177,7 +176,7 @@ class Steps:
             why = surface.why_unconfirmed(call.native.decision, asked="result" in reply)
             self._refuse(call, "unconfirmed", why)
         elif not (current and self._tools and self._tools.lists(call.native.tool)):
-            self._refuse(call, "unavailable", _CHANGED)
+            self._refuse(call, "unavailable", surface.TOOL_CHANGED)
 
     def call_of_task(self, request: Json) -> Call | None:
         """Return the call whose result this request fetches, if it ran as a task."""

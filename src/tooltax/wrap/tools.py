@@ -6,6 +6,7 @@ from typing import Any
 from tooltax.catalog import Catalog, Json, Server, Tool, definition_error
 from tooltax.policy import Policy
 from tooltax.results import READ_RESULT, Display, ResultsSetting, Shaped, read_result, shape_result
+from tooltax.sessions import used_tools
 from tooltax.surface import (
     DESCRIBE_TOOL,
     Invocation,
@@ -125,6 +126,13 @@ class Tools:
 
     def _setting(self, tool: Tool) -> ResultsSetting:
         return self._surface.mode.results_setting(tool)
+
+
+def shown_tools(name: str, definitions: list[Json], policy: Policy, display: Display) -> list[Json]:
+    """Return what a relay that started now would list for these definitions."""
+    brief = BriefTools(used_tools(name)) if policy.mode == "brief" else None
+    tools = Tools(name, definitions, policy, display, brief)
+    return [*filter(None, map(tools.shown, definitions)), *tools.added]
 
 
 def _tool(server: str, definition: Any) -> Tool | None:

@@ -13,11 +13,11 @@ from tooltax.catalog import Json
 from tooltax.connect import ConnectionLost, RpcError
 from tooltax.runtime.backend import NoResult
 from tooltax.runtime.caller import METHOD_NOT_FOUND, Caller
+from tooltax.surface import ROUND_FIELDS
 
 if TYPE_CHECKING:
     from tooltax.connect import Connection
 
-ROUND_FIELDS = ("inputResponses", "requestState")
 _CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 _MAX_ROUNDS = 50
 _SECONDS_BETWEEN_POLLS = 0.25
