@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tooltax.sources import load
     from tooltax.surface import Surface
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Catalog", "Index", "Policy", "Surface", "Tool", "TooltaxError", "count_request", "load"]
 
 # Imported on first use, so that `import tooltax` loads no tokenizer or SDK.
