@@ -69,7 +69,7 @@ def test_an_added_tool_comes_only_where_it_brings_no_refusal_and_no_first_questi
 
 @pytest.mark.parametrize(
     ("saved", "reads", "shortens_writes"),
-    [(0.35, 2, False), (0.45, 2, True), (0.45, 1, False), (0.55, 1, True)],
+    [(0.3, 2, False), (0.4, 2, True), (0.45, 1, False), (0.55, 1, True)],
 )
 def test_writes_are_shortened_only_if_that_pays_for_their_turns(
     saved, reads, shortens_writes, home
@@ -123,6 +123,11 @@ def test_opencode_2_is_in_code_mode_by_default(version, way, monkeypatch):
     assert chosen("opencode")[0] == way
     shows = display_of({"name": "opencode", "version": version.split("v")[-1]}).shows
     assert (shows == "script") == (way == "direct")
+
+
+def test_a_small_model_gets_tools_that_write_whole():
+    configure("opencode", {"model": "ollama/qwen3:4b"})
+    assert list(prepared("opencode", model=None).choices["db"].shortened) == ["query"]
 
 
 def test_what_slimming_saves_anyway_is_no_reason_for_brief_mode(home):

@@ -5,9 +5,8 @@ from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import fmean
 
-from tooltax.catalog import Catalog, Remote, Server, ServerSpec, Tool
+from tooltax.catalog import Remote, Server, ServerSpec, Tool
 from tooltax.clients import (
     ClientSetup,
     ConfiguredServer,
@@ -117,7 +116,7 @@ def prepare_install(request: InstallRequest) -> Installation:
             keep=[WRITES, *keep] if name in whole_writes else keep,
         )
 
-    for whole_writes, least_share in _ways_with_writes(catalog):
+    for whole_writes, least_share in _ways_with_writes(direct):
         choices = {name: choose(name, whole_writes) for name in candidates}
         if _share_saved(choices, direct) >= least_share:
             break
@@ -132,20 +131,24 @@ def prepare_install(request: InstallRequest) -> Installation:
     return Installation(files, choices, direct, installed, old, behind)
 
 
-def _ways_with_writes(catalog: Catalog) -> list[tuple[set[str], float]]:
+def _ways_with_writes(direct: ClientLoad) -> list[tuple[set[str], float]]:
     """List servers whose writes stay whole, with the share of a request that must then be saved.
 
     The first write with a brief tool adds a request. Half of each request pays for that even if
-    every call is one, as it may be on a server that mostly writes, such as a browser. Two fifths
-    pay for two calls in three.
+    every call is one, as it may be on a server that mostly writes, such as a browser. A third
+    pays for every second call.
     """
-    writing = {
-        server.name: fmean(not tool.read_only_hint for tool in server.tools)
-        for server in catalog.servers
-        if not all(tool.read_only_hint for tool in server.tools)
-    }
-    mostly = {name for name, share in writing.items() if share > 2 / 3}
-    return [(set(), 1 / 2), (mostly, 2 / 5), (set(writing), 0)]
+    may_write, mostly_write = set(), set()
+    for server in direct.catalog.servers:
+        writes = [tool for tool in server.tools if not tool.read_only_hint]
+        if writes:
+            may_write.add(server.name)
+        # A tool without hints may well read, and then is called again and again.
+        if sum(bool(tool.annotations) for tool in writes) > 2 / 3 * len(server.tools):
+            mostly_write.add(server.name)
+    if direct.meter.model.is_small:  # It seldom sends the check code, so its writes would be lost.
+        return [(may_write, 0)]
+    return [(set(), 1 / 2), (mostly_write, 1 / 3), (may_write, 0)]
 
 
 def _share_saved(choices: dict[str, Choice], direct: ClientLoad) -> float:
