@@ -1,6 +1,5 @@
 from .call_counts import (
     CallCounts as CallCounts,
-    SessionUse as SessionUse,
     read_usage as read_usage,
 )
 from .files import HISTORY_CLIENTS as HISTORY_CLIENTS

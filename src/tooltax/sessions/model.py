@@ -142,7 +142,6 @@ class Reading(Struct, array_like=True, gc=False):
 class Reader:
     """Reads one format of history or trace."""
 
-    title: str
     recognizes: Callable[[bytes], bool]
     """Says whether a file is of this format, given its first 256 KB in UTF-8."""
     read: Callable[[Path], Reading]

@@ -23,8 +23,8 @@ def _has_bodies(head: bytes) -> bool:
 
 
 READERS: tuple[Reader, ...] = (
-    Reader("HAR", lambda head: bool(_HAR.match(head)), har.read),
-    Reader("OpenTelemetry", _has_spans, otel.read),
-    Reader("request bodies", _has_bodies, bodies.read),
+    Reader(lambda head: bool(_HAR.match(head)), har.read),
+    Reader(_has_spans, otel.read),
+    Reader(_has_bodies, bodies.read),
 )
 """A file belongs to the first that recognizes it."""

@@ -327,4 +327,4 @@ def _is_message(record: dict[str, object]) -> bool:
     return record["type"] in ("user", "assistant") and isinstance(record.get("message"), dict)
 
 
-READER = Reader("Claude Code", _recognizes, _read)
+READER = Reader(_recognizes, _read)

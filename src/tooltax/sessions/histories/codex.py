@@ -240,4 +240,4 @@ def _recognizes(head: bytes) -> bool:
     )
 
 
-READER = Reader("Codex", _recognizes, _read)
+READER = Reader(_recognizes, _read)

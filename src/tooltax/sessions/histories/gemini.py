@@ -182,4 +182,4 @@ def _read(path: Path) -> Reading:
     return chat.finish()
 
 
-READER = Reader("Gemini CLI", lambda head: bool(_START.match(head)), _read)
+READER = Reader(lambda head: bool(_START.match(head)), _read)

@@ -276,4 +276,4 @@ def _recognizes(head: bytes) -> bool:
     return head.startswith(_SQLITE) or bool(_EXPORT.match(head) or _SESSION_FILE.match(head))
 
 
-READER = Reader("opencode", _recognizes, _read)
+READER = Reader(_recognizes, _read)
