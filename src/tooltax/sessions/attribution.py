@@ -140,24 +140,28 @@ def _carry(requests: list[Request]) -> None:
             room = held - cleared
         else:
             room = held
-        new = [item for item in request.items if item.tool]
-        added = 0
-        for item in new:
-            item.tokens = min(item.tokens, request.tokens - added)
-            added += item.tokens
-        room = min(room, request.tokens - added)
-        while context and held > room:
+        # This is an inner loop, where a call of `min` or `max` costs more than all the rest.
+        new, space = [], request.tokens
+        for item in request.items:
+            if item.tool:
+                if item.tokens > space:
+                    item.tokens = space
+                space -= item.tokens
+                new.append((item, place))
+        while context and (held > room or held > space):
             item, since = context.popleft()
             item.held, held = place - since, held - item.tokens
-        for item in new:
-            context.append((item, place))
-        request.results = held = held + added
-        request.prefix = min(request.prefix or usual_prefix, request.tokens - held)
+        context += new
+        space -= held
+        request.results = held = request.tokens - space
+        prefix = request.prefix or usual_prefix
+        request.prefix = prefix if prefix < space else space
         if request.restart:
             outputs = 0
         elif request.tokens < before:
             outputs = max(-cleared, 0)
-        outputs += max(request.usage.output if request.usage else 0, request.output_size // 3)
+        output, least = request.usage.output if request.usage else 0, request.output_size // 3
+        outputs += output if output > least else least
         before = request.tokens
     for item, since in context:
         item.held = len(requests) - since

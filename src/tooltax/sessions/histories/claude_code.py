@@ -1,6 +1,5 @@
 """Reads Claude Code's history, and its output with `--output-format stream-json`."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +23,7 @@ from tooltax.sessions.model import FAST, ContextItem, Definition, Reader, Readin
 
 CLIENT = "claude-code"
 
-_FIRST_KEY = re.compile(rb'(?m)^\{"parentUuid":')
+_FIRST_KEY = b'\n{"parentUuid":'
 _SUBSCRIPTION_LIMITS = ("five_hour", "seven_day")
 
 
@@ -135,8 +134,12 @@ class _Context:
         request.items, session.unsent = session.unsent, []
         if self._compacted:
             request.restart, request.change, self._compacted = True, "compaction", False
-        if shape or self.deferred:
-            self._add_prefix(request, *(shape or (b"", 0, 0)))
+        if shape:
+            self._add_prefix(request, *shape)
+        elif self.deferred:
+            request.tool_list = self._tool_lists.get((b"", len(self.deferred)))
+            if request.tool_list is None:
+                self._add_prefix(request, b"", 0, 0)
         session.requests.append(request)
 
     def compact(self) -> None:
@@ -316,7 +319,7 @@ def _read(path: Path) -> Reading:
 
 
 def _recognizes(head: bytes) -> bool:
-    return bool(_FIRST_KEY.search(head)) or any(
+    return _FIRST_KEY in b"\n" + head or any(
         "type" in record
         and ("sessionId" in record or "session_id" in record or _is_message(record))
         for record in first_records(head)
