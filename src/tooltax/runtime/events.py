@@ -6,14 +6,14 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from tooltax import results
 from tooltax.catalog import Json, ToolCall
-from tooltax.results import READ_RESULT, shape_result
 from tooltax.surface import DESCRIBE_TOOL
 
 if TYPE_CHECKING:
     from tooltax.sessions import UsageLog
 
-_ADDED_TOOLS = READ_RESULT["name"], DESCRIBE_TOOL["name"]
+_ADDED_TOOLS = results.READ_RESULT["name"], DESCRIBE_TOOL["name"]
 _SECONDS_REMEMBERED = 600
 _MOST_REMEMBERED = 5_000
 
@@ -61,7 +61,7 @@ def logging_to(log: "UsageLog") -> Listener:
 
 
 def tokens_in(result: Json | None) -> int:
-    return shape_result(result or {}, "raw").tokens_after
+    return results.shape_result(result or {}, "raw").tokens_after
 
 
 class RecentSearches:

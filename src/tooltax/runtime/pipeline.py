@@ -10,9 +10,10 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from tooltax import results  # Its shaping loads at the first call, and not before the first list.
 from tooltax.catalog import Json, Outcome, Tool, ToolCall, text_result
 from tooltax.connect import RpcError
-from tooltax.results import Display, read_result, shape_result
+from tooltax.results import Display
 from tooltax.runtime.backend import NoResult, NotSent
 from tooltax.runtime.caller import Caller
 from tooltax.runtime.events import emit, tokens_in
@@ -137,7 +138,7 @@ class Pipeline:
         surface = self._toolbox.surface
         setting = surface.mode.results_setting(call.tool)
         shape = partial(
-            shape_result,
+            results.shape_result,
             result,
             setting,
             tool=call.tool.definition,
@@ -206,7 +207,7 @@ class Pipeline:
     async def _read_result(self, request: ResultRead) -> Json:
         setting, caller = self._toolbox.surface.policy.results, self._caller.identity
         result = await asyncio.to_thread(
-            read_result, request.arguments, setting, caller=caller, display=self._display
+            results.read_result, request.arguments, setting, caller=caller, display=self._display
         )
         # It has no raw tokens: without clipping, it would not have been sent.
         self._result_tokens = tokens_in(result)

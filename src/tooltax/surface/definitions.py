@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tooltax import providers  # Its repairs load only if a tool is listed natively.
 from tooltax.catalog import Json
-from tooltax.providers import Api, Repaired, repair
+from tooltax.providers import Api
 from tooltax.results import UNKNOWN_CLIENT, Display
 from tooltax.schema import ArgumentCheck, dict_at, required, walk
 from tooltax.surface.slimming import slim
@@ -43,10 +44,10 @@ class Target:
     """What the client shows of a result."""
 
 
-def present(definition: Json, target: Target) -> Repaired:
+def present(definition: Json, target: Target) -> "providers.Repaired":
     """Return the definition as it is listed: slimmed, and repaired for the target."""
     apis = target.repair_for or ((target.api,) if target.api else tuple(Api))
-    repaired = repair(slim(definition), list(apis))
+    repaired = providers.repair(slim(definition), list(apis))
     return replace(repaired, definition=_well_formed(repaired.definition))
 
 

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from tooltax._util.text import one_line
 from tooltax.catalog import Json, Tool
 from tooltax.policy import Mode, Policy
-from tooltax.providers import Repaired, fit_names
+from tooltax.providers import fit_names
 from tooltax.results import ResultsSetting
 from tooltax.surface.brief import brief_definitions
 from tooltax.surface.calls import Refusal
@@ -22,6 +22,9 @@ from tooltax.surface.name_lookup import NameLookup
 from tooltax.surface.prose import loses_prose
 from tooltax.surface.search_replies import instructions_note
 from tooltax.surface.server_view import ServerView, app_only
+
+if TYPE_CHECKING:
+    from tooltax.providers import Repaired
 
 
 class ModeStrategy(ABC):
@@ -130,7 +133,7 @@ class ModeStrategy(ABC):
             tools.append(always_loaded(tool) if marked else tool)
         return tools
 
-    def presented(self, name: str) -> Repaired:
+    def presented(self, name: str) -> "Repaired":
         """Return the definition of one of `native`, still under the tool's own name."""
         if name not in self._presented:
             self._presented[name] = present(self.native[name].tool.definition, self.target)
