@@ -12,7 +12,8 @@ def keywords_only(home, monkeypatch):
 
 @pytest.fixture(scope="session")
 def endpoint():
-    with Provider() as provider:
+    # The frameworks never close their HTTP clients, so each reply closes its connection.
+    with Provider(keep_alive=False) as provider:
         yield provider, Clients(provider)
 
 

@@ -73,11 +73,14 @@ def script(*turns):
 class Provider:
     """`window` is the context in tokens; past it a request is refused, or with `truncates` cut."""
 
-    def __init__(self, model=None, *, window=None, truncates=False, key=None, models=None):
+    def __init__(
+        self, model=None, *, window=None, truncates=False, key=None, models=None, keep_alive=True
+    ):
         self.model = model or script()
         self.window, self.truncates = window, truncates
         self.key, self.models = key, models
         """If given, the only key and the only model ids that are accepted."""
+        self.keep_alive = keep_alive
         self.requests = []
         """Those that were accepted."""
         self.refusals = []
@@ -198,6 +201,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         for name, value in {"content-type": kind, "content-length": len(data), **headers}.items():
             self.send_header(name, str(value))
+        if not self.server.provider.keep_alive:
+            self.send_header("connection", "close")
         self.end_headers()
         self.wfile.write(data)
 
