@@ -67,9 +67,9 @@ def test_nothing_slow_is_imported_before_ctrl_c_can_be_answered():
 
 
 def test_help_is_shown_in_an_encoding_that_lacks_its_characters():
-    result = run_tooltax("recall", "--help", env=os.environ | {"PYTHONIOENCODING": "latin-1"})
-    assert result.returncode == 0
-    assert '"query": "?"' in result.stdout
+    code = r"from tooltax.cli.app import app, run; app.help = 'Wait\u2026'; run(['--help'])"
+    latin = os.environ | {"PYTHONIOENCODING": "latin-1"}
+    assert b"Wait?" in subprocess.check_output([sys.executable, "-c", code], env=latin)
 
 
 def test_bytes_that_are_not_text_are_refused_before_a_request(tools):
