@@ -173,3 +173,9 @@ def test_a_block_for_each_object_becomes_one_table_and_is_stored_whole():
     [clipped] = texts(shape_result(result_of(*blocks), 300).result)
     assert "".join(pages(id_in(clipped))) == "\n".join(blocks)
     assert len(texts(shape_result(result_of(*blocks, "Done."), "compact").result)) == 201
+
+
+def test_without_the_memory_to_shape_it_a_result_passes(monkeypatch):
+    monkeypatch.setattr("tooltax.results.shaping.find_data", lambda text: bytearray(2**60))
+    result = result_of(json.dumps(issues(400)))
+    assert shape_result(result, 5000).result is result

@@ -112,7 +112,9 @@ def used_tools(server: str) -> set[str]:
     used: set[str] = set()
     own = [path for path in log_files() if "".join(path.suffixes) in (_suffix(server), ".jsonl")]
     for path in own[-_FILES_IN_USE:]:
-        with suppress(TooltaxError):
+        with suppress(TooltaxError, OSError):
+            if path.stat().st_mtime < oldest:
+                continue
             ran = (call for call in LogReader([path]) if call.outcome in ("ok", "error"))
             used.update(call.name for call in ran if call.time > oldest)
     return {key.removeprefix(prefix) for key in used if key.startswith(prefix)}
