@@ -6,6 +6,7 @@ PROGRAM comes with `pip install mcp-compressor`. A scripted server that answers 
 GitHub's real tools and an echo tool. The proxies take turns, and each figure is the best round's.
 """
 
+import compileall
 import json
 import tempfile
 import time
@@ -16,6 +17,7 @@ from typing import NamedTuple
 
 import psutil
 
+import tooltax
 from benchmarks.gateway import ECHO, HELLO, PEERS
 from benchmarks.sessions import Session, write_config
 from benchmarks.support import TOOLTAX, argument_parser, print_table
@@ -78,6 +80,7 @@ def main():
     parser.add_argument("--compressor", type=Path, help="the mcp-compressor program")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
+    compileall.compile_dir(Path(tooltax.__file__).parent, quiet=1)  # As pip did for the peer.
     tools = [tool.definition for tool in load(options.data / "catalogs").server("github").tools]
     rounds = defaultdict(list)
     with tempfile.TemporaryDirectory() as temporary:
