@@ -164,6 +164,7 @@ def test_converting_says_first_that_more_will_load_than_behind_the_gateway(home)
         r"Without the .* ([\d,]+) tokens .* up from ([\d,]+)", " ".join(line.split())
     ).groups()
     assert int(new.replace(",", "")) > 5 * int(old.replace(",", ""))
+    assert f"Tools take {old} tokens" in run_tooltax("status").stdout
 
 
 def test_a_damaged_record_changes_nothing(home):

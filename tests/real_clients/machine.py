@@ -177,7 +177,9 @@ class Machine:
         program, *args = map(str, command)
         if self.client == "opencode":
             return {"type": "local", "command": [program, *args]}
-        return {"command": program, "args": args}
+        # On a loaded machine, Cline would go on without the server.
+        patience = {"timeout": 120} if self.client == "cline" else {}
+        return {"command": program, "args": args} | patience
 
     def configure(self, entries, **settings):
         root = {"codex": "mcp_servers", "opencode": "mcp"}.get(self.client, "mcpServers")

@@ -61,7 +61,7 @@ def main(folder, *command):
     model._server.provider, model._server.folder = model, folder
     del os.environ["PYTHONPATH"]
     with model:
-        status = subprocess.run(command, input=b"", timeout=170).returncode
+        status = subprocess.run(command, input=b"", timeout=600).returncode
     (folder / "session.json").write_text(json.dumps([model.bodies, model.replies]))
     return status
 

@@ -13,6 +13,7 @@ from tooltax.clients import (
     Entry,
     Scope,
     client_profile,
+    find_setup,
     resolve_entry,
     strings_in,
 )
@@ -88,7 +89,6 @@ class Installation:
 def prepare_install(request: InstallRequest) -> Installation:
     """Start the scope's servers, and plan the edits to its files."""
     files = ScopeFiles(client_profile(request.client), request.scope or "user")
-    as_it_is = files.setup()
     if old := OldGateway.find(files):
         old.restore(files)
     planner = _Planner(request, files, old)
@@ -127,7 +127,7 @@ def prepare_install(request: InstallRequest) -> Installation:
     behind = None
     if old and old.gateway:
         with suppress(TooltaxError):  # `--policy` may take the place of one that is broken.
-            behind = installed_load(as_it_is, catalog, meter)
+            behind = installed_load(find_setup(files.profile, files.machine), catalog, meter)
     return Installation(files, choices, direct, installed, old, behind)
 
 

@@ -37,7 +37,7 @@ def install_done(installation: Installation) -> Document:
     needs_scope = files.scope != "user" or any(file.is_tracked for file in files.changed)
     scope = f" --scope {files.scope}" if needs_scope else ""
     restart = Text(
-        f"Installed. Restart {files.profile.title}. `tooltax status` shows the saving.", "green"
+        f"Installed. Restart {files.profile.title}. Later, see `tooltax status`.", "green"
     )
     if not _active(installation):
         return _document(iter([Text(f"Done. Restart {files.profile.title}.", "green")]))
