@@ -395,6 +395,13 @@ def test_twenty_searches_load_few_tools(loading, most):
         assert len(listed) <= most
 
 
+def test_late_in_a_conversation_a_message_still_brings_its_best_tool():
+    steps = [ConversationStep(found=[tool["name"] for tool in TOOLS[:MOST_LOADED]])]
+    steps += [ConversationStep(by_model=True), ConversationStep("Renew the hotel")]
+
+    assert view_of(Core().toolset(TOOLS), steps, "messages").additions[3] == ["renew_hotel"]
+
+
 def test_a_small_list_is_not_worth_changing():
     toolset = Core().toolset(TOOLS[:25])
 

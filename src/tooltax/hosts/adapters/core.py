@@ -7,6 +7,7 @@ import weakref
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from threading import Lock
 from typing import Any, TypedDict
 
@@ -152,13 +153,14 @@ class Core:
 
 def definition(name: str, description: str | None, schema: Json, hints: Json | None) -> Json:
     """Write a framework's tool in MCP's form. `hints` are MCP's annotations, in either case."""
-    annotations = {
-        re.sub(r"_(\w)", lambda match: match[1].upper(), key): value
-        for key, value in (hints or {}).items()
-        if value is not None
-    }
+    annotations = {_camel(key): value for key, value in (hints or {}).items() if value is not None}
     shown = {"name": name, "description": description or "", "inputSchema": schema}
     return shown | {"annotations": annotations}
+
+
+@lru_cache
+def _camel(key: str) -> str:
+    return re.sub(r"_(\w)", lambda match: match[1].upper(), key)
 
 
 def _refuse_transforms(policy: Policy) -> None:

@@ -102,12 +102,10 @@ def view_of(
         if waiting and step.by_model and not steps[position - 1].by_model:
             view.additions[position], waiting = waiting, []
         wanted = [*step.calls, *step.found]
-        if loading == "list":
-            worthwhile = not last_wanted or characters < _CHEAP_TO_RESEND
-        else:
-            worthwhile = len(last_wanted) < MOST_LOADED
+        worthwhile = loading == "messages" or not last_wanted or characters < _CHEAP_TO_RESEND
         if prefetch and worthwhile and step.prompt:
-            wanted += _prefetched(toolset, step.prompt, last_wanted)
+            room = max(MOST_LOADED - len(last_wanted), 1) if loading == "messages" else None
+            wanted += _prefetched(toolset, step.prompt, last_wanted)[:room]
         wanted = [name for name in dict.fromkeys(wanted) if name in toolset.hidden]
         new = [name for name in wanted if name not in last_wanted]
         view.searched.difference_update(new)

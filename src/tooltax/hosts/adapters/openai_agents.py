@@ -1,6 +1,5 @@
 """For the OpenAI Agents SDK: `agent = with_tooltax(agent)`."""
 
-import copy
 import inspect
 import json
 from collections import OrderedDict
@@ -128,8 +127,9 @@ class _Turn:
         async def invoke(context: Any, text: str) -> Any:
             return await self._invoke(tool, context, text)
 
-        guarded = copy.copy(tool)
-        guarded.on_invoke_tool = invoke
+        # `copy.copy` would make every schema strict again, in each turn.
+        guarded = object.__new__(type(tool))
+        vars(guarded).update(vars(tool), on_invoke_tool=invoke)
         if tool.needs_approval or self.toolset.may_ask(tool.qualified_name):
             guarded.needs_approval = partial(self._needs_approval, tool)
         return guarded
