@@ -56,6 +56,17 @@ def test_the_forecast_follows_the_sessions():
     assert 0.4 < forecast.uses["shop__get_0"].chance <= 0.5
 
 
+def test_one_call_counts_for_little_where_no_rare_tool_is_called_again():
+    scattered = {f"shop__get_{n}": 1 for n in range(20)}
+    returning = scattered | {f"shop__get_{n}": 2 for n in range(10, 20)}
+
+    def against_an_uncalled_tool(calls):
+        uses = plan(calls).estimator.forecast.uses
+        return uses["shop__get_0"].calls / uses["shop__get_23"].calls
+
+    assert against_an_uncalled_tool(scattered) < 1.2 < 3 < against_an_uncalled_tool(returning)
+
+
 def test_results_are_clipped_only_where_that_pays_and_never_in_a_users_own_policy():
     history = {"result_tokens": {"shop__get_0": [40_000], "shop__get_1": [6_300]}}
     made = plan(CALLS, history=history)

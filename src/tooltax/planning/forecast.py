@@ -89,15 +89,17 @@ class Forecast:
 def _shares(catalog: Catalog, usage: CallCounts) -> dict[str, float]:
     """Give each tool its share of the next calls.
 
-    The tools that were called only once show how often a new one turns up (Good and Turing).
+    The tools that were called only once show how often a new one turns up, and those called twice
+    how often one of them comes back (Good and Turing).
     """
-    once = 1 + sum(count == 1 for count in usage.calls.values())
+    once, twice = (1 + sum(count == n for count in usage.calls.values()) for n in (1, 2))
+    single = min(2 * twice / once, 1)
+    counts = {key: single if count == 1 else count for key, count in usage.calls.items()}
     idle = set(idle_servers(catalog, usage))
     weights = {tool.key: _IDLE_WEIGHT if tool.server in idle else 1 for tool in catalog}
-    total = sum(weights.values())
+    total, calls = sum(weights.values()), sum(counts.values()) + once
     return {
-        key: (usage.calls.get(key, 0) + once * weight / total) / (usage.total + once)
-        for key, weight in weights.items()
+        key: (counts.get(key, 0) + once * weight / total) / calls for key, weight in weights.items()
     }
 
 

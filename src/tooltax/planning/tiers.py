@@ -14,8 +14,8 @@ from tooltax.surface import ExposedTool, Surface, listed_line, one_line_suffices
 
 # The user also waits for each turn. So, with usage, turns count for more than their price
 # until this share of calls needs none.
-_WITHOUT_EXTRA_TURN = 0.92
-_TURN_WEIGHTS = (1, 2, 4, 8)
+_WITHOUT_EXTRA_TURN = 0.91
+_TURN_WEIGHTS = (1, 2, 4, 6, 8)
 # Chat Completions takes no more tools. Part of any limit is left for the client's own.
 _MOST_TOOLS, _EAGER_SHARE = 128, 0.75
 
