@@ -36,7 +36,7 @@ def parse_options():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--conditions", default="static,named,brief,progressive")
+    parser.add_argument("--conditions", default="static,named,brief,progressive,hybrid")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     options = parser.parse_args()
     if not FILE_SERVER.exists():
@@ -118,11 +118,7 @@ def compare(folder, conditions, environment):
         (folder / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / "tree" / name).write_text(text)
     words = [
-        *(
-            "compare",
-            "-o",
-            folder / "files",
-        ),
+        *("compare", "-o", folder / "files"),
         *("--conditions", conditions, "--repeats", 1, "--concurrency", 1),
         *("--max-turns", 4, "--max-output-tokens", 80, "--tasks", HERE / "files.toml"),
         *("--policy", HERE / "files_policy.toml", "--", FILE_SERVER, folder / "tree"),

@@ -55,7 +55,8 @@ def test_links_within_the_manual_lead_somewhere(page):
 
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    dropped = r"\]\(.*?\)|[^\w -]"  # A heading that is a link is named by its text.
+    return {re.sub(dropped, "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_no_help_loads_a_heavy_library():

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.gateway import harness
+from tests.gateway import support
 from tests.gateway.support import Client, text
 from tests.support import TOOLTAX
 
@@ -51,7 +51,7 @@ def test_a_tool_that_was_used_is_whole_from_the_next_start(version, tmp_path):
 
 
 def test_claude_code_gets_the_definition_where_its_model_looks(tmp_path, monkeypatch):
-    monkeypatch.setitem(harness.CLIENT, "name", "claude-code")
+    monkeypatch.setitem(support.CLIENT, "name", "claude-code")
     with serve(tmp_path, "--mode", "brief") as client:
         structured = client.call("balance")["structuredContent"]
         assert structured["total"] == 5 and "in cents" in structured["tool_definition"]

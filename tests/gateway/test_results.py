@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.gateway import harness
+from tests.gateway import support
 from tests.gateway.support import Client, http_gateway, post, result_of, text, web
 from tests.results.support import id_in
 from tests.support import TOOLTAX
@@ -35,7 +35,7 @@ ORDERS = {"name": "orders", "arguments": {"count": 400}}
 def test_results_are_shaped_for_the_client_that_connects(
     name, version, has_schema, is_clipped, tmp_path, monkeypatch
 ):
-    monkeypatch.setitem(harness.CLIENT, "name", name)
+    monkeypatch.setitem(support.CLIENT, "name", name)
     with Client([*TOOLTAX, "serve", *OPTIONS, *COMMAND], tmp_path, version) as client:
         tools = {tool["name"]: tool for tool in client.request("tools/list")["tools"]}
         result = client.request("tools/call", **ORDERS)
@@ -47,7 +47,7 @@ def test_results_are_shaped_for_the_client_that_connects(
 
 
 def test_callers_over_http_are_kept_apart(tmp_path):
-    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": harness.CLIENT}
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": support.CLIENT}
     with http_gateway(tmp_path, *OPTIONS, command=COMMAND) as (url, _), web() as http:
 
         def new_session():

@@ -164,7 +164,7 @@ def test_the_decision_follows_the_current_listing():
     assert outcome(surface, "get_issue", ONE) == "allow"
 
     now_writing = definition("get_issue", id="string")
-    assert surface.decide(Tool("a", now_writing)).verdict == "off"
+    assert surface.decide(Tool("a", now_writing), ONE).verdict == "off"
     surface = surface.with_server(Server.from_definitions("a", [now_writing]))
     assert outcome(surface, "get_issue", ONE) == "off"
 

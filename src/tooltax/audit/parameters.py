@@ -80,5 +80,5 @@ def _stub(nodes: Json) -> Json:
 def _shrink(sizes: dict[str, float], names: list[str], room: int) -> None:
     """Scale the named sizes down until all of them fit the room, as far as that can do it."""
     excess, part = sum(sizes.values()) - room, sum(sizes[name] for name in names)
-    if excess > 0 and part:
+    if excess > 1e-6 and part:  # An earlier scaling leaves a rounding error.
         sizes.update({name: sizes[name] * max(1 - excess / part, 0) for name in names})

@@ -277,16 +277,16 @@ async def test_a_silent_server_is_never_ended(log, monkeypatch, caplog, ending):
     pool = Pool([scripted(log=log)])
     async with Toolbox(pool) as toolbox:
         await toolbox.call("echo")
-        pool._context.timeout = 0.05
+        pool.timeout = 0.05
         (process,) = map(psutil.Process, logged(log, "pid"))
         process.suspend()
         if ending == "cancelled":
             with pytest.raises(TimeoutError):
                 await asyncio.wait_for(toolbox.call("echo"), 0.05)
         elif ending == "timed out":
-            pool._context.call_timeout = 0.05
+            pool.call_timeout = 0.05
             assert "may have run" in text(await toolbox.call("echo"))
-            pool._context.call_timeout = 60
+            pool.call_timeout = 60
         await until(lambda: "keeps its last list" in caplog.text)
         process.resume()
         result = await toolbox.call("echo", {"n": 2})
