@@ -2,6 +2,8 @@
 
 from importlib import import_module
 
+from tooltax._util.version import __version__ as __version__
+
 TYPE_CHECKING = False  # Importing `typing` takes long, and Ctrl-C cannot be answered yet.
 if TYPE_CHECKING:
     from tooltax.catalog import Catalog, Tool
@@ -12,7 +14,6 @@ if TYPE_CHECKING:
     from tooltax.sources import load
     from tooltax.surface import Surface
 
-__version__ = "0.2.0"
 __all__ = ["Catalog", "Index", "Policy", "Surface", "Tool", "TooltaxError", "count_request", "load"]
 
 # Imported on first use, so that `import tooltax` loads no tokenizer or SDK.

@@ -20,9 +20,9 @@ from mcp_types.version import (
     LATEST_MODERN_VERSION,
 )
 
-from tooltax import __version__
 from tooltax._util.cache import Cache
 from tooltax._util.redaction import Redactor
+from tooltax._util.version import __version__
 from tooltax.catalog import Command, Json, Remote, digest
 from tooltax.connect.channel import Channel
 from tooltax.connect.errors import (

@@ -17,7 +17,7 @@ from mcp.shared.subscriptions import event_from_wire
 from mcp_types.methods import validate_client_request
 from opentelemetry.trace import ProxyTracerProvider, get_tracer_provider
 
-from tooltax import __version__
+from tooltax._util.version import __version__
 from tooltax.catalog import Json, ToolCall
 from tooltax.clients import display_of
 from tooltax.connect import LOG_LEVELS, CallNext, Context, HandlerResult, RpcError, set_middleware

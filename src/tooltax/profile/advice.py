@@ -127,7 +127,8 @@ class _Actions:
         )
         options = "--conditions", "static,hybrid", "--dry-run"
         recording = self._totals.recording
-        yield action, recording and quoted("tooltax", "compare", str(recording), *options), saving
+        command = quoted("tooltax", "compare", str(recording), *options) if recording else None
+        yield action, command, saving
 
     def _brief_definitions(self) -> Iterator[_Action]:
         use, total, servers = self._use, Cost(), []

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
 from tooltax._util.text import one_line
+from tooltax._util.version import __version__
 from tooltax.audit import Finding, Place, Review, summary_of
 from tooltax.catalog import Catalog, Json, digest
 from tooltax.report.formats import to_json
@@ -39,7 +39,7 @@ def to_sarif(review: Review, catalog: Catalog, configs: Mapping[str, Path] | Non
         "tool": {
             "driver": {
                 "name": "tooltax",
-                "version": version("tooltax"),
+                "version": __version__,
                 "rules": [
                     {"id": rule, "shortDescription": _text(summary_of(rule))} for rule in rules
                 ],
