@@ -24,6 +24,8 @@ SESSIONS = {
     "GitHub": workloads.github_results,
     **{f"Any {seed + 1}": partial(workloads.any_results, seed=seed) for seed in range(3)},
 }
+# Connected directly, Copilot CLI refuses the eight catalogs as too large for its model.
+REFUSED = {("copilot", "Definitions"), ("copilot", "Writes among many")}
 
 
 def figures(comparison):
@@ -36,6 +38,8 @@ def measure(client, options, folder):
     """Returns the client's rows in the table of sessions, and in that of audits."""
     title, sessions, audits = CLIENTS[client].title, [], []
     for name in options.sessions:
+        if (client, name) in REFUSED:
+            continue
         has_hook = client == "claude-code" and name == "GitHub"
         for remote in (False, True) if has_hook else (False,):
             machine = Machine(client, tempfile.mkdtemp(dir=folder), options.programs)

@@ -13,6 +13,7 @@ from tests.servers.provider_request import Request
 
 _CODE = re.compile(r'call again with \\*"checked\\*": \\*"(\w+)')
 _CLIPPED = re.compile(r'read_result\(id=\\*"(\w+)')
+_GAP = re.compile(r"omitted, from offset=(\d+)")
 _MORE = re.compile(r"more characters: read_result\(.*offset=(\d+)")
 
 
@@ -61,12 +62,15 @@ class Model(Provider):
                 codes[prefix, tool] = {"checked": code[1]}
                 text = yield from self._call(prefix, tool, arguments | codes[prefix, tool])
             if clipped := _CLIPPED.search(text):
-                missing = [value for value in step["needs"] if value not in text]
-                yield from self._read_back(prefix, clipped[1], missing)
+                yield from self._read_back(prefix, clipped[1], text, step["needs"])
 
-    def _read_back(self, prefix, result_id, missing):
-        """Looks up a single value, and for more reads page by page until it has them all."""
-        part = {"find": missing[0]} if len(missing) == 1 else {}
+    def _read_back(self, prefix, result_id, text, needs):
+        """Looks up a single value, and for more reads on from the gap until it has them all."""
+        missing = [value for value in needs if value not in text]
+        gap = _GAP.search(text)
+        part = {"offset": int(gap[1])} if gap else {}
+        if len(missing) == 1:
+            part = {"find": missing[0]}
         while missing:
             text = yield from self._call(prefix, "read_result", {"id": result_id} | part)
             missing = [value for value in missing if value not in text]
