@@ -40,7 +40,9 @@ def clip(text: str, data: list[list[Span]] | None, tokens: int, result_id: str) 
         return f"{notice} for a part. Below is the page's text, without its HTML.]\n{shown}"
     if data and len(compacted := rewrite(text, data)) < len(text) * _WORTH_COMPACTING:
         return f"{notice} for a part.]\n{_clip_text(compacted, room, exact=False)}"
-    return f"{notice} or offset=N for a part.]\n{_clip_text(text, room, exact=True)}"
+    # A model that reads on from the start would pay for the head twice.
+    shown = _clip_text(text, room, exact=True)
+    return f"{notice} for a part, or the gap's offset to read on.]\n{shown}"
 
 
 def _clip_page(page: str, tokens: int) -> str | None:
