@@ -13,7 +13,6 @@ import statistics
 import subprocess
 import tempfile
 import time
-import zlib
 from pathlib import Path
 
 from benchmarks.support import argument_parser, print_table
@@ -83,11 +82,6 @@ def unescaped(text):
     return re.sub(r'\\+(?:u([0-9a-fA-F]{4})|(["/])|[nrt])', character, text)
 
 
-def is_held_out(result):
-    """Half of the tasks, by their names, were not looked at while the format was chosen."""
-    return zlib.crc32(result["source"].split("/")[:3][-1].encode()) % 2 == 1
-
-
 def score(result, text):
     """Tokens shown, tokens of a further turn if a used value was lost, and used values."""
     tokens = result["tokens"] if text == result["text"] else count(text)
@@ -105,24 +99,22 @@ def score(result, text):
         "turn": turn if kept < len(used) else 0,
         "used": len(used),
         "kept": kept,
-        "held out": is_held_out(result),
     }
 
 
 def summary(results, shaped):
     scores = [score(result, text) for result, (text, _) in zip(results, shaped, strict=True)]
-    held_out = [row for row in scores if row["held out"]]
 
-    def share(rows, parts, whole):
-        return sum(row[part] for row in rows for part in parts) / sum(row[whole] for row in rows)
+    def share(parts, whole):
+        return sum(row[part] for row in scores for part in parts) / sum(
+            row[whole] for row in scores
+        )
 
     shares = [
-        1 - share(scores, ["after"], "before"),
-        1 - share(held_out, ["after"], "before"),
-        share(scores, ["kept"], "used"),
-        share(held_out, ["kept"], "used"),
-        1 - share(scores, ["carried after"], "carried before"),
-        1 - share(scores, ["carried after", "turn"], "carried before"),
+        1 - share(["after"], "before"),
+        share(["kept"], "used"),
+        1 - share(["carried after"], "carried before"),
+        1 - share(["carried after", "turn"], "carried before"),
     ]
     median = statistics.median(seconds for _, seconds in shaped)
     return [*(f"{value:.1%}" for value in shares), f"{median * 1000:.2f}"]
@@ -132,10 +124,11 @@ def print_sizes(results, shaped):
     sizes = sorted(count(text) / LIMIT for text, _ in shaped if text.startswith("[Clipped"))
     errors = [abs(estimate_tokens(result["text"]) / result["tokens"] - 1) for result in results]
     typical = sum(0.7 <= size <= 1.1 for size in sizes) / len(sizes)
+    lost = sum(score(r, text)["turn"] > 0 for r, (text, _) in zip(results, shaped, strict=True))
     print(
         f"{len(sizes)} of {len(results)} results were clipped: {typical:.0%} to between 0.7 and "
-        f"1.1 times the setting, and none to over {sizes[-1]:.2f}. The estimate's median error "
-        f"is {statistics.median(errors):.1%}.\n"
+        f"1.1 times the setting, and none to over {sizes[-1]:.2f}. {lost} lost a used value. "
+        f"The estimate's median error is {statistics.median(errors):.1%}.\n"
     )
 
 
@@ -161,7 +154,7 @@ def main():
         shaped = {name: [timed(way, result) for result in results] for name, way in ways.items()}
         for name, setup in PEERS.items() if options.peers else ():
             shaped[name] = run_peer(options.peers / "python", setup, results, home)
-        header = ["", "saved", "held out", "used values shown", "held out", "carried", "net", "ms"]
+        header = ["", "saved", "used values shown", "carried", "net", "ms"]
         print_table(header, [[name, *summary(results, texts)] for name, texts in shaped.items()])
         print_sizes(results, shaped["tooltax, 5000"])
         print_growth(list(map(int, options.megabytes.split(","))))
