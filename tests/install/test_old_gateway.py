@@ -157,6 +157,15 @@ def test_it_is_still_served_and_plan_counts_it_as_before(home):
     assert json.loads(done.stdout)["before"]["tools"] == 2
 
 
+@pytest.mark.parametrize("client", ["cursor", "gemini"])
+@pytest.mark.parametrize("tiers", ['mode = "static"', 'mode = "progressive"\nlisted = ["*"]'])
+def test_a_plan_that_keeps_the_installed_policy_changes_no_figure(home, client, tiers):
+    policy = OldInstall(home, client, f"{READ_WRITE}{tiers}\n").folder / "tooltax.toml"
+    done = run_tooltax("plan", "--client", client, "-o", policy, "--dry-run", "--format", "json")
+    report = json.loads(done.stdout)
+    assert report["before"] == report["policies"][0]["after"]
+
+
 def test_converting_says_first_that_more_will_load_than_behind_the_gateway(home):
     OldInstall(home, "gemini", includeTools=["query", "drop"])  # They then stay whole.
     line = run_tooltax("install", "gemini", "--dry-run").stdout.split("\n", 1)[1]

@@ -9,13 +9,14 @@ from typing import Literal, Self
 from tooltax.catalog import Catalog, Tool
 from tooltax.clients import UNKNOWN_CLIENT, ClientSetup
 from tooltax.cost import TURN_OUTPUT, Meter, Prices, Rates, SessionPrices
+from tooltax.errors import TooltaxError
 from tooltax.exposure import (
     ClientLoad,
     client_load,
     current_load,
     gateway_load,
+    installed_surfaces,
     surface_of,
-    unlisted,
 )
 from tooltax.planning.forecast import OWN_GROWTH, OWN_PROMPT, Extra, Forecast, Use
 from tooltax.policy import Policy
@@ -155,8 +156,11 @@ class PlanEstimator:
 
     def current(self) -> PlanMetrics:
         """Measure what the client loads now, with whatever of tooltax is installed."""
-        load = current_load(self.client, self.catalog, self.meter)
-        return self._as_connected(load, unlisted(self.client, self.catalog))
+        try:
+            gateways = installed_surfaces(self.client, self.catalog)
+        except TooltaxError:  # The load is then the direct one too.
+            gateways = {}
+        return self._measure(current_load(self.client, self.catalog, self.meter), gateways)
 
     def direct(self, without: Iterable[Tool] = ()) -> PlanMetrics:
         """Measure the servers connected directly, less the tools in `without`."""
@@ -166,7 +170,7 @@ class PlanEstimator:
             for server in self.catalog.servers
         ]
         catalog = Catalog(tuple(server for server in servers if server.tools or not gone))
-        return self._as_connected(client_load(self.client, catalog, self.meter))
+        return self._measure(client_load(self.client, catalog, self.meter), {})
 
     def shown(self, surface: Surface) -> ShownTokens:
         """Count what a budget bounds, without working out the hidden tools."""
@@ -180,8 +184,33 @@ class PlanEstimator:
 
     def served(self, surface: Surface) -> PlanMetrics:
         """Measure the gateway as the client's one server."""
-        load, mode = self._gateway_load(surface), surface.mode
-        loaded, uses = {tool.name for tool in load.exposure.full}, self.uses(surface)
+        return self._measure(self._gateway_load(surface), {_GATEWAY_NAME: surface})
+
+    def _measure(self, load: ClientLoad, gateways: Mapping[str, Surface]) -> PlanMetrics:
+        """Measure the servers that are connected directly, and those behind each gateway."""
+        first = load.exposure
+        behind = {tool.server for surface in gateways.values() for tool in surface.catalog}
+        natives = [tool for tool in load.catalog if tool.server not in {*behind, *gateways}]
+        deferred = {tool.key for tool in (*first.named, *first.hidden)}
+        hidden = [tool for tool in natives if tool.key in deferred]
+        firsts = [(self.forecast.uses[t.key].chance, self._client_search(t)) for t in hidden]
+        results: dict[str, ResultsSetting] = {}
+        for name, surface in gateways.items():
+            loaded = {tool.name for tool in first.full if tool.server == name}
+            its_firsts, its_hidden = self._first_uses(surface, loaded)
+            firsts += its_firsts
+            hidden += its_hidden
+            natives += surface.natives()
+            results |= {tool.key: surface.mode.results_setting(tool) for tool in surface.natives()}
+        ready = {tool.key for tool in natives} - {tool.key for tool in hidden}
+        given = len(first.full) + len(first.named) + len(first.hidden)
+        return self._metrics(load, given, ready, hidden, firsts, results)
+
+    def _first_uses(
+        self, surface: Surface, loaded: set[str]
+    ) -> tuple[list[tuple[float, Extra]], list[Tool]]:
+        """Return the chance and cost of each tool's first use, and the tools that need a search."""
+        mode, uses = surface.mode, self.uses(surface)
         can_call = bool(loaded & {CALL_READ_TOOL, CALL_WRITE_TOOL})
         listed, named = (surface.listed, mode.named) if can_call else ({}, {})
         firsts, hidden = [], list[Tool]()
@@ -196,19 +225,7 @@ class PlanEstimator:
                 # No history says which part of a split tool was called, so one counts for all.
                 hidden += surface.natives(tool)
             firsts.append((uses[tool.key].chance, extra))
-        natives = surface.natives()
-        ready = {tool.key for tool in natives} - {tool.key for tool in hidden}
-        results = {tool.key: mode.results_setting(tool) for tool in natives}
-        return self._metrics(load, len(load.catalog), ready, hidden, firsts, results)
-
-    def _as_connected(self, load: ClientLoad, behind: frozenset[str] = frozenset()) -> PlanMetrics:
-        first = load.exposure
-        deferred = {tool.key for tool in (*first.named, *first.hidden)} | behind
-        hidden = [tool for tool in load.catalog if tool.key in deferred]
-        ready = {tool.key for tool in load.catalog} - deferred
-        firsts = [(self.forecast.uses[t.key].chance, self._client_search(t)) for t in hidden]
-        given = len(first.full) + len(first.named) + len(first.hidden)
-        return self._metrics(load, given, ready, hidden, firsts, {})
+        return firsts, hidden
 
     def _client_search(self, tool: Tool) -> Extra:
         return Extra(self.meter.total([tool]), 1)
