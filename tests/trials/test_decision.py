@@ -72,6 +72,15 @@ def test_the_suggested_command_extends_the_folder_to_a_decision(tmp_path):
     assert len((tmp_path / "my runs" / "runs.jsonl").read_text().splitlines()) == 90
 
 
+def test_resuming_counts_no_warm_up(tmp_path):
+    notices = []
+    with Provider(player(ORDERS)) as provider:
+        for _ in range(2):
+            run_compare(provider, tmp_path, inventory("example:orders"), notices=notices)
+    runs = len((tmp_path / "runs.jsonl").read_text().splitlines())
+    assert any(f": {runs} runs done before" in notice for notice in notices)
+
+
 @pytest.fixture
 def rejected(tmp_path):
     right = player(ORDERS)

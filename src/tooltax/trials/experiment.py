@@ -189,7 +189,8 @@ class Experiment:
         fingerprint = self.settings.fingerprint() | fingerprint
         self.store.compare_settings(fingerprint)
         self.store.save_settings(fingerprint | (changeable or {}))
-        if done := sum(self.store.done(job.id) for block in blocks for job in block.jobs):
+        scored = (run for run in self.recorded(blocks) if run.purpose == "run")
+        if done := sum(self.store.done(run.id) for run in scored):
             self.notice(f"Resuming in {self.store.folder}: {plural(done, 'run')} done before.")
 
     async def run(self, *rounds: Sequence[Block], serial: bool = False) -> None:
