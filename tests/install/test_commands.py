@@ -50,6 +50,14 @@ def test_install_says_why_results_are_not_clipped():
     assert "approve all its tools and install again." in screen
 
 
+@pytest.mark.parametrize("client", ["cursor", "cline", "vscode"])
+def test_install_asks_for_no_approval_that_would_not_help(client):
+    configure(client)
+    screen = " ".join(run_tooltax("install", client, "--dry-run").stdout.split())
+    assert "Compact means the same data" in screen
+    assert "approve" not in screen
+
+
 def test_an_audit_never_says_that_more_loads_than_there_is(home):
     configure("gemini", trust=True)
     (policy := home / "whole.toml").write_text('format = 1\neager = ["*"]\naccess = "read-write"\n')

@@ -107,6 +107,8 @@ class ClientProfile:
 
     approvals: Callable[[Settings, Entry], Approvals] = lambda settings, entry: Approvals()
     """Reads which of a server's calls run unasked."""
+    approves_whole_servers: bool = False
+    """Whether those settings can allow every tool of a server, later ones included."""
     rule_files: tuple[ConfigFile, ...] = ()
     """More files with approvals, which only `install` reads."""
     extension_files: tuple[str, ...] = ()

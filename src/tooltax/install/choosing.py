@@ -39,6 +39,8 @@ class Choice:
     """The brief definitions, by name."""
     results: ResultsSetting = "raw"
     policy: EntryPolicy = field(default_factory=EntryPolicy)
+    lacks_approval: bool = False
+    """Whether its results would be clipped if the user allowed the server as a whole."""
 
     @property
     def brief(self) -> bool:
@@ -104,7 +106,7 @@ class ServerCandidate:
         if why_raw := self._why_raw(names):
             chosen = Choice("wrap", why_raw, policy=self.policy)
         else:
-            chosen = Choice("wrap", results=self._results(), policy=self.policy)
+            chosen = self._shaping()
         # A tool that the client asks about would be asked about twice, if the check sent it back.
         asked = [name for name in names if "ask" in self.rules.verdicts(name)]
         wanted = dict.fromkeys([*self.policy.whole, *asked, *keep])
@@ -121,13 +123,16 @@ class ServerCandidate:
         is_needed = chosen.results != "raw" or self.policy.needs_wrap or says_raw
         return chosen if is_needed else Choice("direct", why_raw)
 
-    def _results(self) -> ResultsSetting:
-        wanted = self.policy.results or CLIPPED_TO
-        can_read_on = self.rules.verdict_on_added(READ_RESULT["name"]) == "allow"
+    def _shaping(self) -> Choice:
+        wanted, profile = self.policy.results or CLIPPED_TO, self.setup.profile
+        compact = Choice("wrap", results="compact", policy=self.policy)
         # A client that files a smaller result leaves none to clip, so `read_result` would be idle.
-        filed_at = self.setup.profile.display.file_characters
-        is_idle = isinstance(wanted, int) and filed_at is not None and filed_at < 2 * wanted
-        return "compact" if is_idle or (isinstance(wanted, int) and not can_read_on) else wanted
+        filed_at = profile.display.file_characters
+        if not isinstance(wanted, int) or (filed_at is not None and filed_at < 2 * wanted):
+            return compact
+        if self.rules.verdict_on_added(READ_RESULT["name"]) == "allow":
+            return replace(compact, results=wanted)
+        return replace(compact, lacks_approval=profile.approves_whole_servers)
 
     def _why_raw(self, tools: list[str]) -> str:
         profile = self.setup.profile

@@ -24,7 +24,7 @@ def up_front_change(without: ClientLoad, installed: ClientLoad) -> str:
     if abs(new - old) * 100 <= old:
         return f"{start}, {'as' if new == old else 'about as'} they do without tooltax."
     if new > old:
-        return f"{start}, up from {old:,} for the tools that tooltax adds."
+        return f"{start}, up from {old:,} without tooltax."
     return f"{start}, down from {old:,} ({(old - new) * 100 // old}% less)."
 
 
@@ -114,14 +114,10 @@ def _explanation(installation: Installation) -> Iterator[Part]:
         shortened.append("a clipped result")
     if shortened:
         sentences.append(f"The model can ask for the rest of {' or '.join(shortened)}.")
-    if any(map(_is_unclipped_for_approval, active)):
+    if any(choice.lacks_approval for choice in active):
         sentences.append("To clip a server's results, approve all its tools and install again.")
     if sentences:
         yield Text(" ".join(sentences))
-
-
-def _is_unclipped_for_approval(choice: Choice) -> bool:
-    return choice.way == "wrap" and choice.results == "compact" != choice.policy.results
 
 
 def _active(installation: Installation) -> list[Choice]:

@@ -239,6 +239,7 @@ PROFILE = ClientProfile(
     chosen_model=_model,
     api="anthropic",
     approvals=_approvals,
+    approves_whole_servers=True,
     extension_files=(
         *(f"{folder}/agents/**/*.md" for folder in (_HOME, ".claude")),
         f"{_PLUGINS}/cache/*/*/*/hooks/hooks.json",

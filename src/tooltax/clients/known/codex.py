@@ -88,6 +88,7 @@ PROFILE = ClientProfile(
     chosen_model=_model,
     api="openai-responses",
     approvals=_approvals,
+    approves_whole_servers=True,
     naming=Naming("mcp__{server}__", r"[^a-zA-Z0-9_]", limit=128, overflow="hashed"),
     instructions="{text}",
     deferral=ToolSearch(

@@ -164,6 +164,7 @@ PROFILE = ClientProfile(
     chosen_model=_model,
     api="gemini",
     approvals=_approvals,
+    approves_whole_servers=True,
     rule_files=(
         ConfigFile("user", f"{_HOME}/policies/*.toml", None, section="policy"),
         ConfigFile("project", ".gemini/policies/*.toml", None, section="policy"),

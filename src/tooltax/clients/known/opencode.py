@@ -138,6 +138,7 @@ PROFILE = ClientProfile(
     switch_off=_switch_off,
     chosen_model=_model,
     approvals=_approvals,
+    approves_whole_servers=True,
     extension_files=tuple(
         f"{folder}/{files}"
         for folder in (f"{XDG_CONFIG}/opencode", "~/.opencode", ".opencode")

@@ -84,6 +84,7 @@ PROFILE = ClientProfile(
     ),
     switches=_switches,
     approvals=_approvals,
+    approves_whole_servers=True,
     extension_files=(".github/agents/*.md", ".github/hooks/*.json"),
     naming=Naming("mcp_{server}_", NOT_PLAIN, limit=64, overflow="numbered", server_limit=13),
     max_tools=128,

@@ -77,5 +77,6 @@ PROFILE = ClientProfile(
     switch_off=_switch_off,
     chosen_model=lambda settings: settings.text("agent", "default_model", "model"),
     approvals=_approvals,
+    approves_whole_servers=True,
     naming=Naming(limit=64),
 )
