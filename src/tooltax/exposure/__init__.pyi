@@ -4,7 +4,6 @@ from .installed import (
     current_load as current_load,
     gateway_load as gateway_load,
     installed_load as installed_load,
-    installed_surfaces as installed_surfaces,
     policy_of as policy_of,
     served_by as served_by,
     surface_of as surface_of,

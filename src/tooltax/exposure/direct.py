@@ -1,10 +1,15 @@
 """Counts what a client loads of its servers' tools before the model has asked for any."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from tooltax.catalog import Catalog
 from tooltax.clients import UNKNOWN_CLIENT, ClientSetup, FirstRequest, up_front
 from tooltax.cost import Deferral, Meter, TaskCost
+
+if TYPE_CHECKING:
+    from tooltax.surface import Surface
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class ClientLoad:
     cost: TaskCost | None
     through_gateway: bool = False
     """What loads is the list of `wrap` or a gateway, while `catalog` has the servers' own tools."""
+    gateways: Mapping[str, "Surface"] = field(default_factory=dict)
+    """The surface of each gateway that is counted, by the name of its entry."""
 
     @property
     def up_front_tokens(self) -> int:

@@ -55,22 +55,21 @@ def current_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLo
 def installed_load(setup: ClientSetup, catalog: Catalog, meter: Meter) -> ClientLoad:
     """Count what loads through `wrap` and gateways, which `client_load` disregards."""
     return gateway_load(
-        setup, _wrapped_catalog(setup, catalog), installed_surfaces(setup, catalog), meter
+        setup, _wrapped_catalog(setup, catalog), _installed_surfaces(setup, catalog), meter
     )
 
 
 def unlisted(setup: ClientSetup, catalog: Catalog) -> frozenset[str]:
     """Return the keys of the tools that an installed gateway keeps out of the client's list."""
     try:
-        surfaces = installed_surfaces(setup, catalog).values()
+        surfaces = _installed_surfaces(setup, catalog).values()
     except TooltaxError:
         return frozenset()
     shown = {tool.key for surface in surfaces for tool in surface.shown.values()}
     return frozenset(tool.key for surface in surfaces for tool in surface.catalog) - shown
 
 
-def installed_surfaces(setup: ClientSetup, catalog: Catalog) -> dict[str, Surface]:
-    """Return each installed gateway's surface, by the name of its entry."""
+def _installed_surfaces(setup: ClientSetup, catalog: Catalog) -> dict[str, Surface]:
     return {
         gateway.entry.name: surface_of(
             replace(setup, servers=setup.behind(gateway)), catalog, policy_of(gateway)
@@ -136,7 +135,8 @@ def gateway_load(
         gateway.name: ConfiguredServer(Entry(gateway.name, {}, Path(), "user", ()), gateway)
         for gateway in gateways
     }
-    return client_load(replace(setup, servers=servers), Catalog((*direct, *gateways)), meter)
+    load = client_load(replace(setup, servers=servers), Catalog((*direct, *gateways)), meter)
+    return replace(load, gateways=surfaces)
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,7 @@ from typing import Literal, Self
 from tooltax.catalog import Catalog, Tool
 from tooltax.clients import UNKNOWN_CLIENT, ClientSetup
 from tooltax.cost import TURN_OUTPUT, Meter, Prices, Rates, SessionPrices
-from tooltax.errors import TooltaxError
-from tooltax.exposure import (
-    ClientLoad,
-    client_load,
-    current_load,
-    gateway_load,
-    installed_surfaces,
-    surface_of,
-)
+from tooltax.exposure import ClientLoad, client_load, current_load, gateway_load, surface_of
 from tooltax.planning.forecast import OWN_GROWTH, OWN_PROMPT, Extra, Forecast, Use
 from tooltax.policy import Policy
 from tooltax.results import ResultsSetting
@@ -156,11 +148,7 @@ class PlanEstimator:
 
     def current(self) -> PlanMetrics:
         """Measure what the client loads now, with whatever of tooltax is installed."""
-        try:
-            gateways = installed_surfaces(self.client, self.catalog)
-        except TooltaxError:  # The load is then the direct one too.
-            gateways = {}
-        return self._measure(current_load(self.client, self.catalog, self.meter), gateways)
+        return self._measure(current_load(self.client, self.catalog, self.meter))
 
     def direct(self, without: Iterable[Tool] = ()) -> PlanMetrics:
         """Measure the servers connected directly, less the tools in `without`."""
@@ -170,7 +158,7 @@ class PlanEstimator:
             for server in self.catalog.servers
         ]
         catalog = Catalog(tuple(server for server in servers if server.tools or not gone))
-        return self._measure(client_load(self.client, catalog, self.meter), {})
+        return self._measure(client_load(self.client, catalog, self.meter))
 
     def shown(self, surface: Surface) -> ShownTokens:
         """Count what a budget bounds, without working out the hidden tools."""
@@ -184,13 +172,14 @@ class PlanEstimator:
 
     def served(self, surface: Surface) -> PlanMetrics:
         """Measure the gateway as the client's one server."""
-        return self._measure(self._gateway_load(surface), {_GATEWAY_NAME: surface})
+        return self._measure(self._gateway_load(surface))
 
-    def _measure(self, load: ClientLoad, gateways: Mapping[str, Surface]) -> PlanMetrics:
+    def _measure(self, load: ClientLoad) -> PlanMetrics:
         """Measure the servers that are connected directly, and those behind each gateway."""
-        first = load.exposure
+        first, gateways = load.exposure, load.gateways
         behind = {tool.server for surface in gateways.values() for tool in surface.catalog}
-        natives = [tool for tool in load.catalog if tool.server not in {*behind, *gateways}]
+        indirect = behind.union(gateways)
+        natives = [tool for tool in load.catalog if tool.server not in indirect]
         deferred = {tool.key for tool in (*first.named, *first.hidden)}
         hidden = [tool for tool in natives if tool.key in deferred]
         firsts = [(self.forecast.uses[t.key].chance, self._client_search(t)) for t in hidden]
@@ -198,10 +187,11 @@ class PlanEstimator:
         for name, surface in gateways.items():
             loaded = {tool.name for tool in first.full if tool.server == name}
             its_firsts, its_hidden = self._first_uses(surface, loaded)
+            its_natives = surface.natives()
             firsts += its_firsts
             hidden += its_hidden
-            natives += surface.natives()
-            results |= {tool.key: surface.mode.results_setting(tool) for tool in surface.natives()}
+            natives += its_natives
+            results |= {tool.key: surface.mode.results_setting(tool) for tool in its_natives}
         ready = {tool.key for tool in natives} - {tool.key for tool in hidden}
         given = len(first.full) + len(first.named) + len(first.hidden)
         return self._metrics(load, given, ready, hidden, firsts, results)
