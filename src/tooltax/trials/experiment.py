@@ -189,8 +189,7 @@ class Experiment:
         fingerprint = self.settings.fingerprint() | fingerprint
         self.store.compare_settings(fingerprint)
         self.store.save_settings(fingerprint | (changeable or {}))
-        scored = (run for run in self.recorded(blocks) if run.purpose == "run")
-        if done := sum(self.store.done(run.id) for run in scored):
+        if done := sum(self.store.scored(job.id) for block in blocks for job in block.jobs):
             self.notice(f"Resuming in {self.store.folder}: {plural(done, 'run')} done before.")
 
     async def run(self, *rounds: Sequence[Block], serial: bool = False) -> None:

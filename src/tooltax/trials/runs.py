@@ -205,7 +205,7 @@ class RunStore:
     @cached_property
     def earlier(self) -> Json | None:
         """Return the settings of the experiment being resumed, or None if it has no run yet."""
-        if not any(run.purpose == "run" and self.done(run.id) for run in self.latest.values()):
+        if not any(map(self.scored, self.latest)):
             return None
         path = self.folder / SETTINGS
         stored = read_stored(path, FORMAT) if path.exists() else None
@@ -240,6 +240,10 @@ class RunStore:
 
     def done(self, run_id: str) -> bool:
         return run_id in self.latest and self.latest[run_id].status != "error"
+
+    def scored(self, run_id: str) -> bool:
+        """Say whether a run is done and counts in the figures, as a warm-up does not."""
+        return self.done(run_id) and self.latest[run_id].purpose == "run"
 
     def add(self, run: Run) -> None:
         record = run.as_json()

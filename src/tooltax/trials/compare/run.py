@@ -113,11 +113,7 @@ def _repeats(plan: ComparePlan, store: RunStore, tasks: int) -> int:
     """Return how often to run each task. No run that the folder holds is ever left out."""
     stored = (store.earlier or {}).get("repeats")
     wanted = plan.repeats or (stored if isinstance(stored, int) else default_repeats(tasks))
-    made = (
-        run.repeat + 1
-        for run in store.latest.values()
-        if run.purpose == "run" and store.done(run.id)
-    )
+    made = (run.repeat + 1 for run in store.latest.values() if store.scored(run.id))
     return max([wanted, *made])
 
 
