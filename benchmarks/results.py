@@ -102,13 +102,10 @@ def score(result, text):
     }
 
 
-def summary(results, shaped):
-    scores = [score(result, text) for result, (text, _) in zip(results, shaped, strict=True)]
-
+def summary(scores, shaped):
     def share(parts, whole):
-        return sum(row[part] for row in scores for part in parts) / sum(
-            row[whole] for row in scores
-        )
+        total = sum(row[whole] for row in scores)
+        return sum(row[part] for row in scores for part in parts) / total
 
     shares = [
         1 - share(["after"], "before"),
@@ -120,11 +117,11 @@ def summary(results, shaped):
     return [*(f"{value:.1%}" for value in shares), f"{median * 1000:.2f}"]
 
 
-def print_sizes(results, shaped):
+def print_sizes(results, shaped, scores):
     sizes = sorted(count(text) / LIMIT for text, _ in shaped if text.startswith("[Clipped"))
     errors = [abs(estimate_tokens(result["text"]) / result["tokens"] - 1) for result in results]
     typical = sum(0.7 <= size <= 1.1 for size in sizes) / len(sizes)
-    lost = sum(score(r, text)["turn"] > 0 for r, (text, _) in zip(results, shaped, strict=True))
+    lost = sum(row["turn"] > 0 for row in scores)
     print(
         f"{len(sizes)} of {len(results)} results were clipped: {typical:.0%} to between 0.7 and "
         f"1.1 times the setting, and none to over {sizes[-1]:.2f}. {lost} lost a used value. "
@@ -154,9 +151,13 @@ def main():
         shaped = {name: [timed(way, result) for result in results] for name, way in ways.items()}
         for name, setup in PEERS.items() if options.peers else ():
             shaped[name] = run_peer(options.peers / "python", setup, results, home)
+        scores = {
+            name: [score(result, text) for result, (text, _) in zip(results, texts, strict=True)]
+            for name, texts in shaped.items()
+        }
         header = ["", "saved", "used values shown", "carried", "net", "ms"]
-        print_table(header, [[name, *summary(results, texts)] for name, texts in shaped.items()])
-        print_sizes(results, shaped["tooltax, 5000"])
+        print_table(header, [[name, *summary(scores[name], shaped[name])] for name in shaped])
+        print_sizes(results, shaped["tooltax, 5000"], scores["tooltax, 5000"])
         print_growth(list(map(int, options.megabytes.split(","))))
 
 
